@@ -1,0 +1,1 @@
+"""Training and evaluation of the wound-image models. Only training needs torch."""

@@ -1,0 +1,70 @@
+"""The public photo sets, and a site's own folders in the same layout."""
+
+import csv
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from footwatch_wound.labels import NORMAL_SKIN, SIDE
+from footwatch_wound.pixels import Mask, Picture, resized
+
+AZH_CLASSES = {"D": "diabetic", "N": NORMAL_SKIN, "P": "pressure", "S": "surgical", "V": "venous"}
+
+
+@dataclass(frozen=True)
+class Outlined:
+    picture: Picture
+    wound: Mask  # 0 or 255
+
+
+def read_picture(path: Path) -> Picture:
+    with Image.open(path) as image:
+        return np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
+
+
+def read_outlined(photo: Path) -> Outlined:
+    """A photo in images/, with its mask of the same stem in labels/."""
+    label = read_picture(photo.parent.parent / "labels" / f"{photo.stem}.png")[..., 0]
+    return Outlined(read_picture(photo), (label > label.max() / 2).astype(np.uint8) * 255)
+
+
+def photos_in(folder: Path) -> list[Path]:
+    photos = sorted(path for path in folder.glob("[!.]*") if path.is_file())
+    if not photos:
+        raise FileNotFoundError(f"no photos in {folder}")
+    return photos
+
+
+def clear_of_validation(datasets: Path, folder: str) -> list[Path]:
+    """The folder's photos, less those that repeat or crop a FUSeg validation photo."""
+    root = datasets / "photos"
+    with (root / "validation-overlap.tsv").open() as table:
+        overlap = {root / row["other"] for row in csv.DictReader(table, delimiter="\t")}
+    return [photo for photo in photos_in(root / folder) if photo not in overlap]
+
+
+def fuseg_split(datasets: Path) -> tuple[list[Path], list[Path]]:
+    """FUSeg's training photos: those to fit on, and about a tenth to choose settings on."""
+    photos = clear_of_validation(datasets, "fuseg/train/images")
+    tuning = [photo for photo in photos if zlib.crc32(photo.stem.encode()) % 10 == 0]
+    return [photo for photo in photos if photo not in tuning], tuning
+
+
+def close_ups(folder: Path) -> list[Picture]:
+    return [resized(read_picture(photo), SIDE, SIDE) for photo in photos_in(folder)]
+
+
+def by_folder(root: Path) -> dict[str, list[Picture]]:
+    """Close-ups by class, from one folder a class."""
+    classes = {at.name: close_ups(at) for at in sorted(root.glob("[!.]*")) if at.is_dir()}
+    if len(classes) < 2:
+        raise ValueError(f"{root} needs one folder of photos for each of two or more classes")
+    return classes
+
+
+def azh(datasets: Path, split: str) -> dict[str, list[Picture]]:
+    root = datasets / "photos/azh" / split
+    return {name: close_ups(root / letter) for letter, name in AZH_CLASSES.items()}
