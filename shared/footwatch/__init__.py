@@ -1,0 +1,1 @@
+"""The library that every Footwatch service is built on."""

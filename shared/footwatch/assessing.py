@@ -1,0 +1,96 @@
+"""From records to assessments: the same pure step in a service and in `footwatch assess`."""
+
+from collections.abc import Collection, Sequence
+from typing import Protocol
+
+from footwatch.chart.chart import Chart, Moment
+from footwatch.chart.facts import AnyFact, Result, patient_key
+from footwatch.chart.identity import Record
+from footwatch.fhir.reader import FactReader
+from footwatch.v1.assessment_pb2 import Assessment, Demographics
+from footwatch.v1.common_pb2 import PatientKey, SetAside
+
+MOST_SET_ASIDE = 100
+
+
+class Model(Protocol):
+    """The clinical part of a service. It does no I/O and reads no clock."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def version(self) -> str: ...
+
+    @property
+    def measures(self) -> Collection[str]:
+        """The measures that it reads, besides those of wounds. Its service keeps no others."""
+
+    def assess(self, charts: Sequence[Chart]) -> list[Assessment]:
+        """For each chart of a person with diabetes: the detail, findings, inputs and missing."""
+
+
+def to_key(patient: str) -> PatientKey:
+    source, _, reference = patient.partition("|")
+    return PatientKey(source=source, reference=reference)
+
+
+def from_key(key: PatientKey) -> str:
+    return patient_key(key.source, key.reference)
+
+
+class Assessor:
+    def __init__(self, model: Model, reader: FactReader) -> None:
+        self.model = model
+        self.reader = reader
+        of_wounds = {name for name, measure in reader.terms.measures.items() if measure.wound}
+        self._measures = of_wounds.union(model.measures)
+
+    def uses(self, fact: AnyFact) -> bool:
+        if not isinstance(fact, Result) or fact.members:
+            return True
+        return any(reading.measure in self._measures for reading in fact.readings)
+
+    def chart(self, record: Record, moment: Moment) -> Chart:
+        used = Record(record.patient, record.keys, list(filter(self.uses, record.facts)))
+        return Chart(used, moment, self.reader.site, self.reader.terms)
+
+    def assess(self, charts: Sequence[Chart]) -> dict[str, Assessment]:
+        """The assessments, by patient, of those whom Footwatch follows."""
+        followed = [chart for chart in charts if chart.in_scope]
+        made = self.model.assess(followed) if followed else []
+        return {
+            chart.record.patient: self._complete(assessment, chart)
+            for chart, assessment in zip(followed, made, strict=True)
+        }
+
+    def retired(self, patient: str) -> Assessment:
+        return Assessment(patient=to_key(patient), service=self.model.name, retired=True)
+
+    def _complete(self, assessment: Assessment, chart: Chart) -> Assessment:
+        record, person = chart.record, chart.person
+        assessment.patient.CopyFrom(to_key(record.patient))
+        assessment.also_known_as.extend(map(to_key, sorted(record.keys - {record.patient})))
+        assessment.service = self.model.name
+        assessment.model = self.model.version
+        if person:
+            assessment.demographics.CopyFrom(
+                Demographics(
+                    name=person.name,
+                    record_number=person.record_number,
+                    birth_date=person.born.isoformat() if person.born else "",
+                    sex=person.sex or "",
+                    deceased=chart.dead,
+                )
+            )
+        assessment.set_aside.extend(
+            SetAside(resource=resource, reason=reason)
+            for resource, reason in chart.set_aside[-MOST_SET_ASIDE:]
+        )
+        if chart.dead:
+            for forecast in ("findings", "missing", "risk", "survival"):
+                assessment.ClearField(forecast)
+        for finding in assessment.findings:
+            rests_on = {item.resource for item in finding.evidence}
+            finding.waiting = bool(chart.importing) and rests_on <= chart.importing
+        return assessment

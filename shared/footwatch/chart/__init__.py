@@ -1,0 +1,1 @@
+"""The facts about one patient, resolved into a chart. No I/O."""

@@ -1,0 +1,291 @@
+"""One patient's facts as they stand at one moment."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from functools import cached_property
+from typing import Self, TypeVar
+
+from msgspec.structs import replace
+
+from footwatch.chart.facts import (
+    AnyFact,
+    BodySite,
+    Diagnosis,
+    Encounter,
+    Fact,
+    ImportComplete,
+    Person,
+    Photo,
+    PhotoAnalysis,
+    Reading,
+    Result,
+    Treatment,
+)
+from footwatch.chart.identity import Record
+from footwatch.chart.values import Measured
+from footwatch.chart.wounds import EPISODE_GAP, Sighting, Wound, find_wounds, is_foot_wound
+from footwatch.site import Site
+from footwatch.terminology.catalogue import Terminology
+
+FactT = TypeVar("FactT", bound=Fact)
+_EARLIEST = datetime.min.replace(tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Moment:
+    """When a chart is read. Facts dated after `horizon` have not happened yet."""
+
+    now: datetime
+    horizon: datetime
+
+    @classmethod
+    def live(cls, now: datetime, site: Site) -> Self:
+        # A sender's clock or time zone may run ahead of ours, and a fever must not wait for it.
+        return cls(now.astimezone(site.timezone), now + timedelta(days=1))
+
+    @classmethod
+    def end_of(cls, day: date, site: Site) -> Self:
+        end = datetime.combine(day, time.max, site.timezone)
+        return cls(end, end)
+
+
+class Chart:
+    """Every list that it gives is oldest first, whatever order the facts arrived in."""
+
+    def __init__(self, record: Record, moment: Moment, site: Site, terms: Terminology) -> None:
+        self.record = record
+        self.now = moment.now
+        self.site = site
+        self.terms = terms
+        self.awaits_future = False
+        self._horizon = moment.horizon
+        self._set_aside: list[tuple[str, str]] = []
+        self._facts: dict[type, list[AnyFact]] = defaultdict(list)
+        for fact in sorted(self._dated(), key=lambda f: (f.time or _EARLIEST, f.resource)):
+            self._facts[type(fact)].append(fact)
+
+    def facts(self, kind: type[FactT]) -> list[FactT]:
+        return self._facts[kind]  # type: ignore[return-value]
+
+    # The person
+
+    @cached_property
+    def person(self) -> Person | None:
+        """The surviving record's Patient. None until one arrives."""
+        return min(self.facts(Person), key=lambda p: p.patient != self.record.patient, default=None)
+
+    @property
+    def sex(self) -> str | None:
+        return self.person.sex if self.person else None
+
+    @property
+    def age(self) -> int | None:
+        """In whole years."""
+        if not self.person or not (born := self.person.born) or born > self.today:
+            return None
+        before_birthday = (self.today.month, self.today.day) < (born.month, born.day)
+        return self.today.year - born.year - before_birthday
+
+    @property
+    def dead(self) -> bool:
+        people = self.facts(Person)
+        return any(p.dead and (p.died is None or p.died <= self._horizon) for p in people)
+
+    @property
+    def in_scope(self) -> bool:
+        """Whether Footwatch follows this person."""
+        return self.has("diabetes") and not (self.person and self.person.deleted)
+
+    # Time
+
+    @property
+    def today(self) -> date:
+        return self.now.date()
+
+    def day(self, moment: datetime) -> date:
+        """The date at the site."""
+        return moment.astimezone(self.site.timezone).date()
+
+    def within(self, moment: datetime | None, window: timedelta) -> bool:
+        """Windows of whole days are counted in dates, so that the hour of asking is no matter."""
+        return moment is not None and (self.today - self.day(moment)).days <= window.days
+
+    # Results
+
+    def series(self, measure: str) -> list[Measured]:
+        return self._series.get(measure, [])
+
+    def latest(self, measure: str, window: timedelta | None = None) -> Measured | None:
+        last = next(reversed(self.series(measure)), None)
+        return last if last and (window is None or self.within(last.time, window)) else None
+
+    # Diagnoses and treatments
+
+    def diagnoses(self, *concepts: str) -> list[Diagnosis]:
+        """Every diagnosis of any of these, past or present, suspected ones included."""
+        return [d for d in self.facts(Diagnosis) if not d.concepts.isdisjoint(concepts)]
+
+    def has(self, *concepts: str) -> bool:
+        """Whether any of these was ever diagnosed."""
+        return any(not diagnosis.suspected for diagnosis in self.diagnoses(*concepts))
+
+    def current(self, concept: str, window: timedelta) -> list[Diagnosis]:
+        """Active diagnoses whose episode began within the window.
+
+        A diagnosis that is coded again at each visit keeps the date on which it was first coded,
+        so that one copied forward for years is history.
+        """
+        began: list[tuple[Diagnosis, datetime | None]] = []
+        for diagnosis in self.diagnoses(concept):
+            start = diagnosis.onset or diagnosis.time
+            if start and (diagnosis.onset is None or diagnosis.per_encounter):
+                repeated = (since for earlier, since in began if _repeats(diagnosis, earlier))
+                start = min([start, *filter(None, repeated)])
+            began.append((diagnosis, start))
+        return [d for d, start in began if d.active and self.within(start, window)]
+
+    def treatments(self, *concepts: str) -> list[Treatment]:
+        return [t for t in self.facts(Treatment) if not t.concepts.isdisjoint(concepts)]
+
+    # Wounds and photos
+
+    @property
+    def wounds(self) -> list[Wound]:
+        """Every foot wound on record, open or not."""
+        return self._wounds[0]
+
+    def is_current(self, wound: Wound) -> bool:
+        """Open, with evidence recent enough to act on."""
+        window = timedelta(days=self.site.wound_current_days)
+        return wound.open and self.within(wound.last_seen, window)
+
+    @cached_property
+    def current_wounds(self) -> list[Wound]:
+        return [wound for wound in self.wounds if self.is_current(wound)]
+
+    @cached_property
+    def photos(self) -> list[tuple[Photo, PhotoAnalysis | None]]:
+        """Each photo that stands, with its analysis once that has come back."""
+        analyses = {(a.photo, a.url): a for a in self.facts(PhotoAnalysis)}
+        return [(photo, analyses.get((photo.resource, photo.url))) for photo in self.facts(Photo)]
+
+    # What was not used
+
+    @property
+    def set_aside(self) -> list[tuple[str, str]]:
+        """(resource, reason) for each thing on the record that could not be used."""
+        unusable = [
+            (result.resource, reading.problem)
+            for result in self.facts(Result)
+            for reading in result.readings
+            if reading.problem
+        ]
+        undated = [
+            (d.resource, "it has no date, so it counts as history and raises no alert")
+            for d in self.facts(Diagnosis)
+            if d.time is None and d.active and (is_foot_wound(d) or d.concepts & _ACUTE)
+        ]
+        return list(dict.fromkeys(sorted(self._set_aside) + unusable + undated + self._wounds[1]))
+
+    @cached_property
+    def importing(self) -> set[str]:
+        """The resources that came in an import which is not complete."""
+        done = {None, *(fact.import_id for fact in self.facts(ImportComplete))}
+        return {fact.resource for fact in self.record.facts if fact.import_id not in done}
+
+    def _dated(self) -> Iterator[AnyFact]:
+        """The facts that had happened by now, with missing dates taken from their encounters."""
+        visits = {f.resource: f.time for f in self.record.facts if isinstance(f, Encounter)}
+        for fact in self.record.facts:
+            if isinstance(fact, Diagnosis):
+                fact = self._diagnosis_then(fact, visits.get(fact.encounter or ""))
+            elif fact.time is None and fact.encounter in visits:
+                fact = replace(fact, time=visits[fact.encounter])
+            if fact.time and fact.time > self._horizon:
+                self.awaits_future = True
+                # Looking back at a past date, what came later is not a fault.
+                if self._horizon > self.now and not isinstance(fact, Encounter):
+                    self._set_aside.append((fact.resource, "it is dated in the future"))
+            elif fact.time is None and isinstance(fact, Result) and fact.readings:
+                self._set_aside.append((fact.resource, "it has no date"))
+            else:
+                yield fact
+
+    def _diagnosis_then(self, diagnosis: Diagnosis, visit: datetime | None) -> Diagnosis:
+        asserted = diagnosis.time or visit or diagnosis.onset
+        if asserted and asserted > self._horizon and diagnosis.onset:
+            asserted = diagnosis.onset
+        elif asserted and diagnosis.onset:
+            asserted = max(asserted, diagnosis.onset)
+        if diagnosis.ended and diagnosis.ended > self._horizon:
+            return replace(diagnosis, time=asserted, active=True, ended=None)
+        return diagnosis if asserted == diagnosis.time else replace(diagnosis, time=asserted)
+
+    @cached_property
+    def _series(self) -> dict[str, list[Measured]]:
+        series = defaultdict(list)
+        for result in self.facts(Result):
+            for value in _measured(result.readings, result, result.site):
+                series[value.measure].append(value)
+        return series
+
+    @cached_property
+    def _wounds(self) -> tuple[list[Wound], list[tuple[str, str]]]:
+        sightings = list(self._charted_sightings())
+        unassigned = []
+        for photo, analysis in self.photos:
+            if analysis is None or photo.time is None or not analysis.outlines:
+                continue
+            if len(analysis.outlines) > 1:
+                reason = f"it shows {len(analysis.outlines)} wounds, which a person must tell apart"
+                unassigned.append((photo.resource, reason))
+                continue
+            values = list(_measured(analysis.outlines[0].readings, photo, photo.site))
+            focus = next(iter(photo.focus), None)
+            sightings.append(Sighting(photo.resource, photo.time, photo.site, focus, values, True))
+        sightings.sort(key=lambda sighting: (sighting.time, sighting.resource))
+        major = self.treatments("major_amputation")
+        wounds, untied = find_wounds(self.facts(Diagnosis), sightings, major)
+        return wounds, unassigned + untied
+
+    def _charted_sightings(self) -> Iterator[Sighting]:
+        results = self.facts(Result)
+        parents = {member: result for result in results for member in result.members}
+        owners = {panel: d.resource for d in self.facts(Diagnosis) for panel in d.panels}
+        known = self.terms.measures
+        for result in results:
+            readings = [r for r in result.readings if r.measure in known and known[r.measure].wound]
+            if result.time is None or all(reading.problem for reading in readings):
+                continue
+            line = [result]
+            while (parent := parents.get(line[-1].resource)) and parent not in line:
+                line.append(parent)
+            named = [r.focus[0] for r in line if r.focus]
+            named += [owners[r.resource] for r in line if r.resource in owners]
+            site = result.site
+            for parent in line[1:]:
+                site = site.refined(parent.site)
+            values = list(_measured(tuple(readings), result, site))
+            site = site.refined(values[0].site)
+            yield Sighting(result.resource, result.time, site, next(iter(named), None), values)
+
+
+_ACUTE = {"gangrene", "osteomyelitis", "foot_infection", "acute_limb_ischaemia", "charcot"}
+
+
+def _repeats(diagnosis: Diagnosis, earlier: Diagnosis) -> bool:
+    if not earlier.active or earlier.time is None or diagnosis.time is None:
+        return False
+    return diagnosis.site.could_be(earlier.site) and diagnosis.time - earlier.time <= EPISODE_GAP
+
+
+def _measured(readings: tuple[Reading, ...], fact: Fact, site: BodySite) -> Iterator[Measured]:
+    from_photo = isinstance(fact, Photo)
+    for r in readings:
+        if r.problem is None and fact.time is not None:
+            place = replace(site, side=r.side) if r.side else site
+            yield Measured(
+                r.measure, r.value, r.answer, r.bound, fact.time, place, fact.resource, from_photo
+            )

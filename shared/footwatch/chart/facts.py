@@ -1,0 +1,167 @@
+"""Facts: what Footwatch keeps of one FHIR resource.
+
+They are stored as they are defined here. Give a new field a default and never rename one, so that
+stored facts keep opening.
+"""
+
+from datetime import date, datetime
+from typing import Literal
+
+from msgspec import Struct
+
+Side = Literal["left", "right"]
+
+
+class BodySite(Struct, frozen=True, omit_defaults=True):
+    """A place on the body. Whatever the sender left unsaid is None or empty."""
+
+    side: Side | None = None
+    on_foot: bool | None = None
+    regions: frozenset[str] = frozenset()  # any of toe, forefoot, midfoot, heel
+    toe: int | None = None
+
+    def could_be(self, other: "BodySite") -> bool:
+        stated = ((self.side, other.side), (self.on_foot, other.on_foot), (self.toe, other.toe))
+        return all(a is None or b is None or a == b for a, b in stated) and (
+            not self.regions or not other.regions or bool(self.regions & other.regions)
+        )
+
+    def refined(self, other: "BodySite") -> "BodySite":
+        """This site, with its gaps filled from the other."""
+        return BodySite(
+            self.side or other.side,
+            other.on_foot if self.on_foot is None else self.on_foot,
+            self.regions & other.regions or self.regions or other.regions,
+            self.toe or other.toe,
+        )
+
+    @property
+    def label(self) -> str:
+        part = " or ".join(sorted(self.regions)) or "foot"
+        return f"{self.side or ''} {f'toe {self.toe}' if self.toe else part}".strip()
+
+
+NOWHERE = BodySite()
+
+
+class Fact(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
+    source: str
+    resource: str  # as Type/id
+    subject: str  # the reference as sent: Patient/id or Patient?identifier=system|value
+    time: datetime | None = None
+    encounter: str | None = None
+    import_id: str | None = None
+
+    @property
+    def patient(self) -> str:
+        return patient_key(self.source, self.subject)
+
+
+def patient_key(source: str, reference: str) -> str:
+    return f"{source}|{reference}"
+
+
+class Person(Fact, frozen=True, kw_only=True):
+    name: str = ""
+    record_number: str = ""
+    sex: Literal["female", "male"] | None = None
+    born: date | None = None
+    dead: bool = False
+    died: datetime | None = None
+    race: str | None = None
+    postal_code: str | None = None
+    district: str | None = None
+    state: str | None = None
+    census_tract: str | None = None
+    aliases: tuple[str, ...] = ()  # its identifiers, as references
+    replaces: tuple[str, ...] = ()
+    replaced_by: tuple[str, ...] = ()
+    deleted: bool = False
+
+    @property
+    def links(self) -> set[str]:
+        references = (*self.aliases, *self.replaces, *self.replaced_by)
+        return {patient_key(self.source, reference) for reference in references}
+
+
+class Encounter(Fact, frozen=True, kw_only=True):
+    setting: Literal["inpatient", "emergency", "other"] = "other"
+    end: datetime | None = None
+    finished: bool = False
+
+
+class Reading(Struct, frozen=True, omit_defaults=True):
+    """One value of a result: a number in the measure's unit, an answer, or why it is unusable."""
+
+    measure: str
+    value: float | None = None
+    answer: str | None = None
+    bound: str | None = None  # <, <=, >= or >
+    side: Side | None = None
+    problem: str | None = None
+
+
+class Result(Fact, frozen=True, kw_only=True):
+    readings: tuple[Reading, ...] = ()
+    site: BodySite = NOWHERE
+    focus: tuple[str, ...] = ()
+    members: tuple[str, ...] = ()
+    derived_from: tuple[str, ...] = ()
+
+
+class Diagnosis(Fact, frozen=True, kw_only=True):
+    """`time` is when it was last asserted; `onset` is when it began, if the sender says."""
+
+    concepts: frozenset[str]
+    site: BodySite = NOWHERE
+    onset: datetime | None = None
+    active: bool = True
+    ended: datetime | None = None
+    suspected: bool = False
+    per_encounter: bool = False  # a visit's or a bill's diagnosis, not a problem-list entry
+    panels: tuple[str, ...] = ()
+
+
+class Treatment(Fact, frozen=True, kw_only=True):
+    """A procedure that was done, or a medication."""
+
+    concepts: frozenset[str]
+    site: BodySite = NOWHERE
+    active: bool = True
+
+
+class Photo(Fact, frozen=True, kw_only=True):
+    url: str
+    site: BodySite = NOWHERE
+    focus: tuple[str, ...] = ()
+    from_home: bool = False
+    red_flags: tuple[str, ...] = ()
+
+
+class Outline(Struct, frozen=True, omit_defaults=True):
+    """One wound in a photo. Pixels are those of the upright, full-size picture."""
+
+    points: tuple[tuple[int, int], ...]
+    area_px: int
+    confidence: float
+    readings: tuple[Reading, ...] = ()
+
+
+class PhotoAnalysis(Fact, frozen=True, kw_only=True):
+    """What the wound service saw in a photo. It counts only while that photo stands."""
+
+    photo: str
+    url: str
+    model: str
+    judged: bool
+    problems: tuple[str, ...] = ()
+    outlines: tuple[Outline, ...] = ()
+
+
+class ImportComplete(Fact, frozen=True, kw_only=True):
+    """Everything that the import `import_id` held for this patient has been published."""
+
+
+AnyFact = (
+    Person | Encounter | Result | Diagnosis | Treatment | Photo | PhotoAnalysis | ImportComplete
+)

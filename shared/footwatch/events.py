@@ -1,0 +1,47 @@
+"""An event: one version of one FHIR resource, as the gateway stamped it."""
+
+import struct
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+LIVE = "fhir.events"
+BACKFILL = "fhir.backfill"
+MEDIA = "fhir.media"
+DERIVED = "fhir.derived"
+ASSESSMENTS = "assessments"
+TOPICS = (LIVE, BACKFILL, MEDIA, DERIVED, ASSESSMENTS)
+
+# The gateway's own marker on the backfill topic; not a FHIR type.
+IMPORT_COMPLETE = "ImportComplete"
+
+
+class Envelope(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Travels beside the resource's JSON, which is empty for a delete."""
+
+    source: str
+    resource: str  # as Type/id
+    # Of two events for one resource, the one with the greater stamp is newer.
+    stamp: bytes
+    origin: Literal["live", "import", "derived"] = "live"
+    import_id: str | None = None
+
+    @property
+    def resource_type(self) -> str:
+        return self.resource.partition("/")[0]
+
+
+encode_envelope = msgspec.json.Encoder().encode
+decode_envelope = msgspec.json.Decoder(Envelope).decode
+
+
+def rank(version: int, time: datetime | None) -> bytes:
+    """The start of a stamp: bytes that sort by version, then by time."""
+    microseconds = max(1, round(time.timestamp() * 1e6)) if time else 0
+    return struct.pack(">QQ", version, microseconds)
+
+
+def stamp(ranked: bytes, sequence: int) -> bytes:
+    """The archive's sequence number breaks ties, which makes the order total."""
+    return ranked + struct.pack(">Q", sequence)

@@ -1,0 +1,1 @@
+"""FHIR in: references, codes, units and dates become facts."""

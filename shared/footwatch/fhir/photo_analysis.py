@@ -1,0 +1,90 @@
+"""The Observation in which the wound service reports on a photo: one shape, written and read here.
+
+A wound's components follow its `photo_outline` component.
+"""
+
+import hashlib
+from typing import Any
+
+from footwatch.chart.facts import Outline, Photo, PhotoAnalysis, Reading
+from footwatch.fhir.resources import Observation
+from footwatch.terminology.catalogue import OWN_SYSTEM, Terminology
+
+
+def analysis_resource(photo: Photo) -> str:
+    """The id comes from the photo's, so a repeat replaces the analysis and never adds one."""
+    return f"Observation/footwatch-{hashlib.sha256(photo.resource.encode()).hexdigest()[:32]}"
+
+
+def write_analysis(analysis: PhotoAnalysis, terms: Terminology) -> dict[str, Any]:
+    components = [
+        _component("photo_url", valueString=analysis.url),
+        _component("photo_model", valueString=analysis.model),
+        _component("photo_judged", valueBoolean=analysis.judged),
+        *(_component("photo_problem", valueString=problem) for problem in analysis.problems),
+    ]
+    for outline in analysis.outlines:
+        components += [
+            _component(
+                "photo_outline", valueString=" ".join(f"{x},{y}" for x, y in outline.points)
+            ),
+            _component("photo_area_px", valueInteger=outline.area_px),
+            _component("photo_confidence", valueQuantity={"value": outline.confidence}),
+        ]
+        for reading in outline.readings:
+            if reading.answer:
+                components.append(_component(reading.measure, valueString=reading.answer))
+            else:
+                unit = terms.measures[reading.measure].unit
+                quantity = {"value": reading.value, "system": "http://unitsofmeasure.org"}
+                components.append(
+                    _component(reading.measure, valueQuantity=quantity | {"code": unit})
+                )
+    return {
+        "resourceType": "Observation",
+        "id": analysis.resource.partition("/")[2],
+        "status": "preliminary",
+        "code": {"coding": [{"system": "http://loinc.org", "code": "39135-9"}]},
+        "subject": {"reference": analysis.subject},
+        **({"effectiveDateTime": analysis.time.isoformat()} if analysis.time else {}),
+        "derivedFrom": [{"reference": analysis.photo}],
+        "component": components,
+    }
+
+
+def read_analysis(observation: Observation, **common: Any) -> PhotoAnalysis:
+    # The first group describes the photo, and each later one a wound.
+    groups: list[list[tuple[str, Any]]] = [[]]
+    for part in observation.component:
+        name = str(part.code.coding[0].code) if part.code else ""
+        quantity = part.value_quantity.value if part.value_quantity else None
+        given = (part.value_string, part.value_boolean, part.value_integer, quantity)
+        if name == "photo_outline":
+            groups.append([])
+        groups[-1].append((name, next(value for value in given if value is not None)))
+    about = dict(groups[0])
+    return PhotoAnalysis(
+        **common,
+        photo=observation.derived_from[0].reference or "",
+        url=about["photo_url"],
+        model=about["photo_model"],
+        judged=about["photo_judged"],
+        problems=tuple(value for name, value in groups[0] if name == "photo_problem"),
+        outlines=tuple(map(_outline, groups[1:])),
+    )
+
+
+def _outline(parts: list[tuple[str, Any]]) -> Outline:
+    named = dict(parts)
+    pairs = (point.split(",") for point in named["photo_outline"].split())
+    readings = tuple(
+        Reading(name, answer=value) if isinstance(value, str) else Reading(name, value)
+        for name, value in parts
+        if not name.startswith("photo_")
+    )
+    points = tuple((int(x), int(y)) for x, y in pairs)
+    return Outline(points, named["photo_area_px"], named["photo_confidence"], readings)
+
+
+def _component(name: str, **value: object) -> dict[str, object]:
+    return {"code": {"coding": [{"system": OWN_SYSTEM, "code": name}]}, **value}

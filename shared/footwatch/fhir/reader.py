@@ -1,0 +1,317 @@
+"""One FHIR resource becomes one fact, or none."""
+
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from footwatch.chart import facts
+from footwatch.events import IMPORT_COMPLETE, Envelope
+from footwatch.fhir import references
+from footwatch.fhir import resources as fhir
+from footwatch.fhir.codes import body_site, codes, texts
+from footwatch.fhir.dates import parse_time
+from footwatch.fhir.photo_analysis import read_analysis
+from footwatch.fhir.values import read_component, read_value
+from footwatch.site import Site
+from footwatch.terminology.catalogue import Terminology
+
+RED_FLAG_EXTENSION = "urn:footwatch:red-flag"
+WOUND_EXTENSION = "urn:footwatch:wound"
+
+_VOID = {"entered-in-error", "cancelled", "not-done", "not-taken", "preparation", "draft"}
+_ENDED = ("inactive", "remission", "resolved")
+_SETTINGS = {"IMP": "inpatient", "ACUTE": "inpatient", "NONAC": "inpatient", "EMER": "emergency"}
+
+Fields = dict[str, Any]
+Read = Callable[[Any, Envelope], facts.AnyFact | None]
+
+
+class InvalidResource(Exception):
+    """The resource is malformed. The message says where."""
+
+
+class NoPatient(Exception):
+    """Footwatch would use the resource, but it does not say which patient it is about."""
+
+
+class FactReader:
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.terms = Terminology(site)
+        readers: dict[str, tuple[type, Read]] = {
+            "Patient": (fhir.Patient, self._patient),
+            "Encounter": (fhir.Encounter, self._encounter),
+            "Observation": (fhir.Observation, self._observation),
+            "QuestionnaireResponse": (fhir.QuestionnaireResponse, self._questionnaire),
+            "Coverage": (fhir.Coverage, self._coverage),
+            "Condition": (fhir.Condition, self._condition),
+            "Procedure": (fhir.Procedure, self._procedure),
+            "MedicationRequest": (fhir.MedicationUse, self._medication),
+            "MedicationStatement": (fhir.MedicationUse, self._medication),
+            "MedicationAdministration": (fhir.MedicationUse, self._medication),
+            "MedicationDispense": (fhir.MedicationUse, self._medication),
+            "Media": (fhir.Media, self._media),
+            "DocumentReference": (fhir.DocumentReference, self._document),
+            IMPORT_COMPLETE: (fhir.Resource, self._import_complete),
+        }
+        self._readers: dict[str, tuple[Callable[[bytes], Any], Read]] = {
+            name: (msgspec.json.Decoder(shape).decode, read)
+            for name, (shape, read) in readers.items()
+        }
+
+    def reads(self, resource_type: str) -> bool:
+        return resource_type in self._readers
+
+    def read(self, event: Envelope, body: bytes) -> facts.AnyFact | None:
+        """None for a delete, a retraction, and whatever Footwatch has no use for."""
+        if not self.reads(event.resource_type):
+            return None
+        if not body:
+            is_patient = event.resource_type == "Patient"
+            return facts.Person(**_own(event, event.resource), deleted=True) if is_patient else None
+        decode, read = self._readers[event.resource_type]
+        try:
+            return read(decode(body), event)
+        except (msgspec.DecodeError, ValueError) as error:
+            raise InvalidResource(str(error)) from error
+        except RecursionError as error:
+            raise InvalidResource("it is nested too deeply") from error
+
+    def _time(self, *candidates: str | fhir.Period | None) -> datetime | None:
+        for candidate in candidates:
+            if isinstance(candidate, fhir.Period):
+                candidate = candidate.start or candidate.end
+            if moment := parse_time(candidate, self.site.timezone):
+                return moment
+        return None
+
+    def _about(
+        self, it: fhir.Resource | fhir.Observation, event: Envelope, *when: str | fhir.Period | None
+    ) -> Fields:
+        """The fields that every fact has."""
+        if not (subject := references.patient(it.subject, it.contained)):
+            raise NoPatient("its subject does not name a patient")
+        encounter = references.target(it.encounter, "Encounter")
+        return _own(event, subject) | {"time": self._time(*when), "encounter": encounter}
+
+    def _patient(self, it: fhir.Patient, event: Envelope) -> facts.Person:
+        name = min(it.name, key=lambda n: n.use not in ("official", "usual"), default=fhir.Name())
+        home = min(it.address, key=lambda a: a.use not in ("home", None), default=fhir.Address())
+        born, died = self._time(it.birth_date), self._time(it.deceased_date_time)
+        number = references.record_number(it.identifier)
+        race = next(_extensions(it.extension, "us-core-race", "ombCategory"), None)
+        tract = next(_extensions(home.extension, "iso21090-ADXP-censusTract"), None)
+
+        def linked(kind: str) -> tuple[str, ...]:
+            others = (references.target(k.other, "Patient") for k in it.link if k.type == kind)
+            return tuple(o for o in others if o and o.startswith("Patient/"))
+
+        sex = (it.gender or "").lower()
+        return facts.Person(
+            **_own(event, event.resource),
+            name=" ".join(filter(None, [*name.given, name.family])) or name.text or "",
+            record_number=(number.value or "").strip() if number else "",
+            sex="female" if sex == "female" else "male" if sex == "male" else None,
+            born=born.astimezone(self.site.timezone).date() if born else None,
+            dead=bool(it.deceased_boolean or died),
+            died=died,
+            race=race.value_coding.display if race and race.value_coding else None,
+            postal_code=home.postal_code,
+            district=home.district,
+            state=home.state,
+            census_tract=tract.value_string if tract else None,
+            aliases=tuple(filter(None, map(references.alias, it.identifier))),
+            replaces=linked("replaces"),
+            replaced_by=linked("replaced-by"),
+        )
+
+    def _encounter(self, it: fhir.Encounter, event: Envelope) -> facts.Encounter | None:
+        if it.status in _VOID or it.status == "planned":
+            return None
+        end = self._time(it.period.end) if it.period else None
+        setting: Any = _SETTINGS.get(str(it.kind.code) if it.kind else "", "other")
+        about = self._about(it, event, it.period)
+        return facts.Encounter(**about, setting=setting, end=end, finished=it.status == "finished")
+
+    def _observation(self, it: fhir.Observation, event: Envelope) -> facts.AnyFact | None:
+        if it.status in _VOID:
+            return None
+        when = (it.effective_date_time, it.effective_instant, it.effective_period, it.issued)
+        if event.origin == "derived":
+            return read_analysis(it, **self._about(it, event, *when))
+        readings = [r for part in (it, *it.component) for r in read_component(self.terms, part)]
+        if not readings and not it.has_member:
+            return None
+        return facts.Result(
+            **self._about(it, event, *when),
+            readings=tuple(readings),
+            site=body_site(self.terms, [it.body_site, *_located(it.extension), it.code]),
+            focus=references.targets(it.focus, "Condition") + _wounds_named(it.extension),
+            members=references.targets(it.has_member, "Observation"),
+            derived_from=references.targets(it.derived_from, "Media"),
+        )
+
+    def _questionnaire(
+        self, it: fhir.QuestionnaireResponse, event: Envelope
+    ) -> facts.Result | None:
+        readings = tuple(self._answers(it.item))
+        if it.status in _VOID or not readings:
+            return None
+        return facts.Result(**self._about(it, event, it.authored), readings=readings)
+
+    def _answers(self, items: list[fhir.Item]) -> Iterator[facts.Reading]:
+        for item in items:
+            # A linkId is the question's code, often at the end of a path: /93025-5/71802-3.
+            code = item.link_id.rpartition("/")[2]
+            names = self.terms.measure_codes.coded((s, code) for s in ("loinc", "footwatch", ""))
+            for answer in item.answer:
+                if names:
+                    yield from read_value(self.terms, self.terms.measures[names[0]], answer)
+                yield from self._answers(answer.item)
+            yield from self._answers(item.item)
+
+    def _coverage(self, it: fhir.Coverage, event: Envelope) -> facts.Result | None:
+        """Reads as an answer to the insurance question."""
+        measure = self.terms.measures.get("insurance")
+        if it.status in _VOID or measure is None:
+            return None
+        names = [fhir.Concept(text=payor.display) for payor in it.payor if payor.display]
+        for concept in filter(None, [it.type, *names]):
+            found = read_value(self.terms, measure, fhir.Valued(value_codeable_concept=concept))
+            if found and found[0].answer:
+                it.subject = it.beneficiary
+                return facts.Result(**self._about(it, event, it.period), readings=tuple(found))
+        return None
+
+    def _condition(self, it: fhir.Condition, event: Envelope) -> facts.Diagnosis | None:
+        verified = _status(it.verification_status)
+        if verified & {"refuted", "entered-in-error"}:
+            return None
+        concepts = set(self.terms.diagnoses.coded(codes(self.terms, it.code)))
+        panels = [e.value_reference for e in _extensions(it.extension, "ObservationsPanelExt")]
+        if panels:
+            concepts.add("wound")
+        if not concepts:
+            return None
+        ended = self._time(it.abatement_date_time, it.abatement_period)
+        status = _status(it.clinical_status)
+        if status & {"recurrence", "relapse"}:
+            ended = None
+        return facts.Diagnosis(
+            **self._about(it, event, it.recorded_date),
+            concepts=frozenset(concepts),
+            site=body_site(self.terms, [*it.body_site, *_located(it.extension), it.code]),
+            onset=self._time(it.onset_date_time, it.onset_period),
+            active=not (ended or it.abatement_string or status.intersection(_ENDED)),
+            ended=ended,
+            suspected=bool(verified & {"provisional", "differential"}),
+            per_encounter=any(kind.has("encounter-diagnosis") for kind in it.category)
+            and not any(kind.has("problem-list-item") for kind in it.category),
+            panels=references.targets(list(filter(None, panels)), "Observation"),
+        )
+
+    def _procedure(self, it: fhir.Procedure, event: Envelope) -> facts.Treatment | None:
+        concepts = self.terms.procedures.coded(codes(self.terms, it.code))
+        if it.status in _VOID or not concepts:
+            return None
+        return facts.Treatment(
+            **self._about(it, event, it.performed_date_time, it.performed_period),
+            concepts=frozenset(concepts),
+            site=body_site(self.terms, [*it.body_site, it.code]),
+        )
+
+    def _medication(self, it: fhir.MedicationUse, event: Envelope) -> facts.Treatment | None:
+        drug = it.medication_codeable_concept
+        if named := it.medication_reference:
+            inner = (c.code for c in it.contained if f"#{c.id}" == named.reference)
+            coded = next((code for code in inner if isinstance(code, fhir.Concept)), None)
+            drug = coded or fhir.Concept(text=named.display)
+        table = self.terms.medications
+        concepts = table.coded(codes(self.terms, drug)) + table.worded(texts(drug))
+        if it.status in _VOID or it.do_not_perform or not concepts:
+            return None
+        when = (it.effective_date_time, it.effective_period, it.authored_on, it.date_asserted)
+        return facts.Treatment(
+            **self._about(it, event, *when, it.when_handed_over),
+            concepts=frozenset(concepts),
+            active=it.status not in ("stopped", "completed", "on-hold"),
+        )
+
+    def _media(self, it: fhir.Media, event: Envelope) -> facts.Photo | None:
+        if it.status in _VOID or not it.content or not _may_be_photo(it.content):
+            return None
+        when = (it.created_date_time, it.created_period, it.content.creation, it.issued)
+        return facts.Photo(
+            **self._about(it, event, *when),
+            url=it.content.url or "",
+            site=body_site(self.terms, [it.body_site]),
+            focus=_wounds_named(it.extension) + _conditions(it.part_of),
+            from_home=_by_patient([it.operator] if it.operator else []),
+            red_flags=tuple(
+                e.value_string or "" for e in _extensions(it.extension, RED_FLAG_EXTENSION)
+            ),
+        )
+
+    def _document(self, it: fhir.DocumentReference, event: Envelope) -> facts.Photo | None:
+        pictures = (c.attachment for c in it.content if c.attachment.content_type)
+        picture = next(filter(_may_be_photo, pictures), None)
+        if not picture or it.status in (*_VOID, "superseded") or it.doc_status in _VOID:
+            return None
+        context = it.context or fhir.DocumentContext()
+        return facts.Photo(
+            **self._about(it, event, picture.creation, context.period, it.date),
+            url=picture.url or "",
+            site=body_site(self.terms, [fhir.Concept(text=it.description)]),
+            focus=_conditions(context.related),
+            from_home=_by_patient(it.author),
+        )
+
+    def _import_complete(self, it: fhir.Resource, event: Envelope) -> facts.ImportComplete:
+        return facts.ImportComplete(**self._about(it, event))
+
+
+def _own(event: Envelope, subject: str) -> Fields:
+    return {
+        "source": event.source,
+        "resource": event.resource,
+        "subject": subject,
+        "import_id": event.import_id,
+    }
+
+
+def _status(concept: fhir.Concept | None) -> set[str]:
+    said = [*(str(c.code) for c in concept.coding), concept.text or ""] if concept else []
+    return {word.strip().lower() for word in said}
+
+
+def _extensions(extensions: Iterable[fhir.Extension], *path: str) -> Iterator[fhir.Extension]:
+    """The extensions whose URLs end with each name in the path, one inside the other."""
+    for extension in extensions:
+        if extension.url.endswith(path[0]):
+            yield from _extensions(extension.extension, *path[1:]) if path[1:] else [extension]
+
+
+def _located(extensions: list[fhir.Extension]) -> list[fhir.Concept | None]:
+    """The site and side, as HL7's skin and wound guide gives them."""
+    return [e.value_codeable_concept for e in _extensions(extensions, "BodyLocationExt", "")]
+
+
+def _wounds_named(extensions: list[fhir.Extension]) -> tuple[str, ...]:
+    named = (e.value_reference for e in _extensions(extensions, WOUND_EXTENSION))
+    return references.targets(list(filter(None, named)), "Condition")
+
+
+def _conditions(related: list[fhir.Reference]) -> tuple[str, ...]:
+    return tuple(r for r in references.targets(related, "") if r.startswith("Condition/"))
+
+
+def _by_patient(authors: list[fhir.Reference]) -> bool:
+    people = references.targets(authors, "")
+    return any(person.startswith(("Patient/", "RelatedPerson/")) for person in people)
+
+
+def _may_be_photo(attachment: fhir.Attachment) -> bool:
+    kind = (attachment.content_type or "image/").lower()
+    return bool(attachment.url) and kind.startswith(("image/", "application/dicom"))

@@ -1,0 +1,63 @@
+"""References in their many spellings, brought to one."""
+
+import re
+from urllib.parse import parse_qs, quote
+
+from footwatch.fhir.resources import Contained, Identifier, Reference
+
+# FHIR allows 64 characters, but real servers send more.
+ID = r"[^\s/?#|\x00-\x1f]{1,255}"
+_LITERAL = re.compile(rf"(?:^|/)([A-Z][A-Za-z]{{1,40}}/{ID})(?:/_history/[^/]+)?/?$")
+_URN = re.compile(rf"urn:(?:uuid|oid):({ID})")
+_LONGEST_IDENTIFIER = 600
+
+
+def literal(text: str) -> str | None:
+    """`Type/id` of a relative, absolute or versioned reference."""
+    match = _LITERAL.search(text.strip()[-700:])
+    return match[1] if match else None
+
+
+def target(reference: Reference | None, likely_type: str) -> str | None:
+    if reference is None or not reference.reference:
+        return None
+    if urn := _URN.fullmatch(reference.reference):
+        return f"{reference.type or likely_type}/{urn[1]}"
+    return literal(reference.reference)
+
+
+def targets(references: list[Reference], likely_type: str) -> tuple[str, ...]:
+    return tuple(filter(None, (target(reference, likely_type) for reference in references)))
+
+
+def alias(identifier: Identifier) -> str | None:
+    """The conditional reference that names a patient by this identifier."""
+    if not (value := (identifier.value or "").strip()):
+        return None
+    token = f"{quote((identifier.system or '').strip(), safe=':/')}|{quote(value)}"
+    return f"Patient?identifier={token}" if len(token) <= _LONGEST_IDENTIFIER else None
+
+
+def patient(reference: Reference | None, contained: list[Contained]) -> str | None:
+    """Who a resource is about. None if that is not a patient, or is not said."""
+    if reference is None or reference.type not in (None, "Patient"):
+        return None
+    text = reference.reference or ""
+    identifier = reference.identifier
+    if text.startswith("#"):
+        inner = next((c for c in contained if c.id == text[1:]), None)
+        if inner and inner.resource_type == "Patient" and isinstance(inner.identifier, list):
+            identifier = record_number(inner.identifier)
+    elif "Patient?" in text:
+        tokens = parse_qs(text.partition("?")[2]).get("identifier", [""])
+        system, _, value = tokens[0].rpartition("|")
+        identifier = Identifier(system, value)
+    elif named := target(reference, "Patient"):
+        return named if named.startswith("Patient/") else None
+    return alias(identifier) if identifier else None
+
+
+def record_number(identifiers: list[Identifier]) -> Identifier | None:
+    """The one typed as a medical record number, or else the first with no type."""
+    typed = (i for i in identifiers if i.type and i.type.has("MR"))
+    return next(typed, None) or next((i for i in identifiers if i.type is None), None)

@@ -1,0 +1,114 @@
+"""The kinds of alert, and the pieces that a service builds an assessment from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from footwatch.chart.chart import Chart
+from footwatch.chart.facts import Fact
+from footwatch.chart.values import Measured
+from footwatch.v1.common_pb2 import Evidence, Finding, Input
+
+URGENCIES = ("emergency", "urgent", "routine")
+
+
+@dataclass(frozen=True)
+class Kind:
+    title: str
+    urgency: str
+    next_step: str
+    time_limit: timedelta
+
+
+_DAY = timedelta(days=1)
+# The first four follow the timings of NICE NG19.
+KINDS = {
+    "limb_threat": Kind(
+        "Limb threat",
+        "emergency",
+        "Refer to acute services now, and tell the foot team.",
+        timedelta(hours=1),
+    ),
+    "suspected_charcot": Kind(
+        "Suspected Charcot foot",
+        "urgent",
+        "No weight-bearing until reviewed. Refer to the foot team within 1 working day.",
+        _DAY,
+    ),
+    "active_foot_problem": Kind(
+        "Active foot problem", "urgent", "Refer to the foot team within 1 working day.", _DAY
+    ),
+    "new_ulcer": Kind(
+        "New ulcer", "urgent", "Offload, and refer to the foot team within 1 working day.", _DAY
+    ),
+    "worsening": Kind(
+        "Wound worsening",
+        "urgent",
+        "Review within 1 working day for infection, perfusion and offloading.",
+        _DAY,
+    ),
+    "hot_spot": Kind(
+        "Hot spot", "urgent", "Advise less walking, and examine within 1 working day.", _DAY
+    ),
+    "photo_review": Kind("Photo to review", "routine", "Look at the photo.", 3 * _DAY),
+    "not_healing": Kind(
+        "Not healing",
+        "routine",
+        "Reassess perfusion, infection and offloading within a week.",
+        7 * _DAY,
+    ),
+    "visit_overdue": Kind(
+        "Wound visit overdue", "routine", "Book a wound review within a week.", 7 * _DAY
+    ),
+    "risk_raised": Kind(
+        "Ulcer risk raised", "routine", "Refer to foot protection within 4 weeks.", 28 * _DAY
+    ),
+    "screening_overdue": Kind(
+        "Screening overdue", "routine", "Book a foot examination within 4 weeks.", 28 * _DAY
+    ),
+}
+
+
+def finding(
+    kind: str,
+    summary: str,
+    evidence: Iterable[Evidence],
+    *,
+    foot: str | None = None,
+    wound: str | None = None,
+    severity: int = 0,
+    urgency: str | None = None,
+    basis: str = "guideline",
+    expires: datetime | None = None,
+) -> Finding:
+    """Give at most one for each kind, foot and wound: together they name the alert."""
+    return Finding(
+        kind=kind,
+        urgency=urgency or KINDS[kind].urgency,
+        foot=foot or "",
+        wound=wound or "",
+        severity=severity,
+        summary=summary,
+        evidence=evidence,
+        basis=basis,
+        expires=expires.isoformat() if expires else "",
+    )
+
+
+def evidence(chart: Chart, item: Fact | Measured, text: str) -> Evidence:
+    return Evidence(resource=item.resource, text=text, date=day_text(chart, item.time))
+
+
+def as_input(chart: Chart, value: Measured) -> Input:
+    return Input(
+        value=None if value.value is None else float(f"{value.value:.6g}"),
+        unit=chart.terms.measures[value.measure].unit if value.value is not None else "",
+        bound=value.bound or "",
+        answer=value.answer or "",
+        date=day_text(chart, value.time),
+        resource=value.resource,
+    )
+
+
+def day_text(chart: Chart, moment: datetime | None) -> str:
+    return chart.day(moment).isoformat() if moment else ""

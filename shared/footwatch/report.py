@@ -1,0 +1,52 @@
+"""The patient object that `footwatch assess` prints and `/api/patients/{id}` returns."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message
+
+from footwatch.findings import KINDS, URGENCIES
+from footwatch.v1.assessment_pb2 import Assessment
+from footwatch.v1.common_pb2 import Finding
+
+Json = dict[str, Any]
+
+
+def as_json(message: Message) -> Json:
+    return MessageToDict(message, preserving_proto_field_name=True)
+
+
+def finding_report(finding: Finding) -> Json:
+    return as_json(finding) | {"next_step": KINDS[finding.kind].next_step}
+
+
+def patient_report(assessments: Iterable[Assessment]) -> Json:
+    """Joins the services' assessments of one patient. What is unknown is absent or null."""
+    parts = sorted(assessments, key=lambda part: part.service)
+    details = {
+        kind: as_json(getattr(part, kind)) for part in parts if (kind := part.WhichOneof("detail"))
+    }
+    grades = {grade["id"]: grade for grade in details.get("survival", {}).pop("wounds", [])}
+    findings = [finding for part in parts for finding in part.findings if not finding.waiting]
+    findings.sort(key=lambda f: (URGENCIES.index(f.urgency), f.kind, f.foot, f.wound))
+    set_aside = {(item.resource, item.reason) for part in parts for item in part.set_aside}
+    return {
+        "patient": parts[0].patient.reference,
+        "source": parts[0].patient.source,
+        **as_json(parts[0].demographics),
+        "inputs": {
+            name: as_json(value) for part in parts for name, value in sorted(part.inputs.items())
+        },
+        "risk": details.get("risk", {}),
+        "survival": details.get("survival", {}),
+        "wounds": [
+            grades.get(wound["id"], {}) | wound
+            for wound in details.get("healing", {}).get("wounds", [])
+        ],
+        "photos": [{"wounds": []} | p for p in details.get("photos", {}).get("photos", [])],
+        "alerts": [finding_report(finding) for finding in findings],
+        "missing": list(dict.fromkeys(item for part in parts for item in part.missing)),
+        "set_aside": [{"resource": r, "reason": reason} for r, reason in sorted(set_aside)],
+        "models": {part.service: part.model for part in parts},
+    }

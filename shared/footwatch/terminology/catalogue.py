@@ -1,0 +1,87 @@
+"""The shipped tables joined with a site's own codes."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from footwatch.site import ConfigurationError, Site
+from footwatch.terminology.concepts import SYSTEMS, Code, ConceptTable
+from footwatch.terminology.measures import Measure, Quantity
+
+OWN_SYSTEM = "urn:footwatch:code"
+
+
+@cache
+def _shipped() -> Mapping[str, Mapping[str, Any]]:
+    """Every data file, merged by section, so that a topic can have a file to itself."""
+    sections: dict[str, dict[str, Any]] = defaultdict(dict)
+    for path in sorted((Path(__file__).parent / "data").glob("*.yaml")):
+        for section, entries in yaml.load(path.read_bytes(), yaml.CBaseLoader).items():
+            if twice := sections[section].keys() & entries.keys():
+                raise ValueError(f"{path.name} defines {sorted(twice)} again")
+            sections[section] |= entries
+    return sections
+
+
+class Terminology:
+    def __init__(self, site: Site) -> None:
+        data = _shipped()
+        self._systems = {uri: name for name, uris in data["systems"].items() for uri in uris}
+        for uri, name in site.code_systems.items():
+            if name not in SYSTEMS:
+                raise ConfigurationError(
+                    f"site file: code system {uri} is given as '{name}';"
+                    f" use one of {', '.join(SYSTEMS)}"
+                )
+            self._systems[uri] = name
+        self.diagnoses = ConceptTable(data["diagnoses"])
+        self.procedures = ConceptTable(data["procedures"])
+        self.medications = ConceptTable(data["medications"])
+        self.sites = ConceptTable(data["sites"])
+        entries = {**data["measures"], **site.measures}
+        self.measure_codes = ConceptTable(entries)
+        self.measures = {name: _measure(name, entry) for name, entry in entries.items()}
+        self.default_units: dict[Code, str] = {}
+        self._add_local_codes(site)
+
+    def code(self, system: str | None, code: str) -> Code:
+        uri = (system or "").strip()
+        return self._systems.get(uri, uri), code.strip()
+
+    def _add_local_codes(self, site: Site) -> None:
+        answers = [measure.answers for measure in self.measures.values() if measure.answers]
+        tables = [self.measure_codes, self.diagnoses, self.procedures, self.medications, self.sites]
+        for local in site.codes:
+            code = self.code(local.system, local.code)
+            holders = [table for table in tables + answers if local.means in table.names]
+            if not holders:
+                raise ConfigurationError(
+                    f"site file: code {local.code} means '{local.means}', which is not a known"
+                    " measure, concept or answer"
+                )
+            for table in holders:
+                table.add(code, local.means)
+            if local.side:
+                self.sites.add(code, local.side)
+            if local.unit:
+                self.default_units[code] = local.unit
+
+
+def _measure(name: str, entry: Mapping[str, Any]) -> Measure:
+    try:
+        quantity = None
+        if kind := entry.get("quantity"):
+            quantity = Quantity.parse(kind, _shipped()["quantities"][kind])
+        elif unit := entry.get("unit"):
+            quantity = Quantity.parse(f"{name} unit", {"unit": unit, "from": {unit: 1}})
+        low, high = map(float, entry["range"]) if quantity else (0.0, 0.0)
+        answers = ConceptTable(entry["answers"]) if not quantity or "answers" in entry else None
+    except (KeyError, ValueError, TypeError, AttributeError) as error:
+        raise ConfigurationError(
+            f"measure '{name}' needs a unit (or quantity) with a range, or answers: {error!r}"
+        ) from error
+    return Measure(name, quantity, low, high, answers, wound=entry.get("wound") == "true")

@@ -1,0 +1,62 @@
+# Measures marked `wound` describe one wound, and are tied to it when the chart is built.
+measures:
+  wound_length: {loinc: 39126-8, quantity: length, range: [0, 40], wound: true}
+  wound_width: {loinc: 39125-0, quantity: length, range: [0, 40], wound: true}
+  wound_depth: {loinc: 39127-6, quantity: length, range: [0, 15], wound: true}
+  wound_area: {loinc: 89260-4, quantity: area, range: [0, 600], wound: true}
+  wound_status:
+    loinc: 39123-5
+    wound: true
+    answers:
+      healed: {snomed: "723506003", words: '^(healed|resolved|closed|fully (healed|epitheliali[sz]ed))$'}
+      worsening: {snomed: "390772001", words: '^(worse|worsening|deteriorat\w+)$'}
+      improving: {snomed: "390771008", words: '^(improv\w+|healing)$'}
+      open: {snomed: "409052007", words: '^(open|stable|unchanged|not heal\w+|non-?healing)$'}
+  wound_exudate:
+    loinc: 39116-9
+    wound: true
+    answers:
+      none: {snomed: "260413007", words: '^(none|nil|dry)$'}
+      scant: {snomed: "263865001", words: '^(scant|minimal)$'}
+      small: {snomed: "255507004", words: '^(small|low|light)$'}
+      moderate: {snomed: "6736007", words: '^(moderate|medium)$'}
+      large: {snomed: "255509001", words: '^(large|heavy|high|copious)$'}
+  wound_drainage:
+    loinc: 72290-0
+    wound: true
+    answers:
+      purulent: {snomed: 225550006 449761001, words: '^((sero-?)?purulent|pus)$'}
+      not_purulent: {snomed: 447112000 449756003 449762008 449757007, words: '^(serous|(sero-?)?sanguine?ous|bloody|clear|none)$'}
+  wound_tissue:
+    loinc: 72371-8
+    wound: true
+    answers:
+      epithelium: {snomed: "449743005", words: '^epithel'}
+      granulation: {snomed: "225541009", words: '^granulat'}
+      slough: {snomed: 449746002 449745003, words: '^(slough|fibrin)'}
+      necrosis: {snomed: 409590008 421306004 609410002, words: '^(necro|eschar)'}
+      callus: {snomed: "201040000", words: '^callus'}
+  # The share of the bed for the wound_tissue in the same Observation.
+  wound_tissue_share: {loinc: 72370-0, quantity: percentage, range: [0, 100], wound: true}
+  periwound:
+    loinc: 72301-5
+    wound: true
+    answers:
+      intact: {snomed: "444884003", words: '^(intact|normal|healthy)'}
+      macerated: {snomed: "3644009", words: '^macerat'}
+      callus: {snomed: "201040000", words: '^callus'}
+      erythema: {snomed: 239163008 449738003, words: '^(erythema|red\b|inflam)'}
+      swollen: {snomed: 449744004 95322002, words: '^(indurat|o?edema|swollen|swelling)'}
+      warm: {snomed: "17038008", words: '^(warm|hot)'}
+      painful: {snomed: "22253000", words: '^(pain|tender)'}
+  # The deepest structure in view.
+  wound_structure:
+    loinc: 39114-4
+    wound: true
+    answers:
+      bone: {snomed: "3138006", words: '^(to )?bone'}
+      joint: {snomed: "32551008", words: '^(to )?joint'}
+      tendon: {snomed: "13024002", words: '^(to )?tendon'}
+      muscle: {snomed: 71616004 84820005, words: '^(to )?(muscle|fascia)'}
+      fat: {snomed: "71966008", words: '^(to )?(fat|subcutaneous)'}
+      skin: {words: '^(skin|superficial|partial thickness)'}
