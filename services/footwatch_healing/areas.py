@@ -1,0 +1,91 @@
+"""A wound's areas: one series for each way of measuring, since the ways do not agree."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import date
+
+from footwatch.chart.chart import Chart
+from footwatch.chart.facts import Result
+from footwatch.chart.values import Measured
+from footwatch.chart.wounds import Wound
+
+TRACED, RULER, PHOTO = "traced", "length_x_width", "photo"
+METHODS = (TRACED, RULER, PHOTO)  # the most trusted first
+# A more trusted series leads until it falls this many days behind another.
+LEAD_DAYS = 14
+_ELLIPSE = math.pi / 4
+
+
+@dataclass(frozen=True, slots=True)
+class Area:
+    day: date
+    cm2: float
+    method: str
+    resources: tuple[str, ...]
+
+
+Series = list[Area]
+
+
+def area_series(chart: Chart, wound: Wound) -> list[Series]:
+    """Each method's areas, one a day and oldest first, in the order of METHODS."""
+    charted = [value for value in wound.values if not value.from_photo]
+    lengths, widths, areas = (
+        by_day(chart, charted, f"wound_{name}") for name in ("length", "width", "area")
+    )
+    ruler = {
+        day: Area(day, _ELLIPSE * length * widths[day][0], RULER, _once(source, widths[day][1]))
+        for day, (length, source) in lengths.items()
+        if day in widths
+    }
+    traced = {day: Area(day, cm2, TRACED, (source,)) for day, (cm2, source) in areas.items()}
+    # Many flowsheets fill in the area as length × width. Such a figure is no tracing.
+    products = {day for day in traced.keys() & ruler.keys() if _is_product(traced[day], ruler[day])}
+    tracings = {day: area for day, area in traced.items() if day not in products}
+    if tracings.keys() & ruler.keys():
+        traced = tracings
+
+    photos = by_day(chart, (value for value in wound.values if value.from_photo), "wound_area")
+    corrections = _corrections(chart, tracings.values()) if photos else {}
+    photographed = [
+        replace(corrections[source], day=day, method=PHOTO)
+        if source in corrections
+        else Area(day, cm2, PHOTO, (source,))
+        for day, (cm2, source) in photos.items()
+    ]
+    return [series for series in ([*traced.values()], [*ruler.values()], photographed) if series]
+
+
+def leading(candidates: list[Series]) -> Series | None:
+    """The most trusted of the series that are up to date."""
+    newest = max((series[-1].day for series in candidates), default=date.min)
+    return next((s for s in candidates if (newest - s[-1].day).days <= LEAD_DAYS), None)
+
+
+def by_day(chart: Chart, values: Iterable[Measured], measure: str) -> dict[date, tuple[float, str]]:
+    """Each day's last exact value, with its resource: the one after any debridement."""
+    return {
+        chart.day(value.time): (value.value, value.resource)
+        for value in values
+        if value.measure == measure and value.value is not None and value.bound is None
+    }
+
+
+def _once(*resources: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(resources))
+
+
+def _is_product(charted: Area, ruler: Area) -> bool:
+    return math.isclose(charted.cm2, ruler.cm2 / _ELLIPSE, rel_tol=0.01, abs_tol=0.005)
+
+
+def _corrections(chart: Chart, tracings: Iterable[Area]) -> dict[str, Area]:
+    """By photo, the area that a clinician measured on it, which outranks the model's."""
+    traced = {area.resources[0]: area for area in tracings}
+    return {
+        photo: traced[result.resource]
+        for result in chart.facts(Result)
+        if result.resource in traced
+        for photo in result.derived_from
+    }
