@@ -23,7 +23,7 @@ def _new_ulcer(course: Course, settings: HealingSettings) -> Finding | None:
     chart, wound = course.chart, course.wound
     signs = [(d.time, evidence(chart, d, "Ulcer diagnosed")) for d in wound.diagnoses if d.time]
     signs += [(v.time, evidence(chart, v, "Wound assessed")) for v in wound.values[:1]]
-    if not signs or wound.began is None or not course.is_recent(chart.day(wound.began)):
+    if wound.stump or not (signs and wound.began) or not course.is_recent(chart.day(wound.began)):
         return None
     charted, first = min(signs, key=lambda sign: sign[0])
     if not chart.within(charted, timedelta(days=settings.new_ulcer_days)):

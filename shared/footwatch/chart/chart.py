@@ -246,8 +246,8 @@ class Chart:
             focus = next(iter(photo.focus), None)
             sightings.append(Sighting(photo.resource, photo.time, photo.site, focus, values, True))
         sightings.sort(key=lambda sighting: (sighting.time, sighting.resource))
-        major = self.treatments("major_amputation")
-        wounds, untied = find_wounds(self.facts(Diagnosis), sightings, major)
+        amputations = self.treatments("amputation", "major_amputation")
+        wounds, untied = find_wounds(self.facts(Diagnosis), sightings, amputations)
         return wounds, unassigned + untied
 
     def _charted_sightings(self) -> Iterator[Sighting]:

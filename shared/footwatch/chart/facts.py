@@ -119,6 +119,7 @@ class Diagnosis(Fact, frozen=True, kw_only=True):
     ended: datetime | None = None
     suspected: bool = False
     per_encounter: bool = False  # a visit's or a bill's diagnosis, not a problem-list entry
+    listed: bool = False  # the sender says that it is on the problem list
     panels: tuple[str, ...] = ()
 
 

@@ -209,6 +209,7 @@ class FactReader:
             suspected=bool(verified & {"provisional", "differential"}),
             per_encounter=any(kind.has("encounter-diagnosis") for kind in it.category)
             and not any(kind.has("problem-list-item") for kind in it.category),
+            listed=any(kind.has("problem-list-item") for kind in it.category),
             panels=references.targets(list(filter(None, panels)), "Observation"),
         )
 

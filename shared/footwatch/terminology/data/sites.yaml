@@ -19,7 +19,7 @@ sites:
       56459004 60496002 22335008 7769000 86547008 371087003 95345008 28769004 128276007 200687002
     icd10: E1x.621 M86.[0-6]7 M86.8X7 L02.61 M14.67
     icd9: 730.?7 682.7
-    words: \b(foot|feet|pedal|plantar|sole)\b
+    words: \b(foot|feet|pedal|plantar|sole|stump)\b
   # Anywhere else. A foot named beside it wins, as in "ankle and foot".
   elsewhere:
     icd10: L97.[123] L89.[0-5] M86.[0-6][1-68] M86.8X[1-68]
@@ -27,15 +27,17 @@ sites:
     words: >-
       \b(sacr\w+|coccy\w+|buttocks?|ischi\w+|trochanter\w*|hip|thigh|knee|calf|shin|ankle|malleol\w+|abdom\w+|chest|stern\w+|back(?! of)|spine|vertebra\w*|shoulder|arm|elbow|hand|fingers?|thumb|scalp|face|neck|groin|scrot\w+|perine\w+|fournier\w*|bowel|gallbladder)\b
   toe:
-    snomed: 29707007 52034004 140391000119101 301021005 70637004
-    icd10: L97.5 L03.03
-    icd9: 707.15 681.1
-    words: \btoes?\b
+    snomed: 29707007 52034004 140391000119101 301021005 70637004 371186005 405443002 265739006 239592001
+    icd10: L97.5 L03.03 0Y6[P-Y]
+    icd9: 707.15 681.1 84.11
+    cpt: 28805 28810 28820 28825
+    words: \b(toes?|trans-?metatarsal)\b
   forefoot:
-    snomed: "280711000"
+    snomed: 280711000 265739006 239592001
     icd10: L97.5
     icd9: "707.15"
-    words: \b(forefoot|metatars\w+|mth|ball of)\b
+    cpt: "28805"
+    words: \b(forefoot|(trans-?)?metatars\w+|mth|ball of)\b
   midfoot:
     snomed: "789568002"
     icd10: L97.4
@@ -46,8 +48,8 @@ sites:
     icd10: L97.4 L89.6
     icd9: 707.14 707.07
     words: \b(heel|hindfoot|calcane\w+)\b
-  toe_1: {snomed: "78883009", words: '\bhallux\b|\b(great|big|first|1st) toe'}
-  toe_2: {snomed: "55078004", words: '\b(second|2nd) toe'}
-  toe_3: {snomed: "78132007", words: '\b(third|3rd) toe'}
-  toe_4: {snomed: "80349001", words: '\b(fourth|4th) toe'}
-  toe_5: {snomed: "39915008", words: '\b(fifth|5th|little) toe'}
+  toe_1: {snomed: "78883009", icd10: "0Y6[PQ]", words: '\bhallux\b|\b(great|big|first|1st) toe'}
+  toe_2: {snomed: "55078004", icd10: "0Y6[RS]", words: '\b(second|2nd) toe'}
+  toe_3: {snomed: "78132007", icd10: "0Y6[TU]", words: '\b(third|3rd) toe'}
+  toe_4: {snomed: "80349001", icd10: "0Y6[VW]", words: '\b(fourth|4th) toe'}
+  toe_5: {snomed: "39915008", icd10: "0Y6[XY]", words: '\b(fifth|5th|little) toe'}

@@ -38,6 +38,13 @@ measures:
       callus: {snomed: "201040000", words: '^callus'}
   # The share of the bed for the wound_tissue in the same Observation.
   wound_tissue_share: {loinc: 72370-0, quantity: percentage, range: [0, 100], wound: true}
+  # Falanga's wound bed score: 16 is the best. It has no LOINC code, so a site maps its own.
+  wound_bed_score: {quantity: count, range: [0, 16], wound: true}
+  wound_infection:
+    wound: true
+    answers:
+      absent: {snomed: 2667000 373067005, words: '^(no|none|absent|uninfected|not infected)$'}
+      present: {snomed: 52101004 373066001, words: '^(yes|present|infected|mild|moderate|severe)$'}
   periwound:
     loinc: 72301-5
     wound: true
