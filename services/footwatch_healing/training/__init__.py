@@ -1,0 +1,1 @@
+"""Fitting and scoring the healing models. Nothing here is imported to serve."""
