@@ -22,15 +22,35 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from footwatch.v1 import common_pb2 as footwatch_dot_v1_dot_common__pb2
+from footwatch.v1 import explanation_pb2 as footwatch_dot_v1_dot_explanation__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x66ootwatch/v1/risk.proto\x12\x0c\x66ootwatch.v1\"6\n\x04Risk\x12\x1b\n\x0eiwgdf_category\x18\x01 \x01(\x05H\x00\x88\x01\x01\x42\x11\n\x0f_iwgdf_categoryb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x66ootwatch/v1/risk.proto\x12\x0c\x66ootwatch.v1\x1a\x19\x66ootwatch/v1/common.proto\x1a\x1e\x66ootwatch/v1/explanation.proto\"?\n\x12\x45xplainRiskRequest\x12)\n\x07patient\x18\x01 \x01(\x0b\x32\x18.footwatch.v1.PatientKey\"\x96\x01\n\x13\x45xplainRiskResponse\x12 \n\x04risk\x18\x01 \x01(\x0b\x32\x12.footwatch.v1.Risk\x12/\n\x0c\x65xplanations\x18\x02 \x03(\x0b\x32\x19.footwatch.v1.Explanation\x12,\n\nadjustable\x18\x03 \x03(\x0b\x32\x18.footwatch.v1.Adjustable\"\xad\x01\n\x11WhatIfRiskRequest\x12)\n\x07patient\x18\x01 \x01(\x0b\x32\x18.footwatch.v1.PatientKey\x12=\n\x07\x63hanges\x18\x02 \x03(\x0b\x32,.footwatch.v1.WhatIfRiskRequest.ChangesEntry\x1a.\n\x0c\x43hangesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"n\n\x12WhatIfRiskResponse\x12\"\n\x06\x61\x63tual\x18\x01 \x01(\x0b\x32\x12.footwatch.v1.Risk\x12#\n\x07\x63hanged\x18\x02 \x01(\x0b\x32\x12.footwatch.v1.Risk\x12\x0f\n\x07\x63\x61ution\x18\x03 \x01(\t\"\x97\x06\n\x04Risk\x12\x1b\n\x0eiwgdf_category\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x18\n\x10iwgdf_is_minimum\x18\x02 \x01(\x08\x12\x1a\n\rcare_category\x18\x03 \x01(\x05H\x01\x88\x01\x01\x12\x16\n\x0elast_screening\x18\x04 \x01(\t\x12\x16\n\x0enext_screening\x18\x05 \x01(\t\x12\x18\n\x0bpodus_score\x18\x06 \x01(\x05H\x02\x88\x01\x01\x12\x1b\n\x0epodus_ulcer_2y\x18\x07 \x01(\x01H\x03\x88\x01\x01\x12\x1f\n\x12podus_ulcer_2y_low\x18\x08 \x01(\x01H\x04\x88\x01\x01\x12 \n\x13podus_ulcer_2y_high\x18\t \x01(\x01H\x05\x88\x01\x01\x12!\n\x14\x66oot_complication_1y\x18\n \x01(\x01H\x06\x88\x01\x01\x12!\n\x14\x66oot_complication_3y\x18\x0b \x01(\x01H\x07\x88\x01\x01\x12!\n\x14\x66oot_complication_5y\x18\x0c \x01(\x01H\x08\x88\x01\x01\x12\x12\n\ndischarged\x18\r \x01(\t\x12\x1b\n\x0eordering_score\x18\x0e \x01(\x01H\t\x88\x01\x01\x12\x15\n\x08priority\x18\x0f \x01(\x01H\n\x88\x01\x01\x12\x14\n\x0csocial_needs\x18\x10 \x03(\t\x12,\n\x05\x62\x61sis\x18\x11 \x03(\x0b\x32\x1d.footwatch.v1.Risk.BasisEntry\x12\r\n\x05notes\x18\x12 \x03(\t\x1a,\n\nBasisEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x11\n\x0f_iwgdf_categoryB\x10\n\x0e_care_categoryB\x0e\n\x0c_podus_scoreB\x11\n\x0f_podus_ulcer_2yB\x15\n\x13_podus_ulcer_2y_lowB\x16\n\x14_podus_ulcer_2y_highB\x17\n\x15_foot_complication_1yB\x17\n\x15_foot_complication_3yB\x17\n\x15_foot_complication_5yB\x11\n\x0f_ordering_scoreB\x0b\n\t_priority2\xb2\x01\n\x0bRiskService\x12R\n\x0b\x45xplainRisk\x12 .footwatch.v1.ExplainRiskRequest\x1a!.footwatch.v1.ExplainRiskResponse\x12O\n\nWhatIfRisk\x12\x1f.footwatch.v1.WhatIfRiskRequest\x1a .footwatch.v1.WhatIfRiskResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'footwatch.v1.risk_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_RISK']._serialized_start=41
-  _globals['_RISK']._serialized_end=95
+  _globals['_WHATIFRISKREQUEST_CHANGESENTRY']._loaded_options = None
+  _globals['_WHATIFRISKREQUEST_CHANGESENTRY']._serialized_options = b'8\001'
+  _globals['_RISK_BASISENTRY']._loaded_options = None
+  _globals['_RISK_BASISENTRY']._serialized_options = b'8\001'
+  _globals['_EXPLAINRISKREQUEST']._serialized_start=100
+  _globals['_EXPLAINRISKREQUEST']._serialized_end=163
+  _globals['_EXPLAINRISKRESPONSE']._serialized_start=166
+  _globals['_EXPLAINRISKRESPONSE']._serialized_end=316
+  _globals['_WHATIFRISKREQUEST']._serialized_start=319
+  _globals['_WHATIFRISKREQUEST']._serialized_end=492
+  _globals['_WHATIFRISKREQUEST_CHANGESENTRY']._serialized_start=446
+  _globals['_WHATIFRISKREQUEST_CHANGESENTRY']._serialized_end=492
+  _globals['_WHATIFRISKRESPONSE']._serialized_start=494
+  _globals['_WHATIFRISKRESPONSE']._serialized_end=604
+  _globals['_RISK']._serialized_start=607
+  _globals['_RISK']._serialized_end=1398
+  _globals['_RISK_BASISENTRY']._serialized_start=1128
+  _globals['_RISK_BASISENTRY']._serialized_end=1172
+  _globals['_RISKSERVICE']._serialized_start=1401
+  _globals['_RISKSERVICE']._serialized_end=1579
 # @@protoc_insertion_point(module_scope)

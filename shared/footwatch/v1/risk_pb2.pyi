@@ -3,39 +3,290 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
+from footwatch.v1 import common_pb2 as _common_pb2
+from footwatch.v1 import explanation_pb2 as _explanation_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
 import builtins as _builtins
 import sys
 import typing as _typing
 
-if sys.version_info >= (3, 10):
-    from typing import TypeAlias as _TypeAlias
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
 else:
-    from typing_extensions import TypeAlias as _TypeAlias
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
+class ExplainRiskRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATIENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def patient(self) -> _common_pb2.PatientKey: ...
+    def __init__(
+        self,
+        *,
+        patient: _common_pb2.PatientKey | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["patient", b"patient"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["patient", b"patient"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplainRiskRequest: _TypeAlias = ExplainRiskRequest  # noqa: Y015
+
+@_typing.final
+class ExplainRiskResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RISK_FIELD_NUMBER: _builtins.int
+    EXPLANATIONS_FIELD_NUMBER: _builtins.int
+    ADJUSTABLE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def risk(self) -> Global___Risk: ...
+    @_builtins.property
+    def explanations(self) -> _containers.RepeatedCompositeFieldContainer[_explanation_pb2.Explanation]: ...
+    @_builtins.property
+    def adjustable(self) -> _containers.RepeatedCompositeFieldContainer[_explanation_pb2.Adjustable]: ...
+    def __init__(
+        self,
+        *,
+        risk: Global___Risk | None = ...,
+        explanations: _abc.Iterable[_explanation_pb2.Explanation] | None = ...,
+        adjustable: _abc.Iterable[_explanation_pb2.Adjustable] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["risk", b"risk"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustable", b"adjustable", "explanations", b"explanations", "risk", b"risk"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplainRiskResponse: _TypeAlias = ExplainRiskResponse  # noqa: Y015
+
+@_typing.final
+class WhatIfRiskRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ChangesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    PATIENT_FIELD_NUMBER: _builtins.int
+    CHANGES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def patient(self) -> _common_pb2.PatientKey: ...
+    @_builtins.property
+    def changes(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]: ...
+    def __init__(
+        self,
+        *,
+        patient: _common_pb2.PatientKey | None = ...,
+        changes: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["patient", b"patient"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "patient", b"patient"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WhatIfRiskRequest: _TypeAlias = WhatIfRiskRequest  # noqa: Y015
+
+@_typing.final
+class WhatIfRiskResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACTUAL_FIELD_NUMBER: _builtins.int
+    CHANGED_FIELD_NUMBER: _builtins.int
+    CAUTION_FIELD_NUMBER: _builtins.int
+    caution: _builtins.str
+    """Show this beside the figures."""
+    @_builtins.property
+    def actual(self) -> Global___Risk: ...
+    @_builtins.property
+    def changed(self) -> Global___Risk: ...
+    def __init__(
+        self,
+        *,
+        actual: Global___Risk | None = ...,
+        changed: Global___Risk | None = ...,
+        caution: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["actual", b"actual", "changed", b"changed"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actual", b"actual", "caution", b"caution", "changed", b"changed"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WhatIfRiskResponse: _TypeAlias = WhatIfRiskResponse  # noqa: Y015
+
+@_typing.final
 class Risk(_message.Message):
-    """The risk of a new ulcer."""
+    """The risk of a new ulcer. Each figure is absent for a patient whom it was not made for."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class BasisEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     IWGDF_CATEGORY_FIELD_NUMBER: _builtins.int
+    IWGDF_IS_MINIMUM_FIELD_NUMBER: _builtins.int
+    CARE_CATEGORY_FIELD_NUMBER: _builtins.int
+    LAST_SCREENING_FIELD_NUMBER: _builtins.int
+    NEXT_SCREENING_FIELD_NUMBER: _builtins.int
+    PODUS_SCORE_FIELD_NUMBER: _builtins.int
+    PODUS_ULCER_2Y_FIELD_NUMBER: _builtins.int
+    PODUS_ULCER_2Y_LOW_FIELD_NUMBER: _builtins.int
+    PODUS_ULCER_2Y_HIGH_FIELD_NUMBER: _builtins.int
+    FOOT_COMPLICATION_1Y_FIELD_NUMBER: _builtins.int
+    FOOT_COMPLICATION_3Y_FIELD_NUMBER: _builtins.int
+    FOOT_COMPLICATION_5Y_FIELD_NUMBER: _builtins.int
+    DISCHARGED_FIELD_NUMBER: _builtins.int
+    ORDERING_SCORE_FIELD_NUMBER: _builtins.int
+    PRIORITY_FIELD_NUMBER: _builtins.int
+    SOCIAL_NEEDS_FIELD_NUMBER: _builtins.int
+    BASIS_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
     iwgdf_category: _builtins.int
     """0 to 3. Absent where the record cannot say."""
+    iwgdf_is_minimum: _builtins.bool
+    """The feet were not fully examined, so the true category may be higher."""
+    care_category: _builtins.int
+    """The category to act on and rank by. It is 3 after any ulcer or amputation, which the IWGDF
+    table counts only beside lost sensation or artery disease. Otherwise it is iwgdf_category.
+    """
+    last_screening: _builtins.str
+    next_screening: _builtins.str
+    podus_score: _builtins.int
+    """0 to 4, and the chance of an ulcer within two years with its 95% interval."""
+    podus_ulcer_2y: _builtins.float
+    podus_ulcer_2y_low: _builtins.float
+    podus_ulcer_2y_high: _builtins.float
+    foot_complication_1y: _builtins.float
+    """GEMINI: ulcer, gangrene or foot infection, counted from the day of discharge."""
+    foot_complication_3y: _builtins.float
+    foot_complication_5y: _builtins.float
+    discharged: _builtins.str
+    ordering_score: _builtins.float
+    """0 to 1: the share of the training cohort that looks less like people who have had an ulcer.
+    A rank, never a chance.
+    """
+    priority: _builtins.float
+    """0 to 1: ordering_score, raised for social need. Sort by care_category, then by this."""
+    @_builtins.property
+    def social_needs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def basis(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """By field name."""
+
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
         iwgdf_category: _builtins.int | None = ...,
+        iwgdf_is_minimum: _builtins.bool = ...,
+        care_category: _builtins.int | None = ...,
+        last_screening: _builtins.str = ...,
+        next_screening: _builtins.str = ...,
+        podus_score: _builtins.int | None = ...,
+        podus_ulcer_2y: _builtins.float | None = ...,
+        podus_ulcer_2y_low: _builtins.float | None = ...,
+        podus_ulcer_2y_high: _builtins.float | None = ...,
+        foot_complication_1y: _builtins.float | None = ...,
+        foot_complication_3y: _builtins.float | None = ...,
+        foot_complication_5y: _builtins.float | None = ...,
+        discharged: _builtins.str = ...,
+        ordering_score: _builtins.float | None = ...,
+        priority: _builtins.float | None = ...,
+        social_needs: _abc.Iterable[_builtins.str] | None = ...,
+        basis: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_iwgdf_category", b"_iwgdf_category", "iwgdf_category", b"iwgdf_category"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_care_category", b"_care_category", "_foot_complication_1y", b"_foot_complication_1y", "_foot_complication_3y", b"_foot_complication_3y", "_foot_complication_5y", b"_foot_complication_5y", "_iwgdf_category", b"_iwgdf_category", "_ordering_score", b"_ordering_score", "_podus_score", b"_podus_score", "_podus_ulcer_2y", b"_podus_ulcer_2y", "_podus_ulcer_2y_high", b"_podus_ulcer_2y_high", "_podus_ulcer_2y_low", b"_podus_ulcer_2y_low", "_priority", b"_priority", "care_category", b"care_category", "foot_complication_1y", b"foot_complication_1y", "foot_complication_3y", b"foot_complication_3y", "foot_complication_5y", b"foot_complication_5y", "iwgdf_category", b"iwgdf_category", "ordering_score", b"ordering_score", "podus_score", b"podus_score", "podus_ulcer_2y", b"podus_ulcer_2y", "podus_ulcer_2y_high", b"podus_ulcer_2y_high", "podus_ulcer_2y_low", b"podus_ulcer_2y_low", "priority", b"priority"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_iwgdf_category", b"_iwgdf_category", "iwgdf_category", b"iwgdf_category"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_care_category", b"_care_category", "_foot_complication_1y", b"_foot_complication_1y", "_foot_complication_3y", b"_foot_complication_3y", "_foot_complication_5y", b"_foot_complication_5y", "_iwgdf_category", b"_iwgdf_category", "_ordering_score", b"_ordering_score", "_podus_score", b"_podus_score", "_podus_ulcer_2y", b"_podus_ulcer_2y", "_podus_ulcer_2y_high", b"_podus_ulcer_2y_high", "_podus_ulcer_2y_low", b"_podus_ulcer_2y_low", "_priority", b"_priority", "basis", b"basis", "care_category", b"care_category", "discharged", b"discharged", "foot_complication_1y", b"foot_complication_1y", "foot_complication_3y", b"foot_complication_3y", "foot_complication_5y", b"foot_complication_5y", "iwgdf_category", b"iwgdf_category", "iwgdf_is_minimum", b"iwgdf_is_minimum", "last_screening", b"last_screening", "next_screening", b"next_screening", "notes", b"notes", "ordering_score", b"ordering_score", "podus_score", b"podus_score", "podus_ulcer_2y", b"podus_ulcer_2y", "podus_ulcer_2y_high", b"podus_ulcer_2y_high", "podus_ulcer_2y_low", b"podus_ulcer_2y_low", "priority", b"priority", "social_needs", b"social_needs"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__care_category: _TypeAlias = _typing.Literal["care_category"]  # noqa: Y015
+    _WhichOneofArgType__care_category: _TypeAlias = _typing.Literal["_care_category", b"_care_category"]  # noqa: Y015
+    _WhichOneofReturnType__foot_complication_1y: _TypeAlias = _typing.Literal["foot_complication_1y"]  # noqa: Y015
+    _WhichOneofArgType__foot_complication_1y: _TypeAlias = _typing.Literal["_foot_complication_1y", b"_foot_complication_1y"]  # noqa: Y015
+    _WhichOneofReturnType__foot_complication_3y: _TypeAlias = _typing.Literal["foot_complication_3y"]  # noqa: Y015
+    _WhichOneofArgType__foot_complication_3y: _TypeAlias = _typing.Literal["_foot_complication_3y", b"_foot_complication_3y"]  # noqa: Y015
+    _WhichOneofReturnType__foot_complication_5y: _TypeAlias = _typing.Literal["foot_complication_5y"]  # noqa: Y015
+    _WhichOneofArgType__foot_complication_5y: _TypeAlias = _typing.Literal["_foot_complication_5y", b"_foot_complication_5y"]  # noqa: Y015
     _WhichOneofReturnType__iwgdf_category: _TypeAlias = _typing.Literal["iwgdf_category"]  # noqa: Y015
     _WhichOneofArgType__iwgdf_category: _TypeAlias = _typing.Literal["_iwgdf_category", b"_iwgdf_category"]  # noqa: Y015
+    _WhichOneofReturnType__ordering_score: _TypeAlias = _typing.Literal["ordering_score"]  # noqa: Y015
+    _WhichOneofArgType__ordering_score: _TypeAlias = _typing.Literal["_ordering_score", b"_ordering_score"]  # noqa: Y015
+    _WhichOneofReturnType__podus_score: _TypeAlias = _typing.Literal["podus_score"]  # noqa: Y015
+    _WhichOneofArgType__podus_score: _TypeAlias = _typing.Literal["_podus_score", b"_podus_score"]  # noqa: Y015
+    _WhichOneofReturnType__podus_ulcer_2y: _TypeAlias = _typing.Literal["podus_ulcer_2y"]  # noqa: Y015
+    _WhichOneofArgType__podus_ulcer_2y: _TypeAlias = _typing.Literal["_podus_ulcer_2y", b"_podus_ulcer_2y"]  # noqa: Y015
+    _WhichOneofReturnType__podus_ulcer_2y_high: _TypeAlias = _typing.Literal["podus_ulcer_2y_high"]  # noqa: Y015
+    _WhichOneofArgType__podus_ulcer_2y_high: _TypeAlias = _typing.Literal["_podus_ulcer_2y_high", b"_podus_ulcer_2y_high"]  # noqa: Y015
+    _WhichOneofReturnType__podus_ulcer_2y_low: _TypeAlias = _typing.Literal["podus_ulcer_2y_low"]  # noqa: Y015
+    _WhichOneofArgType__podus_ulcer_2y_low: _TypeAlias = _typing.Literal["_podus_ulcer_2y_low", b"_podus_ulcer_2y_low"]  # noqa: Y015
+    _WhichOneofReturnType__priority: _TypeAlias = _typing.Literal["priority"]  # noqa: Y015
+    _WhichOneofArgType__priority: _TypeAlias = _typing.Literal["_priority", b"_priority"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__care_category) -> _WhichOneofReturnType__care_category | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__foot_complication_1y) -> _WhichOneofReturnType__foot_complication_1y | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__foot_complication_3y) -> _WhichOneofReturnType__foot_complication_3y | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__foot_complication_5y) -> _WhichOneofReturnType__foot_complication_5y | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__iwgdf_category) -> _WhichOneofReturnType__iwgdf_category | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__ordering_score) -> _WhichOneofReturnType__ordering_score | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__podus_score) -> _WhichOneofReturnType__podus_score | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__podus_ulcer_2y) -> _WhichOneofReturnType__podus_ulcer_2y | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__podus_ulcer_2y_high) -> _WhichOneofReturnType__podus_ulcer_2y_high | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__podus_ulcer_2y_low) -> _WhichOneofReturnType__podus_ulcer_2y_low | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__priority) -> _WhichOneofReturnType__priority | None: ...
 
 Global___Risk: _TypeAlias = Risk  # noqa: Y015

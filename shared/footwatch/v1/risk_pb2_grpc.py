@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from footwatch.v1 import risk_pb2 as footwatch_dot_v1_dot_risk__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -22,3 +23,123 @@ if _version_not_supported:
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
+
+
+class RiskServiceStub:
+    """Both calls answer NOT_FOUND for a patient whom Footwatch does not follow, or who has died.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.ExplainRisk = channel.unary_unary(
+                '/footwatch.v1.RiskService/ExplainRisk',
+                request_serializer=footwatch_dot_v1_dot_risk__pb2.ExplainRiskRequest.SerializeToString,
+                response_deserializer=footwatch_dot_v1_dot_risk__pb2.ExplainRiskResponse.FromString,
+                _registered_method=True)
+        self.WhatIfRisk = channel.unary_unary(
+                '/footwatch.v1.RiskService/WhatIfRisk',
+                request_serializer=footwatch_dot_v1_dot_risk__pb2.WhatIfRiskRequest.SerializeToString,
+                response_deserializer=footwatch_dot_v1_dot_risk__pb2.WhatIfRiskResponse.FromString,
+                _registered_method=True)
+
+
+class RiskServiceServicer:
+    """Both calls answer NOT_FOUND for a patient whom Footwatch does not follow, or who has died.
+    """
+
+    def ExplainRisk(self, request, context):
+        """The reasons behind each figure, worked out now.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WhatIfRisk(self, request, context):
+        """The figures with some inputs changed. INVALID_ARGUMENT for an unknown or implausible input.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_RiskServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'ExplainRisk': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExplainRisk,
+                    request_deserializer=footwatch_dot_v1_dot_risk__pb2.ExplainRiskRequest.FromString,
+                    response_serializer=footwatch_dot_v1_dot_risk__pb2.ExplainRiskResponse.SerializeToString,
+            ),
+            'WhatIfRisk': grpc.unary_unary_rpc_method_handler(
+                    servicer.WhatIfRisk,
+                    request_deserializer=footwatch_dot_v1_dot_risk__pb2.WhatIfRiskRequest.FromString,
+                    response_serializer=footwatch_dot_v1_dot_risk__pb2.WhatIfRiskResponse.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'footwatch.v1.RiskService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('footwatch.v1.RiskService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class RiskService:
+    """Both calls answer NOT_FOUND for a patient whom Footwatch does not follow, or who has died.
+    """
+
+    @staticmethod
+    def ExplainRisk(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/footwatch.v1.RiskService/ExplainRisk',
+            footwatch_dot_v1_dot_risk__pb2.ExplainRiskRequest.SerializeToString,
+            footwatch_dot_v1_dot_risk__pb2.ExplainRiskResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WhatIfRisk(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/footwatch.v1.RiskService/WhatIfRisk',
+            footwatch_dot_v1_dot_risk__pb2.WhatIfRiskRequest.SerializeToString,
+            footwatch_dot_v1_dot_risk__pb2.WhatIfRiskResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)

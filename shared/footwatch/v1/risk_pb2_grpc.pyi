@@ -4,10 +4,17 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from footwatch.v1 import risk_pb2 as _risk_pb2
 from grpc import aio as _aio
 import abc as _abc_1
 import grpc as _grpc
+import sys
 import typing as _typing
+
+if sys.version_info >= (3, 11):
+    from typing import Self as _Self
+else:
+    from typing_extensions import Self as _Self
 
 _T = _typing.TypeVar("_T")
 
@@ -18,3 +25,46 @@ class _ServicerContext(_grpc.ServicerContext, _aio.ServicerContext):  # type: ig
 
 GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
+
+class RiskServiceStub:
+    """Both calls answer NOT_FOUND for a patient whom Footwatch does not follow, or who has died."""
+
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> RiskServiceAsyncStub: ...
+    ExplainRisk: _grpc.UnaryUnaryMultiCallable[_risk_pb2.ExplainRiskRequest, _risk_pb2.ExplainRiskResponse]
+    """The reasons behind each figure, worked out now."""
+    WhatIfRisk: _grpc.UnaryUnaryMultiCallable[_risk_pb2.WhatIfRiskRequest, _risk_pb2.WhatIfRiskResponse]
+    """The figures with some inputs changed. INVALID_ARGUMENT for an unknown or implausible input."""
+
+@_typing.type_check_only
+class RiskServiceAsyncStub(RiskServiceStub):
+    """Both calls answer NOT_FOUND for a patient whom Footwatch does not follow, or who has died."""
+
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    ExplainRisk: _aio.UnaryUnaryMultiCallable[_risk_pb2.ExplainRiskRequest, _risk_pb2.ExplainRiskResponse]  # type: ignore[assignment]
+    """The reasons behind each figure, worked out now."""
+    WhatIfRisk: _aio.UnaryUnaryMultiCallable[_risk_pb2.WhatIfRiskRequest, _risk_pb2.WhatIfRiskResponse]  # type: ignore[assignment]
+    """The figures with some inputs changed. INVALID_ARGUMENT for an unknown or implausible input."""
+
+class RiskServiceServicer(metaclass=_abc_1.ABCMeta):
+    """Both calls answer NOT_FOUND for a patient whom Footwatch does not follow, or who has died."""
+
+    @_abc_1.abstractmethod
+    def ExplainRisk(
+        self,
+        request: _risk_pb2.ExplainRiskRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_risk_pb2.ExplainRiskResponse, _abc.Awaitable[_risk_pb2.ExplainRiskResponse]]:
+        """The reasons behind each figure, worked out now."""
+
+    @_abc_1.abstractmethod
+    def WhatIfRisk(
+        self,
+        request: _risk_pb2.WhatIfRiskRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_risk_pb2.WhatIfRiskResponse, _abc.Awaitable[_risk_pb2.WhatIfRiskResponse]]:
+        """The figures with some inputs changed. INVALID_ARGUMENT for an unknown or implausible input."""
+
+def add_RiskServiceServicer_to_server(servicer: RiskServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

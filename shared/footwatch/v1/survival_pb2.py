@@ -22,17 +22,47 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from footwatch.v1 import common_pb2 as footwatch_dot_v1_dot_common__pb2
+from footwatch.v1 import explanation_pb2 as footwatch_dot_v1_dot_explanation__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x66ootwatch/v1/survival.proto\x12\x0c\x66ootwatch.v1\"|\n\x08Survival\x12\x15\n\x08\x64\x65\x61th_1y\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\x08\x64\x65\x61th_5y\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12(\n\x06wounds\x18\x03 \x03(\x0b\x32\x18.footwatch.v1.WoundGradeB\x0b\n\t_death_1yB\x0b\n\t_death_5y\"@\n\nWoundGrade\x12\n\n\x02id\x18\x01 \x01(\t\x12\x17\n\nwifi_stage\x18\x02 \x01(\x05H\x00\x88\x01\x01\x42\r\n\x0b_wifi_stageb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x66ootwatch/v1/survival.proto\x12\x0c\x66ootwatch.v1\x1a\x19\x66ootwatch/v1/common.proto\x1a\x1e\x66ootwatch/v1/explanation.proto\"C\n\x16\x45xplainSurvivalRequest\x12)\n\x07patient\x18\x01 \x01(\x0b\x32\x18.footwatch.v1.PatientKey\"\xa2\x01\n\x17\x45xplainSurvivalResponse\x12(\n\x08survival\x18\x01 \x01(\x0b\x32\x16.footwatch.v1.Survival\x12/\n\x0c\x65xplanations\x18\x02 \x03(\x0b\x32\x19.footwatch.v1.Explanation\x12,\n\nadjustable\x18\x03 \x03(\x0b\x32\x18.footwatch.v1.Adjustable\"\xb5\x01\n\x15WhatIfSurvivalRequest\x12)\n\x07patient\x18\x01 \x01(\x0b\x32\x18.footwatch.v1.PatientKey\x12\x41\n\x07\x63hanges\x18\x02 \x03(\x0b\x32\x30.footwatch.v1.WhatIfSurvivalRequest.ChangesEntry\x1a.\n\x0c\x43hangesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"z\n\x16WhatIfSurvivalResponse\x12&\n\x06\x61\x63tual\x18\x01 \x01(\x0b\x32\x16.footwatch.v1.Survival\x12\'\n\x07\x63hanged\x18\x02 \x01(\x0b\x32\x16.footwatch.v1.Survival\x12\x0f\n\x07\x63\x61ution\x18\x03 \x01(\t\"\x9b\x04\n\x08Survival\x12\x15\n\x08\x64\x65\x61th_1y\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\x08\x64\x65\x61th_5y\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12(\n\x06wounds\x18\x03 \x03(\x0b\x32\x18.footwatch.v1.WoundGrade\x12\x1a\n\ramputation_1y\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12\x1a\n\ramputation_5y\x18\x05 \x01(\x01H\x03\x88\x01\x01\x12\x18\n\x10\x61mputation_level\x18\x06 \x01(\t\x12\"\n\x05\x64\x65\x61th\x18\x07 \x01(\x0b\x32\x13.footwatch.v1.Curve\x12\'\n\namputation\x18\x08 \x01(\x0b\x32\x13.footwatch.v1.Curve\x12\x34\n\x17\x64\x65\x61th_before_amputation\x18\t \x01(\x0b\x32\x13.footwatch.v1.Curve\x12\x35\n\x18\x61mputation_free_survival\x18\n \x01(\x0b\x32\x13.footwatch.v1.Curve\x12\x30\n\x05\x62\x61sis\x18\x0b \x03(\x0b\x32!.footwatch.v1.Survival.BasisEntry\x12\r\n\x05notes\x18\x0c \x03(\t\x1a,\n\nBasisEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x0b\n\t_death_1yB\x0b\n\t_death_5yB\x10\n\x0e_amputation_1yB\x10\n\x0e_amputation_5y\"A\n\x05\x43urve\x12(\n\x06points\x18\x01 \x03(\x0b\x32\x18.footwatch.v1.CurvePoint\x12\x0e\n\x06source\x18\x02 \x01(\t\"\x84\x01\n\nCurvePoint\x12\x12\n\x05years\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\x08\x65stimate\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x10\n\x03low\x18\x03 \x01(\x01H\x02\x88\x01\x01\x12\x11\n\x04high\x18\x04 \x01(\x01H\x03\x88\x01\x01\x42\x08\n\x06_yearsB\x0b\n\t_estimateB\x06\n\x04_lowB\x07\n\x05_high\"\xe0\x04\n\nWoundGrade\x12\n\n\x02id\x18\x01 \x01(\t\x12\x17\n\nwifi_stage\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12 \n\x13wifi_stage_at_least\x18\x03 \x01(\x05H\x01\x88\x01\x01\x12\x17\n\nwifi_wound\x18\x04 \x01(\x05H\x02\x88\x01\x01\x12\x1b\n\x0ewifi_ischaemia\x18\x05 \x01(\x05H\x03\x88\x01\x01\x12\x1b\n\x0ewifi_infection\x18\x06 \x01(\x05H\x04\x88\x01\x01\x12\x13\n\x06sinbad\x18\x07 \x01(\x05H\x05\x88\x01\x01\x12\x1c\n\x0fsinbad_at_least\x18\x08 \x01(\x05H\x06\x88\x01\x01\x12\x13\n\x06wagner\x18\t \x01(\x05H\x07\x88\x01\x01\x12\r\n\x05texas\x18\n \x01(\t\x12\x1c\n\x0finfection_grade\x18\x0b \x01(\x05H\x08\x88\x01\x01\x12\x15\n\rosteomyelitis\x18\x0c \x01(\x08\x12\x36\n\x07grounds\x18\r \x03(\x0b\x32%.footwatch.v1.WoundGrade.GroundsEntry\x12\x13\n\x0bgrade_basis\x18\x0e \x01(\t\x1a\x45\n\x0cGroundsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.footwatch.v1.Grounds:\x02\x38\x01\x42\r\n\x0b_wifi_stageB\x16\n\x14_wifi_stage_at_leastB\r\n\x0b_wifi_woundB\x11\n\x0f_wifi_ischaemiaB\x11\n\x0f_wifi_infectionB\t\n\x07_sinbadB\x12\n\x10_sinbad_at_leastB\t\n\x07_wagnerB\x12\n\x10_infection_grade\"D\n\x07Grounds\x12(\n\x08\x65vidence\x18\x01 \x03(\x0b\x32\x16.footwatch.v1.Evidence\x12\x0f\n\x07missing\x18\x02 \x03(\t2\xce\x01\n\x0fSurvivalService\x12^\n\x0f\x45xplainSurvival\x12$.footwatch.v1.ExplainSurvivalRequest\x1a%.footwatch.v1.ExplainSurvivalResponse\x12[\n\x0eWhatIfSurvival\x12#.footwatch.v1.WhatIfSurvivalRequest\x1a$.footwatch.v1.WhatIfSurvivalResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'footwatch.v1.survival_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_SURVIVAL']._serialized_start=45
-  _globals['_SURVIVAL']._serialized_end=169
-  _globals['_WOUNDGRADE']._serialized_start=171
-  _globals['_WOUNDGRADE']._serialized_end=235
+  _globals['_WHATIFSURVIVALREQUEST_CHANGESENTRY']._loaded_options = None
+  _globals['_WHATIFSURVIVALREQUEST_CHANGESENTRY']._serialized_options = b'8\001'
+  _globals['_SURVIVAL_BASISENTRY']._loaded_options = None
+  _globals['_SURVIVAL_BASISENTRY']._serialized_options = b'8\001'
+  _globals['_WOUNDGRADE_GROUNDSENTRY']._loaded_options = None
+  _globals['_WOUNDGRADE_GROUNDSENTRY']._serialized_options = b'8\001'
+  _globals['_EXPLAINSURVIVALREQUEST']._serialized_start=104
+  _globals['_EXPLAINSURVIVALREQUEST']._serialized_end=171
+  _globals['_EXPLAINSURVIVALRESPONSE']._serialized_start=174
+  _globals['_EXPLAINSURVIVALRESPONSE']._serialized_end=336
+  _globals['_WHATIFSURVIVALREQUEST']._serialized_start=339
+  _globals['_WHATIFSURVIVALREQUEST']._serialized_end=520
+  _globals['_WHATIFSURVIVALREQUEST_CHANGESENTRY']._serialized_start=474
+  _globals['_WHATIFSURVIVALREQUEST_CHANGESENTRY']._serialized_end=520
+  _globals['_WHATIFSURVIVALRESPONSE']._serialized_start=522
+  _globals['_WHATIFSURVIVALRESPONSE']._serialized_end=644
+  _globals['_SURVIVAL']._serialized_start=647
+  _globals['_SURVIVAL']._serialized_end=1186
+  _globals['_SURVIVAL_BASISENTRY']._serialized_start=1080
+  _globals['_SURVIVAL_BASISENTRY']._serialized_end=1124
+  _globals['_CURVE']._serialized_start=1188
+  _globals['_CURVE']._serialized_end=1253
+  _globals['_CURVEPOINT']._serialized_start=1256
+  _globals['_CURVEPOINT']._serialized_end=1388
+  _globals['_WOUNDGRADE']._serialized_start=1391
+  _globals['_WOUNDGRADE']._serialized_end=1999
+  _globals['_WOUNDGRADE_GROUNDSENTRY']._serialized_start=1776
+  _globals['_WOUNDGRADE_GROUNDSENTRY']._serialized_end=1845
+  _globals['_GROUNDS']._serialized_start=2001
+  _globals['_GROUNDS']._serialized_end=2069
+  _globals['_SURVIVALSERVICE']._serialized_start=2072
+  _globals['_SURVIVALSERVICE']._serialized_end=2278
 # @@protoc_insertion_point(module_scope)

@@ -4,6 +4,8 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from footwatch.v1 import common_pb2 as _common_pb2
+from footwatch.v1 import explanation_pb2 as _explanation_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
@@ -11,43 +13,229 @@ import builtins as _builtins
 import sys
 import typing as _typing
 
-if sys.version_info >= (3, 10):
-    from typing import TypeAlias as _TypeAlias
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
 else:
-    from typing_extensions import TypeAlias as _TypeAlias
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
+class ExplainSurvivalRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATIENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def patient(self) -> _common_pb2.PatientKey: ...
+    def __init__(
+        self,
+        *,
+        patient: _common_pb2.PatientKey | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["patient", b"patient"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["patient", b"patient"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplainSurvivalRequest: _TypeAlias = ExplainSurvivalRequest  # noqa: Y015
+
+@_typing.final
+class ExplainSurvivalResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SURVIVAL_FIELD_NUMBER: _builtins.int
+    EXPLANATIONS_FIELD_NUMBER: _builtins.int
+    ADJUSTABLE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def survival(self) -> Global___Survival: ...
+    @_builtins.property
+    def explanations(self) -> _containers.RepeatedCompositeFieldContainer[_explanation_pb2.Explanation]: ...
+    @_builtins.property
+    def adjustable(self) -> _containers.RepeatedCompositeFieldContainer[_explanation_pb2.Adjustable]: ...
+    def __init__(
+        self,
+        *,
+        survival: Global___Survival | None = ...,
+        explanations: _abc.Iterable[_explanation_pb2.Explanation] | None = ...,
+        adjustable: _abc.Iterable[_explanation_pb2.Adjustable] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["survival", b"survival"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustable", b"adjustable", "explanations", b"explanations", "survival", b"survival"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplainSurvivalResponse: _TypeAlias = ExplainSurvivalResponse  # noqa: Y015
+
+@_typing.final
+class WhatIfSurvivalRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ChangesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    PATIENT_FIELD_NUMBER: _builtins.int
+    CHANGES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def patient(self) -> _common_pb2.PatientKey: ...
+    @_builtins.property
+    def changes(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]: ...
+    def __init__(
+        self,
+        *,
+        patient: _common_pb2.PatientKey | None = ...,
+        changes: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["patient", b"patient"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "patient", b"patient"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WhatIfSurvivalRequest: _TypeAlias = WhatIfSurvivalRequest  # noqa: Y015
+
+@_typing.final
+class WhatIfSurvivalResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACTUAL_FIELD_NUMBER: _builtins.int
+    CHANGED_FIELD_NUMBER: _builtins.int
+    CAUTION_FIELD_NUMBER: _builtins.int
+    caution: _builtins.str
+    """Show this beside the figures."""
+    @_builtins.property
+    def actual(self) -> Global___Survival: ...
+    @_builtins.property
+    def changed(self) -> Global___Survival: ...
+    def __init__(
+        self,
+        *,
+        actual: Global___Survival | None = ...,
+        changed: Global___Survival | None = ...,
+        caution: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["actual", b"actual", "changed", b"changed"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actual", b"actual", "caution", b"caution", "changed", b"changed"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WhatIfSurvivalResponse: _TypeAlias = WhatIfSurvivalResponse  # noqa: Y015
+
+@_typing.final
 class Survival(_message.Message):
-    """The chances of death and amputation."""
+    """The chances of death and amputation. Each is absent where no evidence fits the patient."""
 
     DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class BasisEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     DEATH_1Y_FIELD_NUMBER: _builtins.int
     DEATH_5Y_FIELD_NUMBER: _builtins.int
     WOUNDS_FIELD_NUMBER: _builtins.int
+    AMPUTATION_1Y_FIELD_NUMBER: _builtins.int
+    AMPUTATION_5Y_FIELD_NUMBER: _builtins.int
+    AMPUTATION_LEVEL_FIELD_NUMBER: _builtins.int
+    DEATH_FIELD_NUMBER: _builtins.int
+    AMPUTATION_FIELD_NUMBER: _builtins.int
+    DEATH_BEFORE_AMPUTATION_FIELD_NUMBER: _builtins.int
+    AMPUTATION_FREE_SURVIVAL_FIELD_NUMBER: _builtins.int
+    BASIS_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
     death_1y: _builtins.float
     death_5y: _builtins.float
+    amputation_1y: _builtins.float
+    amputation_5y: _builtins.float
+    amputation_level: _builtins.str
+    """any, or major (above the ankle)."""
     @_builtins.property
     def wounds(self) -> _containers.RepeatedCompositeFieldContainer[Global___WoundGrade]:
         """How each current wound is graded."""
 
+    @_builtins.property
+    def death(self) -> Global___Curve: ...
+    @_builtins.property
+    def amputation(self) -> Global___Curve:
+        """These three sum to 1 at each point."""
+
+    @_builtins.property
+    def death_before_amputation(self) -> Global___Curve: ...
+    @_builtins.property
+    def amputation_free_survival(self) -> Global___Curve: ...
+    @_builtins.property
+    def basis(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """By field name."""
+
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
         death_1y: _builtins.float | None = ...,
         death_5y: _builtins.float | None = ...,
         wounds: _abc.Iterable[Global___WoundGrade] | None = ...,
+        amputation_1y: _builtins.float | None = ...,
+        amputation_5y: _builtins.float | None = ...,
+        amputation_level: _builtins.str = ...,
+        death: Global___Curve | None = ...,
+        amputation: Global___Curve | None = ...,
+        death_before_amputation: Global___Curve | None = ...,
+        amputation_free_survival: Global___Curve | None = ...,
+        basis: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_death_1y", b"_death_1y", "_death_5y", b"_death_5y", "death_1y", b"death_1y", "death_5y", b"death_5y"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_amputation_1y", b"_amputation_1y", "_amputation_5y", b"_amputation_5y", "_death_1y", b"_death_1y", "_death_5y", b"_death_5y", "amputation", b"amputation", "amputation_1y", b"amputation_1y", "amputation_5y", b"amputation_5y", "amputation_free_survival", b"amputation_free_survival", "death", b"death", "death_1y", b"death_1y", "death_5y", b"death_5y", "death_before_amputation", b"death_before_amputation"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_death_1y", b"_death_1y", "_death_5y", b"_death_5y", "death_1y", b"death_1y", "death_5y", b"death_5y", "wounds", b"wounds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_amputation_1y", b"_amputation_1y", "_amputation_5y", b"_amputation_5y", "_death_1y", b"_death_1y", "_death_5y", b"_death_5y", "amputation", b"amputation", "amputation_1y", b"amputation_1y", "amputation_5y", b"amputation_5y", "amputation_free_survival", b"amputation_free_survival", "amputation_level", b"amputation_level", "basis", b"basis", "death", b"death", "death_1y", b"death_1y", "death_5y", b"death_5y", "death_before_amputation", b"death_before_amputation", "notes", b"notes", "wounds", b"wounds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__amputation_1y: _TypeAlias = _typing.Literal["amputation_1y"]  # noqa: Y015
+    _WhichOneofArgType__amputation_1y: _TypeAlias = _typing.Literal["_amputation_1y", b"_amputation_1y"]  # noqa: Y015
+    _WhichOneofReturnType__amputation_5y: _TypeAlias = _typing.Literal["amputation_5y"]  # noqa: Y015
+    _WhichOneofArgType__amputation_5y: _TypeAlias = _typing.Literal["_amputation_5y", b"_amputation_5y"]  # noqa: Y015
     _WhichOneofReturnType__death_1y: _TypeAlias = _typing.Literal["death_1y"]  # noqa: Y015
     _WhichOneofArgType__death_1y: _TypeAlias = _typing.Literal["_death_1y", b"_death_1y"]  # noqa: Y015
     _WhichOneofReturnType__death_5y: _TypeAlias = _typing.Literal["death_5y"]  # noqa: Y015
     _WhichOneofArgType__death_5y: _TypeAlias = _typing.Literal["_death_5y", b"_death_5y"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__amputation_1y) -> _WhichOneofReturnType__amputation_1y | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__amputation_5y) -> _WhichOneofReturnType__amputation_5y | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__death_1y) -> _WhichOneofReturnType__death_1y | None: ...
     @_typing.overload
@@ -56,26 +244,217 @@ class Survival(_message.Message):
 Global___Survival: _TypeAlias = Survival  # noqa: Y015
 
 @_typing.final
-class WoundGrade(_message.Message):
+class Curve(_message.Message):
+    """From year 1 to as far as the evidence goes."""
+
     DESCRIPTOR: _descriptor.Descriptor
+
+    POINTS_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    """Where it comes from, and what its interval covers."""
+    @_builtins.property
+    def points(self) -> _containers.RepeatedCompositeFieldContainer[Global___CurvePoint]: ...
+    def __init__(
+        self,
+        *,
+        points: _abc.Iterable[Global___CurvePoint] | None = ...,
+        source: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["points", b"points", "source", b"source"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Curve: _TypeAlias = Curve  # noqa: Y015
+
+@_typing.final
+class CurvePoint(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    YEARS_FIELD_NUMBER: _builtins.int
+    ESTIMATE_FIELD_NUMBER: _builtins.int
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    years: _builtins.float
+    estimate: _builtins.float
+    low: _builtins.float
+    high: _builtins.float
+    def __init__(
+        self,
+        *,
+        years: _builtins.float | None = ...,
+        estimate: _builtins.float | None = ...,
+        low: _builtins.float | None = ...,
+        high: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_estimate", b"_estimate", "_high", b"_high", "_low", b"_low", "_years", b"_years", "estimate", b"estimate", "high", b"high", "low", b"low", "years", b"years"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_estimate", b"_estimate", "_high", b"_high", "_low", b"_low", "_years", b"_years", "estimate", b"estimate", "high", b"high", "low", b"low", "years", b"years"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__estimate: _TypeAlias = _typing.Literal["estimate"]  # noqa: Y015
+    _WhichOneofArgType__estimate: _TypeAlias = _typing.Literal["_estimate", b"_estimate"]  # noqa: Y015
+    _WhichOneofReturnType__high: _TypeAlias = _typing.Literal["high"]  # noqa: Y015
+    _WhichOneofArgType__high: _TypeAlias = _typing.Literal["_high", b"_high"]  # noqa: Y015
+    _WhichOneofReturnType__low: _TypeAlias = _typing.Literal["low"]  # noqa: Y015
+    _WhichOneofArgType__low: _TypeAlias = _typing.Literal["_low", b"_low"]  # noqa: Y015
+    _WhichOneofReturnType__years: _TypeAlias = _typing.Literal["years"]  # noqa: Y015
+    _WhichOneofArgType__years: _TypeAlias = _typing.Literal["_years", b"_years"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__estimate) -> _WhichOneofReturnType__estimate | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__high) -> _WhichOneofReturnType__high | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__low) -> _WhichOneofReturnType__low | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__years) -> _WhichOneofReturnType__years | None: ...
+
+Global___CurvePoint: _TypeAlias = CurvePoint  # noqa: Y015
+
+@_typing.final
+class WoundGrade(_message.Message):
+    """A grade is absent unless the record settles it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class GroundsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Grounds: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Grounds | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     ID_FIELD_NUMBER: _builtins.int
     WIFI_STAGE_FIELD_NUMBER: _builtins.int
+    WIFI_STAGE_AT_LEAST_FIELD_NUMBER: _builtins.int
+    WIFI_WOUND_FIELD_NUMBER: _builtins.int
+    WIFI_ISCHAEMIA_FIELD_NUMBER: _builtins.int
+    WIFI_INFECTION_FIELD_NUMBER: _builtins.int
+    SINBAD_FIELD_NUMBER: _builtins.int
+    SINBAD_AT_LEAST_FIELD_NUMBER: _builtins.int
+    WAGNER_FIELD_NUMBER: _builtins.int
+    TEXAS_FIELD_NUMBER: _builtins.int
+    INFECTION_GRADE_FIELD_NUMBER: _builtins.int
+    OSTEOMYELITIS_FIELD_NUMBER: _builtins.int
+    GROUNDS_FIELD_NUMBER: _builtins.int
+    GRADE_BASIS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The same id as in Healing.wounds."""
     wifi_stage: _builtins.int
+    wifi_stage_at_least: _builtins.int
+    """The lowest stage that the record allows."""
+    wifi_wound: _builtins.int
+    wifi_ischaemia: _builtins.int
+    wifi_infection: _builtins.int
+    sinbad: _builtins.int
+    sinbad_at_least: _builtins.int
+    wagner: _builtins.int
+    texas: _builtins.str
+    """Such as 2B."""
+    infection_grade: _builtins.int
+    """IWGDF/IDSA, 1 to 4."""
+    osteomyelitis: _builtins.bool
+    grade_basis: _builtins.str
+    @_builtins.property
+    def grounds(self) -> _containers.MessageMap[_builtins.str, Global___Grounds]:
+        """What lies behind each system's grade, by name: wifi, sinbad, wagner, texas, infection."""
+
     def __init__(
         self,
         *,
         id: _builtins.str = ...,
         wifi_stage: _builtins.int | None = ...,
+        wifi_stage_at_least: _builtins.int | None = ...,
+        wifi_wound: _builtins.int | None = ...,
+        wifi_ischaemia: _builtins.int | None = ...,
+        wifi_infection: _builtins.int | None = ...,
+        sinbad: _builtins.int | None = ...,
+        sinbad_at_least: _builtins.int | None = ...,
+        wagner: _builtins.int | None = ...,
+        texas: _builtins.str = ...,
+        infection_grade: _builtins.int | None = ...,
+        osteomyelitis: _builtins.bool = ...,
+        grounds: _abc.Mapping[_builtins.str, Global___Grounds] | None = ...,
+        grade_basis: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_wifi_stage", b"_wifi_stage", "wifi_stage", b"wifi_stage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_infection_grade", b"_infection_grade", "_sinbad", b"_sinbad", "_sinbad_at_least", b"_sinbad_at_least", "_wagner", b"_wagner", "_wifi_infection", b"_wifi_infection", "_wifi_ischaemia", b"_wifi_ischaemia", "_wifi_stage", b"_wifi_stage", "_wifi_stage_at_least", b"_wifi_stage_at_least", "_wifi_wound", b"_wifi_wound", "infection_grade", b"infection_grade", "sinbad", b"sinbad", "sinbad_at_least", b"sinbad_at_least", "wagner", b"wagner", "wifi_infection", b"wifi_infection", "wifi_ischaemia", b"wifi_ischaemia", "wifi_stage", b"wifi_stage", "wifi_stage_at_least", b"wifi_stage_at_least", "wifi_wound", b"wifi_wound"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_wifi_stage", b"_wifi_stage", "id", b"id", "wifi_stage", b"wifi_stage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_infection_grade", b"_infection_grade", "_sinbad", b"_sinbad", "_sinbad_at_least", b"_sinbad_at_least", "_wagner", b"_wagner", "_wifi_infection", b"_wifi_infection", "_wifi_ischaemia", b"_wifi_ischaemia", "_wifi_stage", b"_wifi_stage", "_wifi_stage_at_least", b"_wifi_stage_at_least", "_wifi_wound", b"_wifi_wound", "grade_basis", b"grade_basis", "grounds", b"grounds", "id", b"id", "infection_grade", b"infection_grade", "osteomyelitis", b"osteomyelitis", "sinbad", b"sinbad", "sinbad_at_least", b"sinbad_at_least", "texas", b"texas", "wagner", b"wagner", "wifi_infection", b"wifi_infection", "wifi_ischaemia", b"wifi_ischaemia", "wifi_stage", b"wifi_stage", "wifi_stage_at_least", b"wifi_stage_at_least", "wifi_wound", b"wifi_wound"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__infection_grade: _TypeAlias = _typing.Literal["infection_grade"]  # noqa: Y015
+    _WhichOneofArgType__infection_grade: _TypeAlias = _typing.Literal["_infection_grade", b"_infection_grade"]  # noqa: Y015
+    _WhichOneofReturnType__sinbad: _TypeAlias = _typing.Literal["sinbad"]  # noqa: Y015
+    _WhichOneofArgType__sinbad: _TypeAlias = _typing.Literal["_sinbad", b"_sinbad"]  # noqa: Y015
+    _WhichOneofReturnType__sinbad_at_least: _TypeAlias = _typing.Literal["sinbad_at_least"]  # noqa: Y015
+    _WhichOneofArgType__sinbad_at_least: _TypeAlias = _typing.Literal["_sinbad_at_least", b"_sinbad_at_least"]  # noqa: Y015
+    _WhichOneofReturnType__wagner: _TypeAlias = _typing.Literal["wagner"]  # noqa: Y015
+    _WhichOneofArgType__wagner: _TypeAlias = _typing.Literal["_wagner", b"_wagner"]  # noqa: Y015
+    _WhichOneofReturnType__wifi_infection: _TypeAlias = _typing.Literal["wifi_infection"]  # noqa: Y015
+    _WhichOneofArgType__wifi_infection: _TypeAlias = _typing.Literal["_wifi_infection", b"_wifi_infection"]  # noqa: Y015
+    _WhichOneofReturnType__wifi_ischaemia: _TypeAlias = _typing.Literal["wifi_ischaemia"]  # noqa: Y015
+    _WhichOneofArgType__wifi_ischaemia: _TypeAlias = _typing.Literal["_wifi_ischaemia", b"_wifi_ischaemia"]  # noqa: Y015
     _WhichOneofReturnType__wifi_stage: _TypeAlias = _typing.Literal["wifi_stage"]  # noqa: Y015
     _WhichOneofArgType__wifi_stage: _TypeAlias = _typing.Literal["_wifi_stage", b"_wifi_stage"]  # noqa: Y015
+    _WhichOneofReturnType__wifi_stage_at_least: _TypeAlias = _typing.Literal["wifi_stage_at_least"]  # noqa: Y015
+    _WhichOneofArgType__wifi_stage_at_least: _TypeAlias = _typing.Literal["_wifi_stage_at_least", b"_wifi_stage_at_least"]  # noqa: Y015
+    _WhichOneofReturnType__wifi_wound: _TypeAlias = _typing.Literal["wifi_wound"]  # noqa: Y015
+    _WhichOneofArgType__wifi_wound: _TypeAlias = _typing.Literal["_wifi_wound", b"_wifi_wound"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__infection_grade) -> _WhichOneofReturnType__infection_grade | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__sinbad) -> _WhichOneofReturnType__sinbad | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__sinbad_at_least) -> _WhichOneofReturnType__sinbad_at_least | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__wagner) -> _WhichOneofReturnType__wagner | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__wifi_infection) -> _WhichOneofReturnType__wifi_infection | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__wifi_ischaemia) -> _WhichOneofReturnType__wifi_ischaemia | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__wifi_stage) -> _WhichOneofReturnType__wifi_stage | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__wifi_stage_at_least) -> _WhichOneofReturnType__wifi_stage_at_least | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__wifi_wound) -> _WhichOneofReturnType__wifi_wound | None: ...
 
 Global___WoundGrade: _TypeAlias = WoundGrade  # noqa: Y015
+
+@_typing.final
+class Grounds(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVIDENCE_FIELD_NUMBER: _builtins.int
+    MISSING_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def evidence(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Evidence]: ...
+    @_builtins.property
+    def missing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        evidence: _abc.Iterable[_common_pb2.Evidence] | None = ...,
+        missing: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["evidence", b"evidence", "missing", b"missing"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Grounds: _TypeAlias = Grounds  # noqa: Y015

@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from footwatch.v1 import survival_pb2 as footwatch_dot_v1_dot_survival__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -22,3 +23,123 @@ if _version_not_supported:
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
+
+
+class SurvivalServiceStub:
+    """Both calls answer NOT_FOUND for a patient whom Footwatch does not follow, or who has died.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.ExplainSurvival = channel.unary_unary(
+                '/footwatch.v1.SurvivalService/ExplainSurvival',
+                request_serializer=footwatch_dot_v1_dot_survival__pb2.ExplainSurvivalRequest.SerializeToString,
+                response_deserializer=footwatch_dot_v1_dot_survival__pb2.ExplainSurvivalResponse.FromString,
+                _registered_method=True)
+        self.WhatIfSurvival = channel.unary_unary(
+                '/footwatch.v1.SurvivalService/WhatIfSurvival',
+                request_serializer=footwatch_dot_v1_dot_survival__pb2.WhatIfSurvivalRequest.SerializeToString,
+                response_deserializer=footwatch_dot_v1_dot_survival__pb2.WhatIfSurvivalResponse.FromString,
+                _registered_method=True)
+
+
+class SurvivalServiceServicer:
+    """Both calls answer NOT_FOUND for a patient whom Footwatch does not follow, or who has died.
+    """
+
+    def ExplainSurvival(self, request, context):
+        """The reasons behind each figure, worked out now.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WhatIfSurvival(self, request, context):
+        """The figures with some inputs changed. INVALID_ARGUMENT for an unknown or implausible input.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_SurvivalServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'ExplainSurvival': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExplainSurvival,
+                    request_deserializer=footwatch_dot_v1_dot_survival__pb2.ExplainSurvivalRequest.FromString,
+                    response_serializer=footwatch_dot_v1_dot_survival__pb2.ExplainSurvivalResponse.SerializeToString,
+            ),
+            'WhatIfSurvival': grpc.unary_unary_rpc_method_handler(
+                    servicer.WhatIfSurvival,
+                    request_deserializer=footwatch_dot_v1_dot_survival__pb2.WhatIfSurvivalRequest.FromString,
+                    response_serializer=footwatch_dot_v1_dot_survival__pb2.WhatIfSurvivalResponse.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'footwatch.v1.SurvivalService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('footwatch.v1.SurvivalService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class SurvivalService:
+    """Both calls answer NOT_FOUND for a patient whom Footwatch does not follow, or who has died.
+    """
+
+    @staticmethod
+    def ExplainSurvival(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/footwatch.v1.SurvivalService/ExplainSurvival',
+            footwatch_dot_v1_dot_survival__pb2.ExplainSurvivalRequest.SerializeToString,
+            footwatch_dot_v1_dot_survival__pb2.ExplainSurvivalResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WhatIfSurvival(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/footwatch.v1.SurvivalService/WhatIfSurvival',
+            footwatch_dot_v1_dot_survival__pb2.WhatIfSurvivalRequest.SerializeToString,
+            footwatch_dot_v1_dot_survival__pb2.WhatIfSurvivalResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)

@@ -4,10 +4,17 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from footwatch.v1 import survival_pb2 as _survival_pb2
 from grpc import aio as _aio
 import abc as _abc_1
 import grpc as _grpc
+import sys
 import typing as _typing
+
+if sys.version_info >= (3, 11):
+    from typing import Self as _Self
+else:
+    from typing_extensions import Self as _Self
 
 _T = _typing.TypeVar("_T")
 
@@ -18,3 +25,46 @@ class _ServicerContext(_grpc.ServicerContext, _aio.ServicerContext):  # type: ig
 
 GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
+
+class SurvivalServiceStub:
+    """Both calls answer NOT_FOUND for a patient whom Footwatch does not follow, or who has died."""
+
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> SurvivalServiceAsyncStub: ...
+    ExplainSurvival: _grpc.UnaryUnaryMultiCallable[_survival_pb2.ExplainSurvivalRequest, _survival_pb2.ExplainSurvivalResponse]
+    """The reasons behind each figure, worked out now."""
+    WhatIfSurvival: _grpc.UnaryUnaryMultiCallable[_survival_pb2.WhatIfSurvivalRequest, _survival_pb2.WhatIfSurvivalResponse]
+    """The figures with some inputs changed. INVALID_ARGUMENT for an unknown or implausible input."""
+
+@_typing.type_check_only
+class SurvivalServiceAsyncStub(SurvivalServiceStub):
+    """Both calls answer NOT_FOUND for a patient whom Footwatch does not follow, or who has died."""
+
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    ExplainSurvival: _aio.UnaryUnaryMultiCallable[_survival_pb2.ExplainSurvivalRequest, _survival_pb2.ExplainSurvivalResponse]  # type: ignore[assignment]
+    """The reasons behind each figure, worked out now."""
+    WhatIfSurvival: _aio.UnaryUnaryMultiCallable[_survival_pb2.WhatIfSurvivalRequest, _survival_pb2.WhatIfSurvivalResponse]  # type: ignore[assignment]
+    """The figures with some inputs changed. INVALID_ARGUMENT for an unknown or implausible input."""
+
+class SurvivalServiceServicer(metaclass=_abc_1.ABCMeta):
+    """Both calls answer NOT_FOUND for a patient whom Footwatch does not follow, or who has died."""
+
+    @_abc_1.abstractmethod
+    def ExplainSurvival(
+        self,
+        request: _survival_pb2.ExplainSurvivalRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_survival_pb2.ExplainSurvivalResponse, _abc.Awaitable[_survival_pb2.ExplainSurvivalResponse]]:
+        """The reasons behind each figure, worked out now."""
+
+    @_abc_1.abstractmethod
+    def WhatIfSurvival(
+        self,
+        request: _survival_pb2.WhatIfSurvivalRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_survival_pb2.WhatIfSurvivalResponse, _abc.Awaitable[_survival_pb2.WhatIfSurvivalResponse]]:
+        """The figures with some inputs changed. INVALID_ARGUMENT for an unknown or implausible input."""
+
+def add_SurvivalServiceServicer_to_server(servicer: SurvivalServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

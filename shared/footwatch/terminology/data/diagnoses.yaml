@@ -112,3 +112,32 @@ diagnoses:
     icd10: E1x.3[1-5]
     icd9: "362.0"
   insulin_use: {icd10: Z79.4 Z96.41, icd9: V58.67}
+  # Diabetes itself. The onset of a complication's code is not the onset of the diabetes.
+  diabetes_itself:
+    snomed: 73211009 46635009 44054006 8801005
+    icd10: E1x$ E1x.9 E1x.65
+    icd9: 250$ 250.0
+  limb_gangrene: {icd10: I70.26, icd9: "440.24"}
+  # Necrotising fasciitis, and septic arthritis of the ankle or foot.
+  deep_infection: {snomed: "52486002", icd10: "M72.6 M00.[0-28]7", icd9: 728.86 711.07}
+  foot_joint_infection: {icd10: "M00.[0-28]7", icd9: "711.07"}
+  swollen_foot: {snomed: "297142003"}
+  hyperglycaemic_crisis:
+    snomed: 420422005 310505005
+    icd10: E1x.0 E1x.1
+    icd9: 250.[12]
+  hypertension: {snomed: 38341003 59621000, icd10: "I1[01235]", icd9: "40[1-5]"}
+  copd: {snomed: 13645005 87433001 185086009, icd10: "J4[1-4]", icd9: 491 492 496}
+  cancer:
+    snomed: 363346000 254837009 363406005 399068003 254637007 93761005 109838007
+    icd10: C
+    icd9: 1[4-9] 20[0-8]
+  past_cancer: {icd10: Z85, icd9: V10}
+  mental_illness:
+    snomed: 35489007 370143000 197480006 58214004 13746004 7200002
+    icd10: F[1-3] F4[0-8]
+    icd9: 29[125-8] 30[03-5] 311
+  ischaemic_stroke_or_tia:
+    snomed: 230690007 422504002 266257000
+    icd10: I63$ I63.[0-589] I64 H34.1 G45$ G45.[1-9]
+    icd9: 433.?1 434.?1 435 436

@@ -63,3 +63,27 @@ measures:
     answers:
       present: {snomed: 52101004 17621005, words: '^(pulses? )?(present|palpable|normal|weak|diminished|bounding|[1-4]\+|\+[1-4])$'}
       absent: {snomed: 301161008 2667000, words: '^(pulses? )?(absent|(not |non-?|im)palpable|0)$'}
+  probe_to_bone:
+    answers:
+      positive: {snomed: "10828004", words: '^(yes|positive)$'}
+      negative: {snomed: "260385009", words: '^(no|negative)$'}
+  # A clinician's own IWGDF/IDSA grade, 1 to 4.
+  infection_grade: {quantity: count, range: [1, 4]}
+  erythema_width: {quantity: length, range: [0, 60]}
+  foot_warmth: &yes_or_no
+    answers:
+      "yes": {loinc: LA33-6, snomed: 373066001 52101004, words: '^(yes|present)$'}
+      "no": {loinc: LA32-8, snomed: 373067005 2667000, words: '^(no|absent|none)$'}
+  foot_swelling: *yes_or_no
+  foot_numbness: *yes_or_no
+  foot_pain: *yes_or_no
+
+  red_cell_width: {loinc: 788-0 30385-9, quantity: percentage, range: [8, 40]}
+  urea_nitrogen: {loinc: 3094-0 6299-2 14937-7, quantity: urea nitrogen unit, range: [1, 300]}
+  bands: {loinc: 764-1 26508-2 35332-6, quantity: percentage, range: [0, 100]}
+
+  # Read only by models that a site fits itself.
+  plantar_pressure: {quantity: plantar pressure, range: [0, 3000]}
+  skin_humidity: {quantity: percentage, range: [0, 100]}
+  skin_resistance: {quantity: resistance, range: [0, 100000]}
+  self_care_score: {quantity: count, range: [0, 200]}

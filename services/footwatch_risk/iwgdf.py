@@ -1,0 +1,64 @@
+"""The IWGDF risk category (Schaper et al., Diabetes Metab Res Rev 2020;36:e3266, table 1)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from footwatch.chart.chart import Chart
+from footwatch.findings import evidence
+from footwatch.learning.feet import Feet, Source
+from footwatch.v1.common_pb2 import Evidence
+
+HIGH = 3
+TO_EXAMINE = {
+    "sensation": "Sensation: test both feet with a 10 g monofilament",
+    "arteries": "Arteries: feel the pulses of both feet, or measure the toe-brachial index",
+}
+
+
+def category(numb: bool, arteries: bool, deformity: bool, history: bool) -> int:
+    """`history` is an ulcer, an amputation or end-stage renal disease."""
+    if not numb and not arteries:
+        return 0
+    return HIGH if history else min(numb + arteries + deformity, 2)
+
+
+@dataclass(frozen=True)
+class Stratum:
+    # What the record proves. None where it proves nothing: an unexamined foot is never 0.
+    category: int | None
+    is_minimum: bool
+    care_category: int | None
+    criteria: dict[str, Sequence[Source]]
+    to_examine: list[str]
+
+    def evidence(self, chart: Chart) -> list[Evidence]:
+        return [evidence(chart, found[-1], text) for text, found in self.criteria.items()]
+
+
+def stratify(feet: Feet) -> Stratum:
+    numb, arteries = feet.lost_sensation, feet.artery_disease
+    deformity = feet.coded("deformity", "charcot")
+    kidneys = [*feet.dialysis, *feet.coded("kidney_transplant")]
+    harmed = bool(feet.ulcers or feet.amputations)
+    others = bool(deformity), harmed or bool(kidneys)
+    lowest = category(bool(numb.present), bool(arteries.present), *others)
+    highest = category(numb.present is not False, arteries.present is not False, *others)
+    proven = lowest if lowest or not highest else None
+    criteria: dict[str, Sequence[Source]] = {
+        "Loss of protective sensation": numb.sources if numb.present else (),
+        "Peripheral artery disease": arteries.sources if arteries.present else (),
+        "Foot deformity": deformity,
+        "Foot ulcer, past or present": feet.ulcers,
+        "Amputation": feet.amputations,
+        "End-stage renal disease": kidneys,
+        "Monofilament felt": numb.sources if numb.present is False else (),
+        "No sign of artery disease": arteries.sources if arteries.present is False else (),
+    }
+    unknown = {"sensation": numb.present is None, "arteries": arteries.present is None}
+    return Stratum(
+        proven,
+        proven is not None and lowest < highest,
+        HIGH if harmed else proven,
+        {text: found for text, found in criteria.items() if found},
+        [TO_EXAMINE[part] for part, missing in unknown.items() if missing],
+    )

@@ -1,0 +1,41 @@
+"""When the next foot examination is due, and the findings `screening_overdue` and `risk_raised`."""
+
+from datetime import date, timedelta
+
+from footwatch.chart.chart import Chart
+from footwatch.findings import evidence, finding
+from footwatch.learning.feet import Feet
+from footwatch.v1.common_pb2 import Finding
+from footwatch_risk.iwgdf import Stratum, stratify
+from footwatch_risk.settings import RiskSettings
+
+# A first category this high needs a referral as much as a rise to it does.
+_REFERRED_FROM = 2
+
+
+def next_screening(
+    chart: Chart, feet: Feet, stratum: Stratum, settings: RiskSettings
+) -> date | None:
+    if not (last := feet.last_examined) or last.time is None:
+        return None
+    return chart.day(last.time) + timedelta(settings.screening_days[stratum.care_category or 0])
+
+
+def screening_overdue(chart: Chart, feet: Feet, due: date | None) -> Finding | None:
+    """Not for someone with an open wound, whose visits are watched instead."""
+    if due is None or chart.today <= due or chart.current_wounds or not feet.last_examined:
+        return None
+    last = evidence(chart, feet.last_examined, "Last foot examination")
+    return finding("screening_overdue", f"Foot screening was due on {due}", [last])
+
+
+def risk_raised(chart: Chart, stratum: Stratum, settings: RiskSettings) -> Finding | None:
+    """Compares today with the record as it stood before the window."""
+    if not (now := stratum.category) or chart.current_wounds:
+        return None
+    before = stratify(Feet(chart, chart.today - timedelta(settings.risk_raised_days + 1))).category
+    if now < _REFERRED_FROM if before is None else now <= before:
+        return None
+    change = "is now" if before is None else f"rose from {before} to"
+    summary = f"IWGDF category {change} {now}" + (" or higher" if stratum.is_minimum else "")
+    return finding("risk_raised", summary, stratum.evidence(chart), severity=now)

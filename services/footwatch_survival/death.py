@@ -1,0 +1,66 @@
+"""The Cox model of death, served from its coefficients."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from footwatch.learning.features import Array, Table, features
+from footwatch.learning.gaps import Gaps
+
+WEIGHTS = Path(__file__).parent / "weights" / "death.json"
+YEARS = np.arange(6.0)
+YOUNGEST = 40
+Z95 = 1.96
+# Gauss-Hermite points, to average a risk over what is unknown.
+_NODES, _SHARES = np.polynomial.hermite_e.hermegauss(7)
+
+
+@dataclass(frozen=True)
+class Band:
+    """An estimate with its interval: a row for each person, and a column for each of YEARS."""
+
+    estimate: Array
+    low: Array
+    high: Array
+
+    @property
+    def parts(self) -> tuple[Array, Array, Array]:
+        return self.estimate, self.low, self.high
+
+
+@dataclass(frozen=True)
+class DeathModel:
+    names: list[str]
+    gaps: Gaps
+    coefficients: Array
+    covariance: Array
+    # Cumulative hazards at YEARS, and the variance of their logarithm.
+    baseline: Array
+    baseline_variance: Array
+    open_ulcer_baseline: Array
+    # The mean and standard deviation of inputs that the amputation equations may lack.
+    typical: dict[str, tuple[float, float]]
+
+    def scores(self, table: Table) -> Array:
+        """Log hazard ratios against the cohort's average person."""
+        return self.gaps.standardise(features(table, self.names)) @ self.coefficients
+
+    def predict(self, table: Table, open_ulcer: Array | None = None) -> Band:
+        columns = features(table, self.names)
+        standard = self.gaps.standardise(columns)
+        score = (standard @ self.coefficients)[:, None]
+        unknown = self.gaps.variance(columns, self.coefficients)[:, None]
+        fitting = ((standard @ self.covariance) * standard).sum(axis=1, keepdims=True)
+        baseline = self.baseline
+        if open_ulcer is not None:
+            baseline = np.where(open_ulcer[:, None] == 1, self.open_ulcer_baseline, baseline)
+        hazard = baseline * np.exp(score)
+        # The mean risk over the unknown values, which is more than the risk at their mean.
+        possible = hazard[..., None] * np.exp(np.sqrt(unknown)[..., None] * _NODES)
+        margin = np.exp(Z95 * np.sqrt(unknown + fitting + self.baseline_variance))
+        return Band(
+            -np.expm1(-possible) @ (_SHARES / _SHARES.sum()),
+            -np.expm1(-hazard / margin),
+            -np.expm1(-hazard * margin),
+        )

@@ -1,0 +1,129 @@
+"""One wound's depth and infection, from its charted visits and the diagnoses that stand."""
+
+from datetime import timedelta
+from enum import IntEnum
+from functools import cached_property
+
+from footwatch.chart.facts import Diagnosis
+from footwatch.chart.values import Measured
+from footwatch.chart.wounds import Wound
+from footwatch.findings import evidence
+from footwatch.v1.common_pb2 import Evidence
+from footwatch_survival.limbs import Limbs, same_foot
+from footwatch_survival.signs import Grade
+
+MEASURES = ("probe_to_bone", "infection_grade", "erythema_width")
+_INFLAMED = {"erythema": "redness", "swollen": "swelling", "warm": "warmth", "painful": "pain"}
+
+
+class Depth(IntEnum):
+    SKIN = 0
+    FAT = 1
+    MUSCLE = 2
+    TENDON = 3
+    JOINT = 4
+    BONE = 5
+
+
+class Examination:
+    def __init__(self, limbs: Limbs, wound: Wound) -> None:
+        self.limbs = limbs
+        self.chart = limbs.chart
+        self.wound = wound
+        self.side = wound.site.side
+
+    def coded(self, *concepts: str) -> list[Diagnosis]:
+        return [d for concept in concepts for d in self.limbs.standing(concept, self.side)]
+
+    def cite(self, sources: list[Diagnosis] | list[Measured], text: str) -> list[Evidence]:
+        return [evidence(self.chart, source, text) for source in sources[-1:]]
+
+    @cached_property
+    def depth(self) -> Grade:
+        """The deepest tissue that the latest description names."""
+        said: list[tuple[Depth, Diagnosis | Measured]] = [
+            (Depth[value.answer.upper()], value)
+            for value in self.wound.series("wound_structure")
+            if value.answer and value.answer.upper() in Depth.__members__
+        ]
+        said += [(Depth.BONE, v) for v in self._of_foot("probe_to_bone") if v.answer == "positive"]
+        for depth in Depth:
+            concept = f"ulcer_to_{depth.name.lower()}"
+            said += [(depth, d) for d in self.wound.diagnoses if concept in d.concepts]
+        dated = [(self.chart.day(s.time), depth, s) for depth, s in said if s.time]
+        if not dated:
+            return Grade(Depth.SKIN, Depth.BONE, [], "The deepest tissue that the wound reaches")
+        _, depth, source = max(dated, key=lambda entry: entry[:2])
+        text = f"The wound reaches {depth.name.lower()}"
+        return Grade(depth, depth, [evidence(self.chart, source, text)])
+
+    @cached_property
+    def area(self) -> Grade:
+        """1 from a square centimetre up."""
+        areas = self.wound.series("wound_area")[-1:]
+        lengths, widths = (self.wound.series(f"wound_{m}")[-1:] for m in ("length", "width"))
+        if lengths and widths and (not areas or areas[0].time < widths[0].time):
+            size, source = (lengths[0].value or 0) * (widths[0].value or 0), lengths
+        elif areas:
+            size, source = areas[0].value or 0, areas
+        else:
+            return Grade(0, 1, [], "The wound's area")
+        return Grade(size >= 1, size >= 1, self.cite(source, f"Area {size:.3g} cm²"))
+
+    @cached_property
+    def gangrene(self) -> list[Diagnosis]:
+        return self.coded("gangrene")
+
+    @cached_property
+    def bone_infection(self) -> list[Evidence]:
+        return self.cite(self.coded("osteomyelitis"), "Osteomyelitis")
+
+    @cached_property
+    def deep_infection(self) -> list[Evidence]:
+        return [
+            *self.bone_infection,
+            *self.cite(self.coded("foot_abscess"), "Abscess of the foot"),
+            *self.cite(self.coded("deep_infection"), "Infection of fascia or joint"),
+        ]
+
+    @cached_property
+    def infection(self) -> Grade:
+        """The IWGDF/IDSA grade. A wound that nobody described is not called uninfected."""
+        stated = self._of_foot("infection_grade")
+        grade = max((round(value.value or 1) for value in stated), default=0)
+        shown = self.cite(stated, f"Infection graded {grade}")
+        coded = self.coded("foot_infection", "lower_limb_cellulitis")
+        local, looked = self._local_signs()
+        if len(local) < 2 and not coded and not self.deep_infection and grade < 2:
+            # Pus on its own is one sign of the two, and too strong to call the wound clean.
+            pus = any("pus" in sign.text for sign in local)
+            if grade or (looked and not pus):
+                return Grade(1, 1, shown or self.cite(looked, "Fewer than two signs of infection"))
+            return Grade(1, 4, local, "Signs of infection: redness, swelling, warmth, pain, pus")
+        shown += [*local, *self.cite(coded, "Infection of the foot or leg"), *self.deep_infection]
+        if sepsis := self.limbs.sepsis:
+            return Grade(4, 4, shown + sepsis.evidence)
+        wide = [v for v in self._of_foot("erythema_width") if not v.below(2)]
+        if self.depth.low >= Depth.MUSCLE:
+            return Grade(max(grade, 3), max(grade, 3), shown + self.depth.evidence)
+        grade = max(grade, 3 if wide or self.deep_infection else 2)
+        return Grade(grade, grade, shown + self.cite(wide, "Redness of 2 cm or more"))
+
+    def _local_signs(self) -> tuple[list[Evidence], list[Measured]]:
+        """The signs at the latest visit that described the wound, and what was charted there."""
+        skin, drainage = (self._last(self.wound.series(m)) for m in ("periwound", "wound_drainage"))
+        signs = {_INFLAMED[v.answer]: v for v in skin if v.answer in _INFLAMED}
+        signs.update(("pus", v) for v in drainage if v.answer == "purulent")
+        signs.update(("redness", v) for v in self._of_foot("erythema_width") if v.above(0.5))
+        shown = [evidence(self.chart, v, f"Wound with {sign}") for sign, v in signs.items()]
+        return shown, skin
+
+    def _of_foot(self, measure: str) -> list[Measured]:
+        values = self.chart.series(measure)
+        here = [v for v in values if same_foot(v.site.side, self.side)]
+        return self._last([v for v in here if v.site.could_be(self.wound.site)])
+
+    def _last(self, values: list[Measured]) -> list[Measured]:
+        window = timedelta(days=self.limbs.settings.infection_days)
+        recent = [v for v in values if self.chart.within(v.time, window) and not v.from_photo]
+        return [v for v in recent if self.chart.day(v.time) == self.chart.day(recent[-1].time)]

@@ -1,0 +1,163 @@
+"""The survival service's model: threats to the limb, wound grades, death and amputation."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from footwatch.chart.chart import Chart
+from footwatch.learning import profile, stored
+from footwatch.learning.features import as_table
+from footwatch.learning.profile import Profile, read_profile, record_results
+from footwatch.site import Site
+from footwatch.v1.assessment_pb2 import Assessment
+from footwatch.v1.common_pb2 import Finding
+from footwatch.v1.survival_pb2 import Survival, WoundGrade
+from footwatch_survival import curves, examination, systemic, ukpds
+from footwatch_survival.death import WEIGHTS, YOUNGEST, Band, DeathModel
+from footwatch_survival.examination import Examination
+from footwatch_survival.grading import grade_wound
+from footwatch_survival.limbs import Limbs
+from footwatch_survival.settings import SurvivalSettings
+from footwatch_survival.threats import foot_findings
+from footwatch_survival.wifi import ISCHAEMIA_LIMITS
+from footwatch_survival.wound_rates import Rate, wound_rate
+
+_INTERVAL = "The 95% interval covers the fit and any missing inputs"
+_AT_HOME = f"A Cox model of people with diabetes living at home (NHANES). {_INTERVAL}."
+_WITH_ULCER = (
+    "A Cox model (NHANES), set to published survival after a foot ulcer (Chen et al., 2023)."
+    f" {_INTERVAL}, but not the spread between studies."
+)
+_BOTH = "The death and amputation curves together, taken as independent."
+Points = list[list[float]]
+
+
+@dataclass(frozen=True)
+class Case:
+    """All that the forecasts take from one chart."""
+
+    profile: Profile
+    grades: list[WoundGrade]
+    findings: list[Finding]
+    # The worst open wound's published rate.
+    rate: Rate | None
+    # Why the UKPDS equations do not fit a person with no open wound.
+    not_ukpds: str | None
+
+    @property
+    def old_enough(self) -> bool:
+        return self.profile.values["age"] >= YOUNGEST
+
+
+class SurvivalModel:
+    name = "survival"
+    measures = profile.MEASURES | {*systemic.MEASURES, *examination.MEASURES, *ISCHAEMIA_LIMITS}
+
+    def __init__(self, site: Site) -> None:
+        self.settings = site.section("survival", SurvivalSettings)
+        self.death = stored.load(WEIGHTS, DeathModel)
+        self.version = f"1-{stored.fingerprint(self.death, self.settings.model_dump())}"
+
+    def assess(self, charts: Sequence[Chart]) -> list[Assessment]:
+        cases = [self.read(chart) for chart in charts]
+        forecasts = self.forecast(cases, [case.profile.values for case in cases])
+        made = []
+        for chart, case, survival in zip(charts, cases, forecasts, strict=True):
+            asked = (item for grade in case.grades for item in grade.grounds["wifi"].missing)
+            assessment = Assessment(
+                survival=survival, findings=case.findings, missing=dict.fromkeys(asked)
+            )
+            record_results(chart, case.profile, assessment)
+            made.append(assessment)
+        return made
+
+    def read(self, chart: Chart) -> Case:
+        person = read_profile(chart)
+        limbs = Limbs(chart, person.feet, self.settings)
+        wounds = [Examination(limbs, wound) for wound in chart.current_wounds]
+        grades = [grade_wound(wound) for wound in wounds]
+        findings = foot_findings(limbs, wounds, grades)
+        rate = max(map(wound_rate, wounds, grades), default=None)
+        return Case(person, grades, findings, rate, _not_ukpds(person, findings))
+
+    def forecast(
+        self, cases: Sequence[Case], rows: Sequence[Mapping[str, float]]
+    ) -> list[Survival]:
+        """`rows` are the cases' own inputs, or what-if versions of them."""
+        table = as_table(rows)
+        covered = np.array([[case.old_enough] for case in cases])
+        death = self.death.predict(table, np.array([case.rate is not None for case in cases]))
+        death = Band(*(part * covered for part in death.parts))
+        rates = np.array([_figures(case.rate) for case in cases]).T[..., None]
+        published = Band(*np.broadcast_to(rates, (3, *death.estimate.shape)))
+        hazard = ukpds.cumulative_hazard(table, self.death.typical)
+        open_wound = [curves.as_lists(band) for band in curves.beside_published(death, published)]
+        no_wound = [curves.as_lists(band) for band in curves.compete(death, hazard)]
+        equations = ukpds.which(table)
+        made = []
+        for row, (case, dying) in enumerate(zip(cases, curves.as_lists(death), strict=True)):
+            survival = Survival(wounds=case.grades)
+            _add_death(survival, case, dying)
+            if case.rate:
+                three = [band[row][:1] for band in open_wound]
+                _add_amputation(survival, case, three, "major", f"{case.rate.source}.")
+            elif case.not_ukpds:
+                survival.notes.append(f"No amputation figure: {case.not_ukpds}.")
+            else:
+                source = _ukpds_source(ukpds.EQUATIONS[int(equations[row])])
+                _add_amputation(survival, case, [band[row] for band in no_wound], "any", source)
+            made.append(survival)
+        return made
+
+
+def _figures(rate: Rate | None) -> tuple[float, float, float]:
+    return (rate.estimate, rate.low, rate.high) if rate else (0, 0, 0)
+
+
+def _not_ukpds(person: Profile, findings: list[Finding]) -> str | None:
+    coded = person.feet.coded
+    if findings:
+        return "no published rate fits an active foot problem with no charted wound"
+    if not coded("type_2_diabetes") or coded("type_1_diabetes"):
+        return "the UKPDS equations are for type 2 diabetes"
+    at_diagnosis = person.values["age"] - person.values["diabetes_years"]
+    if math.isnan(at_diagnosis):
+        return "the UKPDS equations need the dates of birth and of the diabetes' onset"
+    return None if at_diagnosis >= 18 else "the UKPDS equations are for diabetes found in adults"
+
+
+def _ukpds_source(equation: ukpds.Equation) -> str:
+    disputed = " Its constant is disputed, by 7%." if equation is ukpds.AFTER_ULCER else ""
+    return (
+        f"UKPDS Outcomes Model 2, {equation.name}.{disputed} The range covers missing inputs and"
+        " competing death, but not the equation's own error."
+    )
+
+
+def _add_death(survival: Survival, case: Case, points: Points) -> None:
+    if not case.old_enough:
+        survival.notes.append(
+            f"No figure for death: the model is for a known age of {YOUNGEST} up."
+        )
+        return
+    survival.death_1y, survival.death_5y = points[0][0], points[4][0]
+    curves.fill(survival.death, points, _WITH_ULCER if case.rate else _AT_HOME)
+    survival.basis.update(dict.fromkeys(("death_1y", "death_5y", "death"), "public-cohort"))
+
+
+def _add_amputation(
+    survival: Survival, case: Case, three: list[Points], level: str, source: str
+) -> None:
+    amputated, died, free = three
+    survival.amputation_1y, survival.amputation_level = amputated[0][0], level
+    survival.basis.update(amputation_1y="published", amputation="published")
+    if len(amputated) == 5:
+        survival.amputation_5y = amputated[4][0]
+        survival.basis["amputation_5y"] = "published"
+    curves.fill(survival.amputation, amputated, source)
+    if case.old_enough:
+        for name, points in (("death_before_amputation", died), ("amputation_free_survival", free)):
+            curves.fill(getattr(survival, name), points, _BOTH)
+            survival.basis[name] = "public-cohort"

@@ -1,0 +1,1 @@
+"""Fitting and scoring. Nothing here is needed to serve."""

@@ -1,0 +1,109 @@
+"""Fits the model of death.
+
+Participants without diabetes give a first score. People with diabetes then decide its weight, and
+how far each coefficient departs from it.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from lifelines.utils import concordance_index
+from scipy.optimize import brentq
+from sklearn.model_selection import KFold
+
+from footwatch.learning.features import Array, features
+from footwatch.learning.gaps import Gaps
+from footwatch.learning.nhanes import Cohort
+from footwatch_survival.death import YEARS, DeathModel
+from footwatch_survival.training.cox import breslow, fit_cox
+from footwatch_survival.ukpds import ALBUMINURIA_MG_L
+
+FEATURES = [
+    *("age", "female", "log_diabetes_years", "insulin", "smoking", "ex_smoker"),
+    *("heart_failure", "coronary_disease", "stroke", "hypertension", "copd", "cancer"),
+    *("retinopathy", "past_ulcer", "lost_sensation", "artery_disease", "dialysis"),
+    *("high_hba1c", "kidney_loss", "log_uacr", "log_urea_nitrogen", "albumin", "anaemia"),
+    *("red_cell_width", "log_white_cells", "log_crp", "thinness", "obesity"),
+    *("high_systolic", "heart_rate"),
+]
+PROTECTIVE = ("female", "albumin")
+OF_DIABETES = ("high_hba1c", "insulin", "log_diabetes_years")
+RIDGES = (0.1, 0.5)
+# Chen et al., Diabetes Obes Metab 2023;25:36: pooled survival after a foot ulcer, by year.
+ULCER_SURVIVAL = {1: 0.869, 3: 0.669, 5: 0.509}
+
+
+def split(everyone: Cohort) -> tuple[Cohort, Cohort]:
+    """Those followed for death: with diabetes, and without."""
+    followed = everyone.take(~np.isnan(everyone["dead"]))
+    return followed.take(followed["diabetes"] == 1), followed.take(followed["diabetes"] == 0)
+
+
+def borrow(others: Cohort) -> tuple[Array, Array]:
+    """Coefficients and covariance from people without diabetes, for each unit of a feature."""
+    columns = features(others.table, FEATURES)
+    gaps = Gaps.fit(columns)
+    slopes, covariance = fit_cox(gaps.standardise(columns), others["years"], others["dead"], 0.01)
+    return slopes / gaps.spread, covariance / np.outer(gaps.spread, gaps.spread)
+
+
+def fit_death(people: Cohort, borrowed: tuple[Array, Array]) -> DeathModel:
+    """The ridge is chosen by cross-validation within `people`."""
+
+    def concordance(ridge: float) -> float:
+        scores = np.zeros(len(people))
+        for train, test in KFold(3, shuffle=True, random_state=0).split(scores):
+            scores[test] = _fit(people.take(train), borrowed, ridge).scores(people.take(test).table)
+        return float(concordance_index(people["years"], -scores, people["dead"]))
+
+    model = _fit(people, borrowed, max(RIDGES, key=concordance))
+    return replace(model, open_ulcer_baseline=_open_ulcer_baseline(model, people))
+
+
+def _fit(people: Cohort, borrowed: tuple[Array, Array], ridge: float) -> DeathModel:
+    columns = features(people.table, FEATURES)
+    gaps = Gaps.fit(columns)
+    standard = gaps.standardise(columns)
+    mixing = np.column_stack([borrowed[0] * gaps.spread, np.eye(len(FEATURES))])
+    # People without diabetes can teach nothing about these, so they are left free.
+    ridges = np.r_[0, [0 if name in OF_DIABETES else ridge for name in FEATURES]]
+    direction = np.where(np.isin(FEATURES, PROTECTIVE), -1, 1)
+    while True:
+        fitted, covariance = fit_cox(standard @ mixing, people["years"], people["dead"], ridges)
+        coefficients = mixing @ fitted
+        # A term that points against medicine is noise, and would make an ill person look safer.
+        if not (contrary := coefficients * direction < 0).any():
+            break
+        mixing[contrary] = 0
+    inherited = fitted[0] ** 2 * borrowed[1] * np.outer(gaps.spread, gaps.spread)
+    hazard, variance = breslow(standard @ coefficients, people["years"], people["dead"], YEARS)
+    return DeathModel(
+        names=FEATURES,
+        gaps=gaps,
+        coefficients=coefficients,
+        covariance=mixing @ covariance @ mixing.T + inherited,
+        baseline=hazard,
+        baseline_variance=variance / np.maximum(hazard, 1e-9) ** 2,
+        open_ulcer_baseline=hazard,
+        typical=_typical(people),
+    )
+
+
+def _open_ulcer_baseline(model: DeathModel, people: Cohort) -> Array:
+    """The baseline under which participants with an ulcer history survive as published."""
+    with_ulcer = people.take(people["past_ulcer"] == 1).table
+
+    def excess(hazard: float, survival: float) -> float:
+        trial = replace(model, baseline=np.full(len(YEARS), hazard))
+        return 1 - float(trial.predict(with_ulcer).estimate.mean()) - survival
+
+    hazards = [brentq(excess, 1e-6, 20, args=(s,)) for s in ULCER_SURVIVAL.values()]
+    return np.asarray(np.interp(YEARS, [0, *ULCER_SURVIVAL], [0, *hazards]))
+
+
+def _typical(people: Cohort) -> dict[str, tuple[float, float]]:
+    names = ("female", "hba1c", "hdl", "heart_rate", "systolic", "white_cells", "artery_disease")
+    urine = people["urine_albumin"]
+    columns = {name: people[name] for name in names}
+    columns["albuminuria"] = (urine[~np.isnan(urine)] >= ALBUMINURIA_MG_L).astype(float)
+    return {name: (float(np.nanmean(v)), float(np.nanstd(v))) for name, v in columns.items()}

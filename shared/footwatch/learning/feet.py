@@ -1,0 +1,168 @@
+"""What the record says of sensation, arteries and past harm. Unknown is never normal."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import cached_property
+
+from footwatch.chart.chart import Chart
+from footwatch.chart.facts import Diagnosis, Fact, Side, Treatment
+from footwatch.chart.values import Measured
+
+SIDES: tuple[Side, Side] = ("left", "right")
+# Arteries too stiff to compress give an index above this, whatever the flow.
+STIFF_ABI = 1.3
+DISEASED_BELOW = {"abi": 0.9, "tbi": 0.7, "toe_pressure": 60.0, "ankle_pressure": 70.0}
+MEASURES = ("monofilament", "pedal_pulse", *DISEASED_BELOW)
+NORMAL_LASTS = timedelta(days=730)
+# A dialysis session longer ago than this may have been for an injury that the kidneys survived.
+DIALYSIS_LASTS = timedelta(days=90)
+
+Source = Fact | Measured
+
+
+@dataclass(frozen=True)
+class Status:
+    """Present, absent or (None) unknown, with what shows it."""
+
+    present: bool | None
+    sources: Sequence[Source] = ()
+
+
+def began(source: Source) -> datetime | None:
+    return source.onset or source.time if isinstance(source, Diagnosis) else source.time
+
+
+def latest_by_foot(chart: Chart, values: Iterable[Measured]) -> list[Measured]:
+    """The last day's values for each foot. A value with no side speaks for both."""
+    kept: dict[Side, list[Measured]] = {}
+    for value in values:
+        for side in (value.site.side,) if value.site.side else SIDES:
+            if side not in kept or chart.day(value.time) > chart.day(kept[side][-1].time):
+                kept[side] = []
+            kept[side].append(value)
+    return list(dict.fromkeys(value for values in kept.values() for value in values))
+
+
+class Feet:
+    """The feet today, or as the record stood at the end of an earlier day."""
+
+    def __init__(self, chart: Chart, until: date | None = None) -> None:
+        self._chart = chart
+        self._until = until
+        self._coded: dict[str, list[Diagnosis]] = defaultdict(list)
+        for diagnosis in chart.facts(Diagnosis):
+            if not diagnosis.suspected and self._known(began(diagnosis)):
+                for concept in diagnosis.concepts:
+                    self._coded[concept].append(diagnosis)
+
+    def coded(self, *concepts: str) -> list[Diagnosis]:
+        return [d for concept in concepts for d in self._coded.get(concept, ())]
+
+    @cached_property
+    def monofilament(self) -> Status:
+        """Whether the monofilament went unfelt at any site, when last tried."""
+        tests = self._latest("monofilament")
+        return self._examined(tests, lambda v: v.answer == "not_felt", self.coded("lost_sensation"))
+
+    @cached_property
+    def pulse_absent(self) -> Status:
+        tests = self._latest("pedal_pulse")
+        return self._examined(tests, lambda v: v.answer == "absent", self.coded("absent_pulse"))
+
+    @cached_property
+    def lost_sensation(self) -> Status:
+        """Coded neuropathy stands for it, until a later monofilament test is felt."""
+        if self.monofilament.present:
+            return self.monofilament
+        tests = self._latest("monofilament")
+        return self._examined(tests, lambda _: False, self.coded("neuropathy"))
+
+    @cached_property
+    def artery_disease(self) -> Status:
+        pressures = [value for measure in DISEASED_BELOW for value in self._latest(measure)]
+        signs: list[Source] = [
+            *self.coded("peripheral_artery_disease", "ischaemic_ulcer", "past_revascularisation"),
+            *self._treated("revascularisation"),
+            *(value for value in pressures if value.below(DISEASED_BELOW[value.measure])),
+            *(self.pulse_absent.sources if self.pulse_absent.present else ()),
+        ]
+        if signs:
+            return Status(True, signs)
+        stiff = {v.site.side for v in pressures if v.measure == "abi" and v.above(STIFF_ABI)}
+        normal = [
+            value
+            for value in pressures + self._latest("pedal_pulse")
+            if value.measure != "ankle_pressure"
+            and value.bound not in ("<", "<=")
+            # Toe arteries rarely stiffen, so only they can overrule a stiff ankle.
+            and (value.measure in ("tbi", "toe_pressure") or not stiff & {value.site.side, None})
+        ]
+        return self._examined(normal, lambda _: False, [])
+
+    @cached_property
+    def ulcers(self) -> list[Source]:
+        """What shows an ulcer, past or present."""
+        shown: list[Source] = [*self.coded("past_foot_ulcer")]
+        for wound in self._chart.wounds:
+            sure: list[Source] = [*(d for d in wound.diagnoses if not d.suspected), *wound.values]
+            if self._known(wound.began):
+                shown += sure[:1]
+        return shown
+
+    @cached_property
+    def amputations(self) -> list[Source]:
+        return [*self.coded("past_amputation"), *self._treated("amputation")]
+
+    @cached_property
+    def dialysis(self) -> list[Source]:
+        day = self._until or self._chart.today
+        sessions = [
+            session
+            for session in self._treated("dialysis")
+            if session.time is None or day - self._chart.day(session.time) <= DIALYSIS_LASTS
+        ]
+        return [*(d for d in self.coded("kidney_failure") if d.active), *sessions[-1:]]
+
+    @cached_property
+    def last_examined(self) -> Source | None:
+        tests = self._latest("monofilament") + self._latest("pedal_pulse")
+        examinations: list[Source] = [*tests, *self._treated("foot_examination")]
+        dated = [
+            (examination.time, examination) for examination in examinations if examination.time
+        ]
+        return max(dated, key=lambda pair: pair[0])[1] if dated else None
+
+    def _known(self, moment: datetime | None) -> bool:
+        return self._until is None or moment is None or self._chart.day(moment) <= self._until
+
+    def _latest(self, measure: str) -> list[Measured]:
+        values = self._chart.series(measure)
+        on_feet = (v for v in values if self._known(v.time) and v.site.on_foot is not False)
+        # An ankle is not on the foot, but its pressures are the foot's.
+        wanted = (
+            (v for v in values if self._known(v.time)) if measure in DISEASED_BELOW else on_feet
+        )
+        return latest_by_foot(self._chart, wanted) if values else []
+
+    def _treated(self, concept: str) -> list[Treatment]:
+        return [t for t in self._chart.treatments(concept) if self._known(t.time)]
+
+    def _examined(
+        self, tests: list[Measured], abnormal: Callable[[Measured], bool], coded: list[Diagnosis]
+    ) -> Status:
+        if found := [test for test in tests if abnormal(test)]:
+            return Status(True, found)
+        fresh = [t for t in tests if self._until or self._chart.within(t.time, NORMAL_LASTS)]
+        if not fresh:
+            return Status(True, coded) if coded else Status(None)
+        gone = {cut.site.side for cut in self._treated("major_amputation")}
+        feet = set(SIDES) - gone - {d.site.side for d in self.coded("past_major_amputation")}
+        sides = {test.site.side for test in fresh}
+        whole = None in sides or feet <= sides
+        tested = self._chart.day(min(test.time for test in fresh))
+        standing = [d for d in coded if not whole or (d.time and self._chart.day(d.time) >= tested)]
+        if standing:
+            return Status(True, standing)
+        return Status(False, fresh) if whole else Status(None)

@@ -1,0 +1,134 @@
+"""A chart as the named numbers that the models take. NaN is unknown."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from footwatch.chart.chart import Chart
+from footwatch.chart.values import Measured
+from footwatch.findings import as_input, day_text
+from footwatch.learning import feet, needs
+from footwatch.learning.feet import Feet, Source, Status, began
+from footwatch.v1.assessment_pb2 import Assessment
+
+RESULTS_LAST = timedelta(days=730)
+RESULTS = {
+    "hba1c": "HbA1c",
+    "creatinine": "Creatinine",
+    "egfr": "eGFR",
+    "uacr": "Urine albumin/creatinine ratio",
+    "urine_albumin": "Urine albumin",
+    "urea_nitrogen": "Urea nitrogen",
+    "albumin": "Albumin",
+    "haemoglobin": "Haemoglobin",
+    "red_cell_width": "Red cell distribution width",
+    "white_cells": "White cell count",
+    "crp": "CRP",
+    "hdl": "HDL cholesterol",
+    "bmi": "Body mass index",
+    "systolic": "Systolic pressure",
+    "heart_rate": "Heart rate",
+}
+DIAGNOSES = {
+    "heart_failure": ("heart_failure",),
+    "coronary_disease": ("myocardial_infarction", "ischaemic_heart_disease"),
+    "stroke": ("stroke",),
+    "atrial_fibrillation": ("atrial_fibrillation",),
+    "hypertension": ("hypertension",),
+    "copd": ("copd",),
+    "cancer": ("cancer", "past_cancer"),
+    "retinopathy": ("retinopathy",),
+    "deformity": ("deformity", "charcot"),
+}
+SYMPTOMS = ("foot_numbness", "foot_pain")
+MEASURES = frozenset(
+    {*RESULTS, *SYMPTOMS, "smoking", "weight", "height", *feet.MEASURES, *needs.MEASURES}
+)
+# Results that diabetes care asks for every year, and so are worth asking for.
+_EXPECTED = ("hba1c", "creatinine", "uacr")
+
+
+@dataclass
+class Profile:
+    feet: Feet
+    values: dict[str, float] = field(default_factory=dict)
+    sources: dict[str, Sequence[Source]] = field(default_factory=dict)
+
+    def put(self, name: str, value: float | None, sources: Sequence[Source] = ()) -> None:
+        self.values[name] = math.nan if value is None else float(value)
+        if sources:
+            self.sources[name] = sources
+
+    def flag(self, name: str, sources: Sequence[Source]) -> None:
+        self.put(name, bool(sources), sources)
+
+    def status(self, name: str, status: Status) -> None:
+        self.put(name, status.present, status.sources)
+
+
+def read_profile(chart: Chart) -> Profile:
+    found = Feet(chart)
+    profile = Profile(found)
+    person = [chart.person] if chart.person else []
+    profile.put("age", chart.age, person)
+    profile.put("female", chart.sex == "female" if chart.sex else None, person)
+    for name in RESULTS:
+        result = chart.latest(name, RESULTS_LAST)
+        profile.put(name, result.value if result else None, [result] if result else [])
+    _body_mass(chart, profile)
+    _diabetes(chart, profile)
+    _smoking(chart, profile)
+    for name, concepts in DIAGNOSES.items():
+        profile.flag(name, found.coded(*concepts)[-1:])
+    for name in SYMPTOMS:
+        answers = feet.latest_by_foot(chart, chart.series(name))
+        profile.put(name, any(a.answer == "yes" for a in answers) if answers else None, answers)
+    profile.status("lost_sensation", found.lost_sensation)
+    profile.status("artery_disease", found.artery_disease)
+    profile.flag("past_ulcer", found.ulcers)
+    profile.flag("past_amputation", found.amputations)
+    profile.flag("dialysis", found.dialysis)
+    standing = needs.social_needs(chart, found)
+    for name in needs.NEEDS:
+        profile.flag(name, [standing[name]] if name in standing else [])
+    return profile
+
+
+def record_results(chart: Chart, profile: Profile, assessment: Assessment) -> None:
+    """Lists the results that were used, and the yearly ones that are missing or stale."""
+    for name in (*RESULTS, "smoking"):
+        for source in profile.sources.get(name, ()):
+            if isinstance(source, Measured):
+                assessment.inputs[source.measure].CopyFrom(as_input(chart, source))
+    for name in _EXPECTED:
+        if name not in profile.sources:
+            last = chart.latest(name)
+            since = f"none since {day_text(chart, last.time)}" if last else "none on record"
+            assessment.missing.append(f"{RESULTS[name]}: {since}")
+
+
+def _body_mass(chart: Chart, profile: Profile) -> None:
+    weight, height = chart.latest("weight", RESULTS_LAST), chart.latest("height")
+    if "bmi" not in profile.sources and weight and height and weight.value and height.value:
+        profile.put("bmi", weight.value / (height.value / 100) ** 2, [weight, height])
+
+
+def _diabetes(chart: Chart, profile: Profile) -> None:
+    onsets = [d for d in profile.feet.coded("diabetes_itself") if d.onset]
+    first = min(filter(None, map(began, profile.feet.coded("diabetes"))), default=None)
+    years = (chart.today - chart.day(first)).days // 365.25 if onsets and first else None
+    profile.put("diabetes_years", None if years is None else max(years, 0), onsets[:1])
+    taken = [
+        dose
+        for dose in chart.treatments("insulin")
+        if dose.active or chart.within(dose.time, timedelta(days=180))
+    ]
+    coded = [d for d in profile.feet.coded("insulin_use") if d.active]
+    profile.flag("insulin", [*taken[-1:], *coded[-1:]])
+
+
+def _smoking(chart: Chart, profile: Profile) -> None:
+    known = [value for value in chart.series("smoking") if value.answer != "unknown"][-1:]
+    profile.put("smoking", known[0].answer == "current" if known else None, known)
+    profile.put("ex_smoker", known[0].answer == "former" if known else None, known)
