@@ -1,0 +1,1 @@
+"""The footwatch command, the wiring of the services, and the demo hospital."""

@@ -1,0 +1,1 @@
+"""The gateway: takes FHIR from the EHR, archives it, and publishes it."""

@@ -93,4 +93,13 @@ class Assessor:
         for finding in assessment.findings:
             rests_on = {item.resource for item in finding.evidence}
             finding.waiting = bool(chart.importing) and rests_on <= chart.importing
+            if finding.kind == "new_ulcer":
+                finding.charted_by.extend(_authors(record, rests_on))
         return assessment
+
+
+def _authors(record: Record, resources: set[str]) -> list[str]:
+    charted = [fact for fact in record.facts if fact.resource in resources]
+    visits = {fact.encounter for fact in charted}
+    charted += [fact for fact in record.facts if fact.resource in visits]
+    return sorted({author for fact in charted for author in fact.authors})

@@ -24,8 +24,10 @@ class Envelope(msgspec.Struct, frozen=True, omit_defaults=True):
     resource: str  # as Type/id
     # Of two events for one resource, the one with the greater stamp is newer.
     stamp: bytes
-    origin: Literal["live", "import", "derived"] = "live"
+    origin: Literal["live", "import", "entered", "derived"] = "live"
     import_id: str | None = None
+    # On the media topic: the blob that holds the photo, where the gateway has its bytes.
+    blob: str | None = None
 
     @property
     def resource_type(self) -> str:

@@ -51,6 +51,7 @@ class Fact(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
     time: datetime | None = None
     encounter: str | None = None
     import_id: str | None = None
+    authors: tuple[str, ...] = ()  # who charted it, or where
 
     @property
     def patient(self) -> str:
@@ -157,6 +158,7 @@ class PhotoAnalysis(Fact, frozen=True, kw_only=True):
     judged: bool
     problems: tuple[str, ...] = ()
     outlines: tuple[Outline, ...] = ()
+    blob: str | None = None  # where the bytes that it read are kept
 
 
 class ImportComplete(Fact, frozen=True, kw_only=True):

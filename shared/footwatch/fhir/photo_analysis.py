@@ -23,6 +23,8 @@ def write_analysis(analysis: PhotoAnalysis, terms: Terminology) -> dict[str, Any
         _component("photo_judged", valueBoolean=analysis.judged),
         *(_component("photo_problem", valueString=problem) for problem in analysis.problems),
     ]
+    if analysis.blob:
+        components.append(_component("photo_blob", valueString=analysis.blob))
     for outline in analysis.outlines:
         components += [
             _component(
@@ -67,6 +69,7 @@ def read_analysis(observation: Observation, **common: Any) -> PhotoAnalysis:
         **common,
         photo=observation.derived_from[0].reference or "",
         url=about["photo_url"],
+        blob=about.get("photo_blob"),
         model=about["photo_model"],
         judged=about["photo_judged"],
         problems=tuple(value for name, value in groups[0] if name == "photo_problem"),

@@ -16,6 +16,7 @@ from footwatch.fhir.photo_analysis import read_analysis
 from footwatch.fhir.values import read_component, read_value
 from footwatch.site import Site
 from footwatch.terminology.catalogue import Terminology
+from footwatch.terminology.concepts import SYSTEMS
 
 RED_FLAG_EXTENSION = "urn:footwatch:red-flag"
 WOUND_EXTENSION = "urn:footwatch:wound"
@@ -40,6 +41,8 @@ class FactReader:
     def __init__(self, site: Site) -> None:
         self.site = site
         self.terms = Terminology(site)
+        # For telling a user why nobody seems to have diabetes.
+        self.unknown_diagnosis_systems: set[str] = set()
         readers: dict[str, tuple[type, Read]] = {
             "Patient": (fhir.Patient, self._patient),
             "Encounter": (fhir.Encounter, self._encounter),
@@ -132,7 +135,8 @@ class FactReader:
             return None
         end = self._time(it.period.end) if it.period else None
         setting: Any = _SETTINGS.get(str(it.kind.code) if it.kind else "", "other")
-        about = self._about(it, event, it.period)
+        places = [it.service_provider, *(stay.location for stay in it.location)]
+        about = self._about(it, event, it.period) | {"authors": _authors(*places)}
         return facts.Encounter(**about, setting=setting, end=end, finished=it.status == "finished")
 
     def _observation(self, it: fhir.Observation, event: Envelope) -> facts.AnyFact | None:
@@ -149,6 +153,7 @@ class FactReader:
             readings=tuple(readings),
             site=body_site(self.terms, [it.body_site, *_located(it.extension), it.code]),
             focus=references.targets(it.focus, "Condition") + _wounds_named(it.extension),
+            authors=_authors(*it.performer),
             members=references.targets(it.has_member, "Observation"),
             derived_from=references.targets(it.derived_from, "Media"),
         )
@@ -189,7 +194,10 @@ class FactReader:
         verified = _status(it.verification_status)
         if verified & {"refuted", "entered-in-error"}:
             return None
-        concepts = set(self.terms.diagnoses.coded(codes(self.terms, it.code)))
+        coded = codes(self.terms, it.code)
+        concepts = set(self.terms.diagnoses.coded(coded))
+        if len(self.unknown_diagnosis_systems) < 20:
+            self.unknown_diagnosis_systems |= {s for s, _ in coded if s and s not in SYSTEMS}
         panels = [e.value_reference for e in _extensions(it.extension, "ObservationsPanelExt")]
         if panels:
             concepts.add("wound")
@@ -206,6 +214,7 @@ class FactReader:
             onset=self._time(it.onset_date_time, it.onset_period),
             active=not (ended or it.abatement_string or status.intersection(_ENDED)),
             ended=ended,
+            authors=_authors(it.recorder, it.asserter),
             suspected=bool(verified & {"provisional", "differential"}),
             per_encounter=any(kind.has("encounter-diagnosis") for kind in it.category)
             and not any(kind.has("problem-list-item") for kind in it.category),
@@ -306,6 +315,10 @@ def _wounds_named(extensions: list[fhir.Extension]) -> tuple[str, ...]:
 
 def _conditions(related: list[fhir.Reference]) -> tuple[str, ...]:
     return tuple(r for r in references.targets(related, "") if r.startswith("Condition/"))
+
+
+def _authors(*named: fhir.Reference | None) -> tuple[str, ...]:
+    return references.targets(list(filter(None, named)), "Practitioner")
 
 
 def _by_patient(authors: list[fhir.Reference]) -> bool:

@@ -50,8 +50,8 @@ def patient(reference: Reference | None, contained: list[Contained]) -> str | No
             identifier = record_number(inner.identifier)
     elif "Patient?" in text:
         tokens = parse_qs(text.partition("?")[2]).get("identifier", [""])
-        system, _, value = tokens[0].rpartition("|")
-        identifier = Identifier(system, value)
+        system, bar, value = tokens[0].partition("|")
+        identifier = Identifier(system, value) if bar else Identifier(value=system)
     elif named := target(reference, "Patient"):
         return named if named.startswith("Patient/") else None
     return alias(identifier) if identifier else None

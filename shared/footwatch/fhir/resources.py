@@ -117,7 +117,13 @@ class Patient(Resource):
     link: list[PatientLink] = []
 
 
+class EncounterLocation(Element):
+    location: Reference | None = None
+
+
 class Encounter(Resource):
+    service_provider: Reference | None = None
+    location: list[EncounterLocation] = []
     status: str | None = None
     kind: Coding | None = field(default=None, name="class")
     period: Period | None = None
@@ -152,6 +158,7 @@ class Observation(Component):
     issued: str | None = None
     body_site: Concept | None = None
     focus: list[Reference] = []
+    performer: list[Reference] = []
     has_member: list[Reference] = []
     derived_from: list[Reference] = []
     component: list[Component] = []
@@ -169,6 +176,8 @@ class Condition(Resource):
     abatement_period: Period | None = None
     abatement_string: str | None = None
     recorded_date: str | None = None
+    recorder: Reference | None = None
+    asserter: Reference | None = None
 
 
 class Procedure(Resource):

@@ -40,6 +40,11 @@ class AssessmentServiceStub:
                 request_serializer=footwatch_dot_v1_dot_assessment__pb2.GetAssessmentRequest.SerializeToString,
                 response_deserializer=footwatch_dot_v1_dot_assessment__pb2.GetAssessmentResponse.FromString,
                 _registered_method=True)
+        self.ListRetracted = channel.unary_unary(
+                '/footwatch.v1.AssessmentService/ListRetracted',
+                request_serializer=footwatch_dot_v1_dot_assessment__pb2.ListRetractedRequest.SerializeToString,
+                response_deserializer=footwatch_dot_v1_dot_assessment__pb2.ListRetractedResponse.FromString,
+                _registered_method=True)
 
 
 class AssessmentServiceServicer:
@@ -53,6 +58,13 @@ class AssessmentServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListRetracted(self, request, context):
+        """Which of these resources no longer stand on the patient's chart.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AssessmentServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -60,6 +72,11 @@ def add_AssessmentServiceServicer_to_server(servicer, server):
                     servicer.GetAssessment,
                     request_deserializer=footwatch_dot_v1_dot_assessment__pb2.GetAssessmentRequest.FromString,
                     response_serializer=footwatch_dot_v1_dot_assessment__pb2.GetAssessmentResponse.SerializeToString,
+            ),
+            'ListRetracted': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRetracted,
+                    request_deserializer=footwatch_dot_v1_dot_assessment__pb2.ListRetractedRequest.FromString,
+                    response_serializer=footwatch_dot_v1_dot_assessment__pb2.ListRetractedResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -90,6 +107,33 @@ class AssessmentService:
             '/footwatch.v1.AssessmentService/GetAssessment',
             footwatch_dot_v1_dot_assessment__pb2.GetAssessmentRequest.SerializeToString,
             footwatch_dot_v1_dot_assessment__pb2.GetAssessmentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRetracted(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/footwatch.v1.AssessmentService/ListRetracted',
+            footwatch_dot_v1_dot_assessment__pb2.ListRetractedRequest.SerializeToString,
+            footwatch_dot_v1_dot_assessment__pb2.ListRetractedResponse.FromString,
             options,
             channel_credentials,
             insecure,

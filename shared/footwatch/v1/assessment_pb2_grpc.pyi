@@ -35,6 +35,8 @@ class AssessmentServiceStub:
     def __new__(cls, channel: _aio.Channel) -> AssessmentServiceAsyncStub: ...
     GetAssessment: _grpc.UnaryUnaryMultiCallable[_assessment_pb2.GetAssessmentRequest, _assessment_pb2.GetAssessmentResponse]
     """The newest assessment. NOT_FOUND if the service has none."""
+    ListRetracted: _grpc.UnaryUnaryMultiCallable[_assessment_pb2.ListRetractedRequest, _assessment_pb2.ListRetractedResponse]
+    """Which of these resources no longer stand on the patient's chart."""
 
 @_typing.type_check_only
 class AssessmentServiceAsyncStub(AssessmentServiceStub):
@@ -43,6 +45,8 @@ class AssessmentServiceAsyncStub(AssessmentServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetAssessment: _aio.UnaryUnaryMultiCallable[_assessment_pb2.GetAssessmentRequest, _assessment_pb2.GetAssessmentResponse]  # type: ignore[assignment]
     """The newest assessment. NOT_FOUND if the service has none."""
+    ListRetracted: _aio.UnaryUnaryMultiCallable[_assessment_pb2.ListRetractedRequest, _assessment_pb2.ListRetractedResponse]  # type: ignore[assignment]
+    """Which of these resources no longer stand on the patient's chart."""
 
 class AssessmentServiceServicer(metaclass=_abc_1.ABCMeta):
     """Served by each of the four model services."""
@@ -54,5 +58,13 @@ class AssessmentServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_assessment_pb2.GetAssessmentResponse, _abc.Awaitable[_assessment_pb2.GetAssessmentResponse]]:
         """The newest assessment. NOT_FOUND if the service has none."""
+
+    @_abc_1.abstractmethod
+    def ListRetracted(
+        self,
+        request: _assessment_pb2.ListRetractedRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_assessment_pb2.ListRetractedResponse, _abc.Awaitable[_assessment_pb2.ListRetractedResponse]]:
+        """Which of these resources no longer stand on the patient's chart."""
 
 def add_AssessmentServiceServicer_to_server(servicer: AssessmentServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -132,6 +132,7 @@ class Finding(_message.Message):
     BASIS_FIELD_NUMBER: _builtins.int
     WAITING_FIELD_NUMBER: _builtins.int
     EXPIRES_FIELD_NUMBER: _builtins.int
+    CHARTED_BY_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
     urgency: _builtins.str
     """emergency, urgent or routine."""
@@ -149,6 +150,10 @@ class Finding(_message.Message):
     """When it ends unless new evidence comes, if that is not at midnight."""
     @_builtins.property
     def evidence(self) -> _containers.RepeatedCompositeFieldContainer[Global___Evidence]: ...
+    @_builtins.property
+    def charted_by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The practitioners, organisations and locations that charted the evidence, as Type/id."""
+
     def __init__(
         self,
         *,
@@ -162,10 +167,11 @@ class Finding(_message.Message):
         basis: _builtins.str = ...,
         waiting: _builtins.bool = ...,
         expires: _builtins.str = ...,
+        charted_by: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "evidence", b"evidence", "expires", b"expires", "foot", b"foot", "kind", b"kind", "severity", b"severity", "summary", b"summary", "urgency", b"urgency", "waiting", b"waiting", "wound", b"wound"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "charted_by", b"charted_by", "evidence", b"evidence", "expires", b"expires", "foot", b"foot", "kind", b"kind", "severity", b"severity", "summary", b"summary", "urgency", b"urgency", "waiting", b"waiting", "wound", b"wound"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -39,6 +39,21 @@ class GatewayServiceStub:
                 request_serializer=footwatch_dot_v1_dot_gateway__pb2.GetResourceRequest.SerializeToString,
                 response_deserializer=footwatch_dot_v1_dot_gateway__pb2.GetResourceResponse.FromString,
                 _registered_method=True)
+        self.Submit = channel.unary_unary(
+                '/footwatch.v1.GatewayService/Submit',
+                request_serializer=footwatch_dot_v1_dot_gateway__pb2.SubmitRequest.SerializeToString,
+                response_deserializer=footwatch_dot_v1_dot_gateway__pb2.SubmitResponse.FromString,
+                _registered_method=True)
+        self.ListSources = channel.unary_unary(
+                '/footwatch.v1.GatewayService/ListSources',
+                request_serializer=footwatch_dot_v1_dot_gateway__pb2.ListSourcesRequest.SerializeToString,
+                response_deserializer=footwatch_dot_v1_dot_gateway__pb2.ListSourcesResponse.FromString,
+                _registered_method=True)
+        self.WriteBack = channel.unary_unary(
+                '/footwatch.v1.GatewayService/WriteBack',
+                request_serializer=footwatch_dot_v1_dot_gateway__pb2.WriteBackRequest.SerializeToString,
+                response_deserializer=footwatch_dot_v1_dot_gateway__pb2.WriteBackResponse.FromString,
+                _registered_method=True)
 
 
 class GatewayServiceServicer:
@@ -51,6 +66,28 @@ class GatewayServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Submit(self, request, context):
+        """Archives what a clinician entered in Footwatch, all or nothing, as if the source had sent it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListSources(self, request, context):
+        """Every configured source, and when it was last heard from.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WriteBack(self, request, context):
+        """Sends a transaction Bundle to the source's EHR. INVALID_ARGUMENT if the EHR refuses it, and
+        UNAVAILABLE if it is worth trying again.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_GatewayServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -58,6 +95,21 @@ def add_GatewayServiceServicer_to_server(servicer, server):
                     servicer.GetResource,
                     request_deserializer=footwatch_dot_v1_dot_gateway__pb2.GetResourceRequest.FromString,
                     response_serializer=footwatch_dot_v1_dot_gateway__pb2.GetResourceResponse.SerializeToString,
+            ),
+            'Submit': grpc.unary_unary_rpc_method_handler(
+                    servicer.Submit,
+                    request_deserializer=footwatch_dot_v1_dot_gateway__pb2.SubmitRequest.FromString,
+                    response_serializer=footwatch_dot_v1_dot_gateway__pb2.SubmitResponse.SerializeToString,
+            ),
+            'ListSources': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSources,
+                    request_deserializer=footwatch_dot_v1_dot_gateway__pb2.ListSourcesRequest.FromString,
+                    response_serializer=footwatch_dot_v1_dot_gateway__pb2.ListSourcesResponse.SerializeToString,
+            ),
+            'WriteBack': grpc.unary_unary_rpc_method_handler(
+                    servicer.WriteBack,
+                    request_deserializer=footwatch_dot_v1_dot_gateway__pb2.WriteBackRequest.FromString,
+                    response_serializer=footwatch_dot_v1_dot_gateway__pb2.WriteBackResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -87,6 +139,87 @@ class GatewayService:
             '/footwatch.v1.GatewayService/GetResource',
             footwatch_dot_v1_dot_gateway__pb2.GetResourceRequest.SerializeToString,
             footwatch_dot_v1_dot_gateway__pb2.GetResourceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Submit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/footwatch.v1.GatewayService/Submit',
+            footwatch_dot_v1_dot_gateway__pb2.SubmitRequest.SerializeToString,
+            footwatch_dot_v1_dot_gateway__pb2.SubmitResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSources(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/footwatch.v1.GatewayService/ListSources',
+            footwatch_dot_v1_dot_gateway__pb2.ListSourcesRequest.SerializeToString,
+            footwatch_dot_v1_dot_gateway__pb2.ListSourcesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WriteBack(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/footwatch.v1.GatewayService/WriteBack',
+            footwatch_dot_v1_dot_gateway__pb2.WriteBackRequest.SerializeToString,
+            footwatch_dot_v1_dot_gateway__pb2.WriteBackResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -33,12 +33,28 @@ class GatewayServiceStub:
     def __new__(cls, channel: _aio.Channel) -> GatewayServiceAsyncStub: ...
     GetResource: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.GetResourceRequest, _gateway_pb2.GetResourceResponse]
     """The newest archived version of a resource. NOT_FOUND if there is none, or it was deleted."""
+    Submit: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.SubmitRequest, _gateway_pb2.SubmitResponse]
+    """Archives what a clinician entered in Footwatch, all or nothing, as if the source had sent it."""
+    ListSources: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.ListSourcesRequest, _gateway_pb2.ListSourcesResponse]
+    """Every configured source, and when it was last heard from."""
+    WriteBack: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.WriteBackRequest, _gateway_pb2.WriteBackResponse]
+    """Sends a transaction Bundle to the source's EHR. INVALID_ARGUMENT if the EHR refuses it, and
+    UNAVAILABLE if it is worth trying again.
+    """
 
 @_typing.type_check_only
 class GatewayServiceAsyncStub(GatewayServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetResource: _aio.UnaryUnaryMultiCallable[_gateway_pb2.GetResourceRequest, _gateway_pb2.GetResourceResponse]  # type: ignore[assignment]
     """The newest archived version of a resource. NOT_FOUND if there is none, or it was deleted."""
+    Submit: _aio.UnaryUnaryMultiCallable[_gateway_pb2.SubmitRequest, _gateway_pb2.SubmitResponse]  # type: ignore[assignment]
+    """Archives what a clinician entered in Footwatch, all or nothing, as if the source had sent it."""
+    ListSources: _aio.UnaryUnaryMultiCallable[_gateway_pb2.ListSourcesRequest, _gateway_pb2.ListSourcesResponse]  # type: ignore[assignment]
+    """Every configured source, and when it was last heard from."""
+    WriteBack: _aio.UnaryUnaryMultiCallable[_gateway_pb2.WriteBackRequest, _gateway_pb2.WriteBackResponse]  # type: ignore[assignment]
+    """Sends a transaction Bundle to the source's EHR. INVALID_ARGUMENT if the EHR refuses it, and
+    UNAVAILABLE if it is worth trying again.
+    """
 
 class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
@@ -48,5 +64,31 @@ class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_gateway_pb2.GetResourceResponse, _abc.Awaitable[_gateway_pb2.GetResourceResponse]]:
         """The newest archived version of a resource. NOT_FOUND if there is none, or it was deleted."""
+
+    @_abc_1.abstractmethod
+    def Submit(
+        self,
+        request: _gateway_pb2.SubmitRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gateway_pb2.SubmitResponse, _abc.Awaitable[_gateway_pb2.SubmitResponse]]:
+        """Archives what a clinician entered in Footwatch, all or nothing, as if the source had sent it."""
+
+    @_abc_1.abstractmethod
+    def ListSources(
+        self,
+        request: _gateway_pb2.ListSourcesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gateway_pb2.ListSourcesResponse, _abc.Awaitable[_gateway_pb2.ListSourcesResponse]]:
+        """Every configured source, and when it was last heard from."""
+
+    @_abc_1.abstractmethod
+    def WriteBack(
+        self,
+        request: _gateway_pb2.WriteBackRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gateway_pb2.WriteBackResponse, _abc.Awaitable[_gateway_pb2.WriteBackResponse]]:
+        """Sends a transaction Bundle to the source's EHR. INVALID_ARGUMENT if the EHR refuses it, and
+        UNAVAILABLE if it is worth trying again.
+        """
 
 def add_GatewayServiceServicer_to_server(servicer: GatewayServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

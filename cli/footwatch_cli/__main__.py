@@ -1,0 +1,3 @@
+from footwatch_cli.main import app
+
+app(prog_name="footwatch")

@@ -1,0 +1,116 @@
+"""`footwatch assess`: files in, assessments out, with no server."""
+
+import json
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from footwatch_cli.errors import fail, plain_errors
+from footwatch_cli.options import JsonOption, PathsArgument, SiteOption
+
+if TYPE_CHECKING:
+    from footwatch_cli.offline import OfflineRecord
+
+_MOST_COMPLAINTS = 50
+
+
+def assess(
+    paths: PathsArgument,
+    as_of: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Assess as at that day's end."),
+    ] = None,
+    as_json: JsonOption = False,
+    site: SiteOption = None,
+) -> None:
+    """Assess each patient with diabetes in these files. Exits with 1 if anything was unreadable."""
+    from footwatch.chart.chart import Moment
+    from footwatch.site import load_site
+    from footwatch_cli.offline import OfflineRecord
+
+    with plain_errors():
+        hospital = load_site(site)
+        record = OfflineRecord(hospital)
+    with closing(record):
+        complaints = _read(paths, record)
+        for complaint in complaints[:_MOST_COMPLAINTS]:
+            typer.echo(complaint, err=True)
+        if more := complaints[_MOST_COMPLAINTS:]:
+            typer.echo(f"and {len(more):,} more that could not be read", err=True)
+        if as_of:
+            moment = Moment.end_of(as_of.date(), hospital)
+        else:
+            moment = Moment.live(datetime.now(UTC), hospital)
+        patients = 0
+        for report in record.reports(moment):
+            patients += 1
+            typer.echo(json.dumps(report) if as_json else _as_text(report))
+    if not patients:
+        typer.echo(_nobody(record), err=True)
+    if complaints:
+        raise typer.Exit(1)
+
+
+def _read(paths: list[Path], record: "OfflineRecord") -> list[str]:
+    from footwatch_gateway.files import fhir_files, pieces
+    from footwatch_gateway.unpacking import Refused, unpack
+
+    try:
+        files = fhir_files(paths)
+    except Refused as error:
+        fail(str(error))
+    complaints = []
+    for file in files:
+        try:
+            for line, piece in pieces(file):
+                complaints += [f"{file}: {text}" for text in record.add(unpack(piece, line))]
+        except Refused as error:
+            complaints.append(f"{file}: {error}")
+    return complaints
+
+
+def _nobody(record: "OfflineRecord") -> str:
+    text = "No patient in these files has diabetes on record by that date."
+    if systems := sorted(record.reader.unknown_diagnosis_systems):
+        text += (
+            " Diagnoses use code systems that Footwatch does not know; name them under"
+            f" code_systems in a site file (--site): {', '.join(systems[:5])}"
+        )
+    return text
+
+
+def _as_text(report: dict[str, Any]) -> str:
+    risk, survival = report["risk"], report["survival"]
+    lines = [" ".join(filter(None, [report["patient"], report.get("name")]))]
+    if report.get("deceased"):
+        lines.append("  Has died: no forecast or alert.")
+    else:
+        lines.append(f"  IWGDF category: {risk.get('iwgdf_category', 'unknown')}")
+    chances = [
+        f"{label} {_share(survival[key])}"
+        for key, label in [
+            ("amputation_1y", "amputation in 1 year"),
+            ("death_1y", "death in 1 year"),
+            ("death_5y", "death in 5 years"),
+        ]
+        if survival.get(key) is not None
+    ]
+    lines += [f"  Chance of {', '.join(chances)}"] if chances else []
+    for wound in report["wounds"]:
+        size = f", {wound['area_cm2']:g} cm²" if "area_cm2" in wound else ""
+        lines.append(f"  Wound, {wound['site']}: {wound['status']}{size}")
+    for alert in report["alerts"]:
+        lines.append(f"  {alert['urgency'].upper()} {alert['summary']} {alert['next_step']}")
+    lines += [f"  Missing: {text}" for text in report["missing"]]
+    lines += [f"  Set aside {it['resource']}: {it['reason']}" for it in report["set_aside"][:10]]
+    if more := report["set_aside"][10:]:
+        lines.append(f"  Set aside {len(more)} more; --json lists them.")
+    # A name must not be able to move the terminal's cursor.
+    return "\n".join("".join(filter(str.isprintable, line)) for line in lines) + "\n"
+
+
+def _share(chance: float) -> str:
+    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"

@@ -1,0 +1,41 @@
+"""The `footwatch` command. Commands import what they need when they run, so `--help` is quick."""
+
+from importlib import import_module
+
+import typer
+
+from footwatch_cli.assess import assess
+from footwatch_cli.dead_letters import dead_letters
+from footwatch_cli.importing import import_files
+from footwatch_cli.marker import marker
+from footwatch_cli.photo import photo
+from footwatch_cli.serve import serve
+from footwatch_cli.thermogram import thermogram
+from footwatch_cli.wiring import MODEL_SERVICES
+
+app = typer.Typer(
+    help="Diabetic foot surveillance: EHR events in, care-team alerts out.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(serve)
+app.command()(assess)
+app.command()(photo)
+app.command()(thermogram)
+app.command()(marker)
+app.command("import")(import_files)
+app.command()(dead_letters)
+
+train = typer.Typer(help="Fit a model.", no_args_is_help=True)
+evaluate = typer.Typer(help="Score a model, and write its card.", no_args_is_help=True)
+app.add_typer(train, name="train")
+app.add_typer(evaluate, name="evaluate")
+for service in MODEL_SERVICES:
+    try:  # TEMP
+        commands = import_module(f"footwatch_{service}.training.cli")
+    except ModuleNotFoundError:
+        continue
+    for group, named in ((train, commands.TRAINERS), (evaluate, commands.EVALUATORS)):
+        for name, command in named.items():
+            group.command(name)(command)

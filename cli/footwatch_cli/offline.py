@@ -1,0 +1,84 @@
+"""The path from files to patient reports, in memory and with the services' own code."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import cached_property
+from itertools import count
+from typing import TYPE_CHECKING
+
+from footwatch import events
+from footwatch.assessing import Assessor
+from footwatch.chart.chart import Moment
+from footwatch.chart.facts import AnyFact, Photo, PhotoAnalysis
+from footwatch.chart.memory import records_of
+from footwatch.fhir.reader import FactReader
+from footwatch.fhir.references import literal
+from footwatch.report import Json, patient_report
+from footwatch.site import DEFAULT_SOURCE, Site
+from footwatch.store.blobs import BlobStore, MissingBlob
+from footwatch.v1.assessment_pb2 import Assessment
+from footwatch_cli.wiring import models
+from footwatch_gateway.admission import Admitted, admit, ranks
+from footwatch_gateway.unpacking import Document
+
+if TYPE_CHECKING:
+    from footwatch_wound.analysis import Analyzer
+
+_BATCH = 500
+
+
+class OfflineRecord:
+    def __init__(self, site: Site) -> None:
+        self.reader = FactReader(site)
+        self._assessors = [Assessor(model, self.reader) for model in models(site)]
+        self._newest: dict[str, tuple[bytes, AnyFact | None]] = {}
+        self._binaries: dict[str, str | None] = {}
+        self._versions: dict[str, int] = {}
+        self._sequence = count()
+        self._scratch = tempfile.TemporaryDirectory(prefix="footwatch-")
+        self._blobs = BlobStore(self._scratch.name)
+
+    def add(self, document: Document) -> list[str]:
+        """Takes what it can, and says what was wrong with the rest."""
+        verdicts = [
+            admit(e, DEFAULT_SOURCE, self.reader, self._blobs.put) for e in document.entries
+        ]
+        batch = [verdict for verdict in verdicts if isinstance(verdict, Admitted)]
+        for item, rank in zip(batch, ranks(batch, self._versions, datetime.now(UTC)), strict=True):
+            resource, stamp = item.entry.resource, events.stamp(rank, next(self._sequence))
+            if stamp > self._newest.get(resource, (b"",))[0]:
+                self._newest[resource] = (stamp, item.fact)
+                if item.blob:
+                    self._binaries[resource] = item.blob
+        return [v.entry.explain(v.reason) for v in verdicts if not isinstance(v, Admitted)]
+
+    def reports(self, moment: Moment) -> Iterator[Json]:
+        facts = [fact for _, fact in self._newest.values() if fact]
+        records = records_of([*facts, *(self._analyse(f) for f in facts if isinstance(f, Photo))])
+        for start in range(0, len(records), _BATCH):
+            parts: dict[str, list[Assessment]] = defaultdict(list)
+            for assessor in self._assessors:
+                charts = [assessor.chart(r, moment) for r in records[start : start + _BATCH]]
+                for patient, assessment in assessor.assess(charts).items():
+                    parts[patient].append(assessment)
+            yield from map(patient_report, parts.values())
+
+    def close(self) -> None:
+        self._scratch.cleanup()
+
+    @cached_property
+    def _analyzer(self) -> "Analyzer":
+        from footwatch_wound.analysis import Analyzer
+
+        return Analyzer()
+
+    def _analyse(self, photo: Photo) -> PhotoAnalysis:
+        from footwatch_wound.observations import analysed, unread
+
+        try:
+            content = self._blobs.get(self._binaries.get(literal(photo.url) or "") or photo.url)
+        except MissingBlob:
+            return unread(photo, "The photo's bytes are not in these files.")
+        return analysed(photo, content, self._analyzer)

@@ -1,0 +1,188 @@
+"""The archive: every event that was accepted. It is the record, and the outbox to the bus."""
+
+import hashlib
+import time
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from footwatch import events
+from footwatch.bus import Message
+from footwatch.chart.facts import Photo, patient_key
+from footwatch.fhir.references import literal
+from footwatch.runtime.outbox import Row
+from footwatch.store.blobs import BlobStore
+from footwatch.store.database import Database, Serial, chunks
+from footwatch_gateway.admission import Admitted, ranks
+
+HISTORY = Path(__file__).parent / "migrations"
+# The outbox is sent in this column's order, so that an import never holds up a live event.
+_ORIGINS = {"derived": "0-derived", "entered": "1-entered", "live": "1-live", "import": "2-import"}
+
+metadata = sa.MetaData()
+archive = sa.Table(
+    "archive",
+    metadata,
+    sa.Column("sequence", Serial, primary_key=True),
+    sa.Column("source", sa.Text, nullable=False),
+    sa.Column("resource", sa.Text, nullable=False),
+    sa.Column("version", sa.BigInteger, nullable=False),
+    sa.Column("rank", sa.LargeBinary, nullable=False),
+    sa.Column("origin", sa.Text, nullable=False),
+    sa.Column("import_id", sa.Text),
+    # The patient's reference as sent, where Footwatch has a use for the resource.
+    sa.Column("subject", sa.Text),
+    # For a photo or a Binary: its blob, the Binary/id that holds it, or "elsewhere".
+    sa.Column("attachment", sa.Text),
+    sa.Column("received_at", sa.Double, nullable=False),
+    sa.Column("published", sa.Boolean, nullable=False),
+    # Empty for a delete.
+    sa.Column("body", sa.LargeBinary, nullable=False),
+    sa.Index("archive_resource", "source", "resource"),
+    sa.Index("archive_received", "source", "origin", "received_at"),
+    sa.Index("archive_outbox", "origin", "sequence"),
+    sa.Index("archive_import", "import_id", "subject"),
+    sa.Index("archive_attachment", "attachment"),
+)
+OUTBOX_ORDER = (archive.c.origin, archive.c.sequence)
+
+
+class Archive:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def append(
+        self,
+        source: str,
+        batch: Sequence[Admitted],
+        import_id: str | None = None,
+        entered: bool = False,
+    ) -> None:
+        """One transaction: when it returns, the events cannot be lost.
+
+        `entered` marks what a clinician put into Footwatch, as against what the EHR sent.
+        """
+        if not batch:
+            return
+        origin = "import" if import_id else "entered" if entered else "live"
+        with self.database.write() as connection:
+            unnumbered = {item.entry.resource for item in batch if not item.version}
+            versions = _highest_versions(connection, source, unnumbered)
+            ranked = ranks(batch, versions, datetime.now(UTC), imported=bool(import_id))
+            rows = [
+                _row(source, item.entry.resource, rank, origin, item.body)
+                | {
+                    "version": item.version,
+                    "import_id": import_id,
+                    "subject": item.fact and item.fact.subject,
+                    "attachment": item.blob or attachment_of(item.fact),
+                }
+                for item, rank in zip(batch, ranked, strict=True)
+            ]
+            connection.execute(archive.insert(), rows)
+
+    def append_derived(self, batch: Sequence[Message]) -> None:
+        """Takes what a service worked out. It keeps the rank of the event that it came from."""
+        rows = []
+        for message in batch:
+            event = events.decode_envelope(message.header)
+            row = _row(event.source, event.resource, event.stamp, "derived", message.value)
+            rows.append(row | {"subject": message.key.partition("|")[2]})
+        with self.database.write() as connection:
+            connection.execute(archive.insert(), rows)
+
+    def complete_import(self, source: str, import_id: str) -> int:
+        """Sends a marker after each patient's last event, and says how many patients there were."""
+        imported = (archive.c.source == source) & (archive.c.import_id == import_id)
+        query = sa.select(archive.c.subject).where(imported, archive.c.subject.is_not(None))
+        with self.database.read() as connection:
+            subjects = connection.scalars(query.distinct()).all()
+        for part in chunks(subjects):
+            rows = []
+            for subject in part:
+                name = hashlib.sha256(f"{import_id}|{subject}".encode()).hexdigest()[:32]
+                body = msgspec.json.encode({"subject": {"reference": subject}})
+                row = _row(source, f"{events.IMPORT_COMPLETE}/{name}", b"", "import", body)
+                rows.append(row | {"subject": subject, "import_id": import_id})
+            with self.database.write() as connection:
+                connection.execute(archive.insert(), rows)
+        return len(subjects)
+
+    def newest(self, source: str, resource: str) -> Row | None:
+        query = archive.select().where(archive.c.source == source, archive.c.resource == resource)
+        with self.database.read() as connection:
+            newest_first = query.order_by(archive.c.rank.desc(), archive.c.sequence.desc())
+            return connection.execute(newest_first.limit(1)).first()
+
+    def last_heard(self, source: str) -> datetime | None:
+        """When the source last sent a live event."""
+        live = (archive.c.source == source) & (archive.c.origin == _ORIGINS["live"])
+        with self.database.read() as connection:
+            at = connection.scalar(sa.select(sa.func.max(archive.c.received_at)).where(live))
+        return datetime.fromtimestamp(at, UTC) if at else None
+
+    def messages(self, row: Row) -> Iterator[Message]:
+        """What the bus gets for one row."""
+        event = envelope(row)
+        yield _message(events.BACKFILL if row.import_id else events.LIVE, event, row)
+        if row.attachment is None:
+            return
+        if event.resource_type == "Binary":
+            # The photos that name it may have come first.
+            naming = (archive.c.attachment == row.resource) & (archive.c.source == row.source)
+            with self.database.read() as connection:
+                photos = connection.execute(archive.select().where(naming)).all()
+        else:
+            photos = [row]
+        for photo in photos:
+            blob = photo.attachment
+            if blob.startswith("Binary/"):
+                binary = self.newest(row.source, blob)
+                blob = binary.attachment if binary else None
+            held = blob if blob and BlobStore.holds(blob) else None
+            yield _message(events.MEDIA, msgspec.structs.replace(envelope(photo), blob=held), photo)
+
+
+def envelope(row: Row) -> events.Envelope:
+    stamp = events.stamp(row.rank, row.sequence)
+    return events.Envelope(row.source, row.resource, stamp, row.origin[2:], row.import_id)
+
+
+def attachment_of(fact: object) -> str | None:
+    if not isinstance(fact, Photo):
+        return None
+    if BlobStore.holds(fact.url):
+        return fact.url
+    named = literal(fact.url) or ""
+    return named if named.startswith("Binary/") else "elsewhere"
+
+
+def _message(topic: str, event: events.Envelope, row: Row) -> Message:
+    key = patient_key(row.source, row.subject or row.resource)
+    return Message(topic, key, row.body, events.encode_envelope(event))
+
+
+def _row(source: str, resource: str, rank: bytes, origin: str, body: bytes) -> dict[str, Any]:
+    return {
+        "source": source,
+        "resource": resource,
+        "version": 0,
+        "rank": rank,
+        "origin": _ORIGINS[origin],
+        "received_at": time.time(),
+        "published": False,
+        "body": body,
+    }
+
+
+def _highest_versions(
+    connection: sa.Connection, source: str, resources: set[str]
+) -> dict[str, int]:
+    query = sa.select(archive.c.resource, sa.func.max(archive.c.version))
+    query = query.where(archive.c.source == source).group_by(archive.c.resource)
+    parts = (query.where(archive.c.resource.in_(part)) for part in chunks(resources))
+    return {resource: version for part in parts for resource, version in connection.execute(part)}

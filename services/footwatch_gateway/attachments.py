@@ -1,0 +1,51 @@
+"""Inline attachments move to the blob store, and the resource keeps their URL."""
+
+import base64
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from footwatch.fhir.reader import InvalidResource
+
+_decode = msgspec.json.Decoder(float_hook=Decimal).decode
+_encode = msgspec.json.Encoder(decimal_format="number").encode
+
+
+def without_attachments(body: bytes, put: Callable[[bytes], str]) -> tuple[bytes, str | None]:
+    """The resource without its bytes, and the blob's URL if the resource is itself a Binary."""
+    try:
+        resource = _decode(body)
+        for holder in list(_holders(resource)):
+            holder["url"] = put(_bytes_of(holder.pop("data")))
+        contained = resource.get("contained")
+        binaries = [c for c in contained or () if isinstance(c, dict) and "url" in c]
+        inline = {f"#{binary.get('id')}": binary["url"] for binary in binaries}
+        for holder in _objects(resource) if inline else ():
+            if isinstance(url := holder.get("url"), str) and url in inline:
+                holder["url"] = inline[url]
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, TypeError) as error:
+        raise InvalidResource(f"its attachments cannot be read: {error}") from error
+    own = resource.get("url") if resource["resourceType"] == "Binary" else None
+    return _encode(resource), own if isinstance(own, str) else None
+
+
+def _objects(node: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(node, dict):
+        yield node
+    if isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from _objects(child)
+
+
+def _holders(resource: Any) -> Iterator[dict[str, Any]]:
+    # SampledData has a `data` of its own, which is not base64.
+    return (o for o in _objects(resource) if isinstance(o.get("data"), str) and "origin" not in o)
+
+
+def _bytes_of(data: str) -> bytes:
+    try:
+        return base64.b64decode("".join(data.split()), validate=True)
+    except ValueError as error:
+        raise InvalidResource("an attachment's data is not base64") from error

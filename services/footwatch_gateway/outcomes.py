@@ -1,0 +1,68 @@
+"""The gateway's replies, which are always FHIR."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+from fastapi import Response
+
+from footwatch_gateway.admission import Admitted, Rejected
+from footwatch_gateway.unpacking import Document, Entry
+
+MOST_ISSUES = 1_000
+
+Json = dict[str, Any]
+Verdict = Admitted | Rejected
+
+
+def refusal(
+    status: int, code: str, text: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    return fhir_response(status, _outcome([_issue("error", code, text)]), headers)
+
+
+def acceptance(text: str) -> Response:
+    return fhir_response(200, _outcome([_issue("information", "informational", text)]))
+
+
+def reply(document: Document, verdicts: Sequence[Verdict], stored: int) -> Response:
+    if document.kind == "batch" or (document.kind == "transaction" and stored == len(verdicts)):
+        bundle: Json = {"resourceType": "Bundle", "type": f"{document.kind}-response"}
+        entries = [{"response": _entry_response(verdict)} for verdict in verdicts]
+        return fhir_response(200, bundle | ({"entry": entries} if entries else {}))
+    issues = [issue for verdict in verdicts for issue in _issues(verdict)]
+    issues.sort(key=lambda issue: issue["severity"] != "error")
+    count = _issue("information", "informational", f"accepted {stored} of {len(verdicts)}")
+    status = 400 if verdicts and not stored else 200
+    return fhir_response(status, _outcome([*issues[:MOST_ISSUES], count]))
+
+
+def fhir_response(status: int, body: Json, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(msgspec.json.encode(body), status, headers, "application/fhir+json")
+
+
+def _entry_response(verdict: Verdict) -> Json:
+    response: Json = {"status": "400 Bad Request"}
+    if isinstance(verdict, Admitted):
+        response = {"status": "200 OK", "location": verdict.entry.resource}
+    issues = _issues(verdict)
+    return response | ({"outcome": _outcome(issues)} if issues else {})
+
+
+def _issues(verdict: Verdict) -> list[Json]:
+    if isinstance(verdict, Rejected):
+        return [_issue("error", "invalid", verdict.reason, verdict.entry)]
+    return [_issue("warning", "value", f"set aside: {w}", verdict.entry) for w in verdict.warnings]
+
+
+def _issue(severity: str, code: str, text: str, entry: Entry | None = None) -> Json:
+    issue: Json = {"severity": severity, "code": code, "diagnostics": text}
+    if entry:
+        issue["diagnostics"] = entry.explain(text)
+        if entry.place.startswith("Bundle.") and "," not in entry.place:
+            issue["expression"] = [entry.place]
+    return issue
+
+
+def _outcome(issues: list[Json]) -> Json:
+    return {"resourceType": "OperationOutcome", "issue": issues}

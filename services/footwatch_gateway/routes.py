@@ -1,0 +1,138 @@
+"""The /fhir routes. The bearer token names the source."""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Protocol
+
+import structlog
+from fastapi import APIRouter, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from footwatch.runtime.auth import holder
+from footwatch.runtime.logs import fault
+from footwatch.runtime.worker import PASSING_FAULTS
+from footwatch_gateway.outcomes import acceptance, refusal
+from footwatch_gateway.unpacking import Document, Refused, unpack, unpack_at
+
+LARGEST_REQUEST = 64 << 20
+MOST_BYTES_IN_FLIGHT = 256 << 20
+MOST_REQUESTS_IN_FLIGHT = 512
+IMPORT_HEADER = "Footwatch-Import"
+_IMPORT_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
+_RETRY = {"Retry-After": "2"}
+
+log = structlog.get_logger()
+
+
+class Intake(Protocol):
+    def take(self, source: str, document: Document, import_id: str | None) -> Response: ...
+
+    def complete_import(self, source: str, import_id: str) -> int: ...
+
+
+class _TooLarge(Exception):
+    pass
+
+
+class _Busy(Exception):
+    pass
+
+
+class FhirRoutes:
+    def __init__(self, intake: Intake, tokens: Mapping[str, str]) -> None:
+        self._intake, self._tokens = intake, tokens
+        # Changed only on the event loop.
+        self._bytes = self._requests = 0
+        self.router = APIRouter()
+        add = self.router.add_route
+        add("/fhir", self._post, ["POST"])
+        add("/fhir/", self._post, ["POST"])
+        add("/fhir/$import-complete", self._complete, ["POST"])
+        add("/fhir/{type}", self._post, ["POST"])
+        add("/fhir/{type}/{id}", self._put_or_delete, ["PUT", "DELETE"])
+
+    async def _post(self, request: Request) -> Response:
+        return await self._serve(request, partial(self._take, unpack))
+
+    async def _put_or_delete(self, request: Request) -> Response:
+        def at_path(body: bytes) -> Document:
+            content = body if request.method == "PUT" else None
+            return unpack_at(request.path_params["type"], request.path_params["id"], content)
+
+        return await self._serve(request, partial(self._take, at_path))
+
+    async def _complete(self, request: Request) -> Response:
+        def complete(source: str, import_id: str | None, _: bytes) -> Response:
+            if not import_id:
+                raise Refused(f"name the import in the {IMPORT_HEADER} header")
+            patients = self._intake.complete_import(source, import_id)
+            return acceptance(f"import complete for {patients} patients")
+
+        return await self._serve(request, complete)
+
+    def _take(
+        self, read: Callable[[bytes], Document], source: str, import_id: str | None, body: bytes
+    ) -> Response:
+        return self._intake.take(source, read(body), import_id)
+
+    async def _serve(
+        self, request: Request, act: Callable[[str, str | None, bytes], Response]
+    ) -> Response:
+        if not (source := holder(request.headers.get("authorization"), self._tokens)):
+            text = "send the source's ingest token, as 'Authorization: Bearer TOKEN'"
+            return refusal(401, "login", text, {"WWW-Authenticate": "Bearer"})
+        import_id = request.headers.get(IMPORT_HEADER)
+        if import_id is not None and not _IMPORT_ID.fullmatch(import_id):
+            return refusal(400, "invalid", f"{IMPORT_HEADER} takes up to 64 letters and digits")
+        held = 0
+
+        def hold(size: int) -> None:
+            nonlocal held
+            held += size
+            self._bytes += size
+            if held > LARGEST_REQUEST:
+                raise _TooLarge
+            if self._bytes > MOST_BYTES_IN_FLIGHT or self._requests > MOST_REQUESTS_IN_FLIGHT:
+                raise _Busy
+
+        self._requests += 1
+        try:
+            body = await _body(request, hold)
+            return await run_in_threadpool(act, source, import_id, body)
+        except Refused as error:
+            return refusal(400, "structure", str(error))
+        except _TooLarge:
+            text = f"a request may hold {LARGEST_REQUEST >> 20} MB; send it in parts"
+            return refusal(413, "too-long", text)
+        except _Busy:
+            return refusal(429, "throttled", "too many requests at once", _RETRY)
+        except PASSING_FAULTS as error:
+            log.warning("could not archive a request", **fault(error))
+            return refusal(503, "transient", "it could not be stored; send it again", _RETRY)
+        finally:
+            self._requests -= 1
+            self._bytes -= held
+
+
+async def _body(request: Request, hold: Callable[[int], None]) -> bytes:
+    if int(request.headers.get("content-length", 0)) > LARGEST_REQUEST:
+        raise _TooLarge
+    parts = []
+    async for part in request.stream():
+        hold(len(part))
+        parts.append(part)
+    if request.headers.get("content-encoding", "").lower() != "gzip":
+        return b"".join(parts)
+    with gzip.open(io.BytesIO(b"".join(parts))) as packed:
+        parts = []
+        try:
+            while part := await run_in_threadpool(packed.read, 1 << 20):
+                hold(len(part))
+                parts.append(part)
+        except (OSError, EOFError, zlib.error) as error:
+            raise Refused(f"the body is not valid gzip: {error}") from error
+    return b"".join(parts)

@@ -1,0 +1,1 @@
+"""What every service runs on: settings, workers, the consume loop, gRPC and HTTP."""

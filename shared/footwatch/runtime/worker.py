@@ -1,0 +1,81 @@
+"""A thread that repeats one step for as long as its service runs."""
+
+import threading
+import time
+from collections.abc import Callable
+
+import sqlalchemy.exc
+import structlog
+
+from footwatch.runtime import metrics
+from footwatch.runtime.logs import fault
+
+# Trouble with the disk, the network or a server, as against trouble with one message.
+PASSING_FAULTS = (
+    OSError,
+    MemoryError,
+    sqlalchemy.exc.OperationalError,
+    sqlalchemy.exc.InterfaceError,
+    sqlalchemy.exc.TimeoutError,
+)
+IDLE_SECONDS = 0.5
+LONGEST_BACKOFF_SECONDS = 5.0
+STUCK_SECONDS = 120
+
+log = structlog.get_logger()
+
+
+class Worker:
+    """`step` does a bounded piece of work and says whether it found any.
+
+    When it finds none, the worker waits until woken, or for half a second. When it raises, the
+    worker backs off and calls it again: nothing is skipped.
+    """
+
+    def __init__(
+        self, name: str, step: Callable[[], bool], wait: Callable[[float], object] | None = None
+    ) -> None:
+        self.name = name
+        self.step = step
+        self.failures = 0
+        self._woken = threading.Event()
+        self._wait = wait or self._woken.wait
+        self._stopping = threading.Event()
+        self._stepped_at = time.monotonic()
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+
+    @property
+    def alive(self) -> bool:
+        """Taken from the loop itself, so a step that hangs shows."""
+        return self._thread.is_alive() and time.monotonic() - self._stepped_at < STUCK_SECONDS
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def stop(self) -> None:
+        """Asks it to end after the current step. `join` waits for that."""
+        self._stopping.set()
+        self.wake()
+
+    def join(self, timeout: float) -> None:
+        if self._thread.is_alive():
+            self._thread.join(timeout)
+
+    def _run(self) -> None:
+        while not self._stopping.is_set():
+            self._stepped_at = time.monotonic()
+            try:
+                self._woken.clear()
+                if not self.step() and not self._stopping.is_set():
+                    self._wait(IDLE_SECONDS)
+                self.failures = 0
+            except Exception as error:
+                self.failures += 1
+                metrics.FAULTS.labels(self.name).inc()
+                log.warning("step failed; retrying", worker=self.name, **fault(error))
+                self._stopping.wait(
+                    min(0.05 * 2 ** min(self.failures, 10), LONGEST_BACKOFF_SECONDS)
+                )

@@ -1,0 +1,1 @@
+"""Databases (SQLite and PostgreSQL) and the blob store."""

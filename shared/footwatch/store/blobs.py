@@ -1,0 +1,53 @@
+"""Photos and other large attachments, in a folder or any store that fsspec knows."""
+
+import hashlib
+import os
+import re
+import uuid
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+_URL = re.compile(r"urn:footwatch:blob:([0-9a-f]{64})")
+
+
+class MissingBlob(Exception):
+    """The store is there, and does not hold this blob."""
+
+
+class BlobStore:
+    """A blob is named by its SHA-256, so storing it twice is harmless."""
+
+    def __init__(self, location: str) -> None:
+        self.files, self.root = fsspec.url_to_fs(location)
+
+    @staticmethod
+    def holds(url: str) -> bool:
+        return _URL.fullmatch(url) is not None
+
+    def put(self, content: bytes) -> str:
+        """Returns the blob's URL once it is durable."""
+        url = f"urn:footwatch:blob:{hashlib.sha256(content).hexdigest()}"
+        path = self._path(url)
+        if not isinstance(self.files, LocalFileSystem):
+            self.files.pipe_file(path, content)
+        elif not self.files.exists(path):
+            self.files.makedirs(path.rpartition("/")[0], exist_ok=True)
+            partial = f"{path}.{uuid.uuid4().hex}.partial"
+            with self.files.open(partial, "wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            self.files.mv(partial, path)
+        return url
+
+    def get(self, url: str) -> bytes:
+        try:
+            return bytes(self.files.cat_file(self._path(url)))
+        except FileNotFoundError:
+            raise MissingBlob(url) from None
+
+    def _path(self, url: str) -> str:
+        if not (match := _URL.fullmatch(url)):
+            raise MissingBlob(url)
+        return f"{self.root}/{match[1][:2]}/{match[1]}"

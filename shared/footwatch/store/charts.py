@@ -1,0 +1,195 @@
+"""A model service's tables: the facts that it keeps, who is due, and its assessments."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+import msgspec
+import sqlalchemy as sa
+
+from footwatch.chart.facts import AnyFact, Person
+from footwatch.events import Envelope
+from footwatch.store.database import MIGRATIONS, Database, chunks
+from footwatch.v1.assessment_pb2 import Assessment
+
+HISTORY = MIGRATIONS / "charts"
+# Due times in the distant past, so that live events go before imports, and both before the clock.
+DUE_LIVE, DUE_IMPORT = 0.0, 1.0
+
+metadata = sa.MetaData()
+# A row with no body is a tombstone, which stops an older version from coming back.
+facts = sa.Table(
+    "facts",
+    metadata,
+    sa.Column("resource", sa.Text, primary_key=True),
+    sa.Column("stamp", sa.LargeBinary, nullable=False),
+    sa.Column("patient", sa.Text),
+    sa.Column("previous_patient", sa.Text),
+    sa.Column("body", sa.LargeBinary),
+    sa.Index("facts_patient", "patient"),
+)
+links = sa.Table(
+    "links",
+    metadata,
+    sa.Column("patient", sa.Text, primary_key=True),
+    sa.Column("other", sa.Text, primary_key=True),
+    sa.Index("links_other", "other"),
+)
+due = sa.Table(
+    "due",
+    metadata,
+    sa.Column("patient", sa.Text, primary_key=True),
+    sa.Column("at", sa.Double, nullable=False),
+    sa.Column("relinked", sa.Boolean, nullable=False),
+    sa.Index("due_at", "at"),
+)
+assessments = sa.Table(
+    "assessments",
+    metadata,
+    sa.Column("patient", sa.Text, primary_key=True),
+    sa.Column("revision", sa.BigInteger, nullable=False),
+    sa.Column("body", sa.LargeBinary, nullable=False),
+    sa.Column("published", sa.Boolean, nullable=False),
+    sa.Index("assessments_outbox", "published", "patient"),
+)
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(AnyFact).decode
+
+
+class StoredFacts:
+    """The facts as `chart.identity.gather` reads them."""
+
+    def __init__(self, connection: sa.Connection) -> None:
+        self._connection = connection
+
+    def facts_of(self, keys: Collection[str]) -> dict[str, list[AnyFact]]:
+        found = defaultdict(list)
+        for part in chunks(keys):
+            query = sa.select(facts.c.patient, facts.c.body).where(facts.c.patient.in_(part))
+            for patient, body in self._connection.execute(query).all():
+                found[patient].append(_decode(body))
+        return found
+
+    def linking_to(self, keys: Collection[str]) -> set[str]:
+        queries = (sa.select(links.c.patient).where(links.c.other.in_(p)) for p in chunks(keys))
+        return {patient for query in queries for patient in self._connection.scalars(query)}
+
+
+class ChartStore:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        insert = database.insert(facts)
+        new = insert.excluded
+        # One statement learns the old patient, so two replicas cannot both miss a move. An equal
+        # stamp is a replay, which may read differently now that a code has been mapped.
+        self._keep_newer = insert.on_conflict_do_update(
+            index_elements=facts.primary_key,
+            set_={
+                "stamp": new.stamp,
+                "patient": new.patient,
+                "previous_patient": facts.c.patient,
+                "body": new.body,
+            },
+            where=facts.c.stamp <= new.stamp,
+        ).returning(facts.c.resource, facts.c.patient, facts.c.previous_patient)
+        insert = database.insert(due)
+        new = insert.excluded
+        # Always an update: its row lock keeps the assessor off until these facts are committed.
+        self._mark_due = insert.on_conflict_do_update(
+            index_elements=due.primary_key,
+            set_={
+                "at": sa.case((new.at < due.c.at, new.at), else_=due.c.at),
+                "relinked": due.c.relinked | new.relinked,
+            },
+        )
+        self._save = database.upsert(assessments)
+
+    def store(self, events: Iterable[tuple[Envelope, AnyFact | None]], at: float) -> None:
+        """Keeps each resource's newest fact, and marks its old and new patients due."""
+        newest = {
+            f"{event.source}|{event.resource}": (event.stamp, fact)
+            for event, fact in sorted(events, key=lambda pair: pair[0].stamp)
+        }
+        if not newest:
+            return
+        rows = [
+            {
+                "resource": resource,
+                "stamp": stamp,
+                "patient": fact and fact.patient,
+                "body": fact and _encode(fact),
+            }
+            for resource, (stamp, fact) in sorted(newest.items())
+        ]
+        with self.database.write() as connection:
+            kept = connection.execute(self._keep_newer, rows).all()
+            people = [f for row in kept if isinstance(f := newest[row.resource][1], Person)]
+            relinked = _relink(connection, people)
+            touched = {key for row in kept for key in row[1:] if key} | relinked
+            self.mark_due(connection, dict.fromkeys(touched, at), relinked)
+
+    def mark_due(
+        self, connection: sa.Connection, times: Mapping[str, float], relinked: Collection[str] = ()
+    ) -> None:
+        rows = [
+            {"patient": patient, "at": at, "relinked": patient in relinked}
+            for patient, at in sorted(times.items())
+        ]
+        if rows:
+            connection.execute(self._mark_due, rows)
+
+    def mark_all_due(self) -> None:
+        now = time.time()
+        with self.database.write() as connection:
+            connection.execute(due.update().where(due.c.at > now).values(at=now))
+
+    def claim_due(self, connection: sa.Connection, now: float, limit: int) -> dict[str, bool]:
+        """Locks the most pressing patients until the transaction ends. True where relinked."""
+        pressing = sa.select(due.c.patient, due.c.relinked).where(due.c.at <= now)
+        pressing = pressing.order_by(due.c.at).limit(limit).with_for_update(skip_locked=True)
+        claimed = {row.patient: row.relinked for row in connection.execute(pressing)}
+        if claimed:
+            connection.execute(due.delete().where(due.c.patient.in_(claimed)))
+        return claimed
+
+    def save_changed(self, connection: sa.Connection, made: Mapping[str, Assessment]) -> int:
+        """Puts those that differ from the last in the outbox, and says how many."""
+        query = sa.select(assessments).where(assessments.c.patient.in_(made))
+        stored = {row.patient: row for row in connection.execute(query)}
+        # Never behind the clock, so that a rebuilt database still outranks what care holds.
+        floor = time.time_ns() // 1_000_000
+        rows = []
+        for patient, assessment in sorted(made.items()):
+            body, last = assessment.SerializeToString(deterministic=True), stored.get(patient)
+            if body != last.body if last else not assessment.retired:
+                revision = max(floor, last.revision + 1 if last else 0)
+                rows.append(
+                    {"patient": patient, "revision": revision, "body": body, "published": False}
+                )
+        if rows:
+            connection.execute(self._save, rows)
+        return len(rows)
+
+    def assessment(self, patient: str) -> Assessment | None:
+        query = sa.select(assessments).where(assessments.c.patient == patient)
+        with self.database.read() as connection:
+            row = connection.execute(query).first()
+        return Assessment.FromString(revised(row.body, row.revision)) if row else None
+
+
+def revised(body: bytes, revision: int) -> bytes:
+    """A stored assessment with its revision. Joined protobuf messages read as one."""
+    return body + Assessment(revision=revision).SerializeToString()
+
+
+def _relink(connection: sa.Connection, people: Sequence[Person]) -> set[str]:
+    """Replaces these patients' links, and gives both ends of each link that came or went."""
+    if not people:
+        return set()
+    dropping = links.delete().where(links.c.patient.in_([person.patient for person in people]))
+    old = {(patient, other) for patient, other in connection.execute(dropping.returning(links))}
+    new = {(person.patient, other) for person in people for other in person.links}
+    if new:
+        connection.execute(links.insert(), [{"patient": p, "other": o} for p, o in sorted(new)])
+    return {key for link in old ^ new for key in link}

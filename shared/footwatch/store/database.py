@@ -1,0 +1,112 @@
+"""One service's database: a SQLite file, or a schema in PostgreSQL."""
+
+import sqlite3
+import threading
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy.dialects.postgresql import Insert as PostgresInsert
+from sqlalchemy.dialects.sqlite import Insert as SqliteInsert
+
+from footwatch.site import ConfigurationError
+
+MIGRATIONS = Path(__file__).parent / "migrations"
+# In SQLite only INTEGER counts up by itself, and it holds 64 bits there.
+Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+T = TypeVar("T")
+
+# Alembic keeps the running migration in a global.
+_migrating = threading.Lock()
+
+
+class Database:
+    def __init__(self, engine: sa.Engine, schema: str | None = None) -> None:
+        self.engine = engine
+        self._schema = schema
+        self._one_writer = threading.Lock()
+
+    @classmethod
+    def sqlite(cls, path: Path) -> Self:
+        engine = sa.create_engine(
+            sa.URL.create("sqlite", database=str(path)),
+            connect_args={"timeout": 60, "isolation_level": None},
+            max_overflow=-1,
+            hide_parameters=True,
+        )
+
+        @sa.event.listens_for(engine, "connect")
+        def make_durable(connection: sqlite3.Connection, _: object) -> None:
+            connection.execute("PRAGMA journal_mode=WAL")
+            connection.execute("PRAGMA synchronous=FULL")
+
+        return cls(engine)
+
+    @classmethod
+    def postgresql(cls, url: str, service: str) -> Self:
+        schema = f"footwatch_{service}"
+        engine = sa.create_engine(
+            sa.make_url(url).set(drivername="postgresql+psycopg"),
+            connect_args={"options": f"-csearch_path={schema}", "connect_timeout": 10},
+            hide_parameters=True,
+        )
+        return cls(engine, schema)
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """One transaction: committed on leaving, rolled back on an exception."""
+        if self._schema:
+            with self.engine.begin() as connection:
+                yield connection
+        else:
+            # SQLite's own wait for the write lock sleeps in long steps.
+            with self._one_writer, self.engine.begin() as connection:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
+
+    def read(self) -> sa.Connection:
+        return self.engine.connect()
+
+    def insert(self, table: sa.Table) -> PostgresInsert | SqliteInsert:
+        """An INSERT that takes ON CONFLICT."""
+        return PostgresInsert(table) if self._schema else SqliteInsert(table)
+
+    def upsert(self, table: sa.Table) -> PostgresInsert | SqliteInsert:
+        """An INSERT that replaces the row with the same primary key."""
+        insert = self.insert(table)
+        changes = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}
+        return insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
+
+    def migrate(self, *histories: Path) -> None:
+        """Brings the tables up to date. Safe to repeat, and for replicas to run at once."""
+        config = Config()
+        config.set_main_option("path_separator", "newline")
+        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+        config.set_main_option(
+            "version_locations", "\n".join(map(str, histories)).replace("%", "%%")
+        )
+        with _migrating, self.write() as connection:
+            if self._schema:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(0xF007)))
+                connection.execute(sa.schema.CreateSchema(self._schema, if_not_exists=True))
+            config.attributes["connection"] = connection
+            try:
+                command.upgrade(config, "heads")
+            except CommandError as error:
+                raise ConfigurationError(
+                    f"the stored data is from a newer Footwatch than this one ({error})"
+                ) from error
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def chunks(values: Collection[T], size: int = 5_000) -> Iterator[Sequence[T]]:
+    """Lists short enough for an IN clause."""
+    ordered: list[Any] = list(values)
+    return (ordered[start : start + size] for start in range(0, len(ordered), size))
