@@ -1,6 +1,6 @@
 """The IWGDF risk category (Schaper et al., Diabetes Metab Res Rev 2020;36:e3266, table 1)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from footwatch.chart.chart import Chart
@@ -35,14 +35,23 @@ class Stratum:
         return [evidence(chart, found[-1], text) for text, found in self.criteria.items()]
 
 
-def stratify(feet: Feet) -> Stratum:
+def stratify(feet: Feet, changes: Mapping[str, float] | None = None) -> Stratum:
+    """`changes` are a what-if call's, and replace what the record says."""
     numb, arteries = feet.lost_sensation, feet.artery_disease
     deformity = feet.coded("deformity", "charcot")
-    kidneys = [*feet.dialysis, *feet.coded("kidney_transplant")]
+    transplant = feet.coded("kidney_transplant")
+    kidneys = [*feet.dialysis, *transplant]
+    held = {
+        "lost_sensation": numb.present,
+        "artery_disease": arteries.present,
+        "deformity": bool(deformity),
+        "dialysis": bool(feet.dialysis),
+    } | {name: bool(value) for name, value in (changes or {}).items()}
+    examined = held["lost_sensation"], held["artery_disease"]
     harmed = bool(feet.ulcers or feet.amputations)
-    others = bool(deformity), harmed or bool(kidneys)
-    lowest = category(bool(numb.present), bool(arteries.present), *others)
-    highest = category(numb.present is not False, arteries.present is not False, *others)
+    others = bool(held["deformity"]), bool(harmed or held["dialysis"] or transplant)
+    lowest = category(bool(examined[0]), bool(examined[1]), *others)
+    highest = category(examined[0] is not False, examined[1] is not False, *others)
     proven = lowest if lowest or not highest else None
     criteria: dict[str, Sequence[Source]] = {
         "Loss of protective sensation": numb.sources if numb.present else (),

@@ -1,36 +1,146 @@
 """The risk service's model: who is likely to get an ulcer, and who needs seeing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
 
 from footwatch.chart.chart import Chart
-from footwatch.learning import profile
-from footwatch.learning.profile import read_profile, record_results
+from footwatch.findings import day_text
+from footwatch.learning import profile, stored
+from footwatch.learning.features import as_table
+from footwatch.learning.needs import NEEDS
+from footwatch.learning.profile import Profile, read_profile, record_results
 from footwatch.site import Site
 from footwatch.v1.assessment_pb2 import Assessment
+from footwatch.v1.common_pb2 import Finding
 from footwatch.v1.risk_pb2 import Risk
-from footwatch_risk.iwgdf import stratify
+from footwatch_risk import charcot, gemini, podus, screening
+from footwatch_risk.deprivation import area_rank, read_areas
+from footwatch_risk.hot_spots import hot_spots
+from footwatch_risk.iwgdf import Stratum, stratify
+from footwatch_risk.ordering import SOCIAL, WEIGHTS, OrderingModel
 from footwatch_risk.settings import RiskSettings
+
+DIGITS = 6
+DEPRIVED_AREA = "Lives in a deprived area"
+_BASES = {
+    **dict.fromkeys(("iwgdf_category", "care_category", "next_screening"), "guideline"),
+    **dict.fromkeys(("podus_score", "podus_ulcer_2y"), "published"),
+    **{f"foot_complication_{years}y": "published" for years in (1, 3, 5)},
+    **dict.fromkeys(("ordering_score", "priority"), "public-cohort"),
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    """One chart as read, with the changes of a what-if call if it is one."""
+
+    chart: Chart
+    profile: Profile
+    stratum: Stratum
+    stay: gemini.Stay | None
+    changes: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def values(self) -> dict[str, float]:
+        return self.profile.values | dict(self.changes)
 
 
 class RiskModel:
     name = "risk"
-    version = "0"
-    measures = profile.MEASURES
+    measures = profile.MEASURES | {"skin_temperature", *charcot.MEASURES}
 
     def __init__(self, site: Site) -> None:
         self.settings = site.section("risk", RiskSettings)
+        self.ordering = stored.load(WEIGHTS, OrderingModel)
+        table = self.settings.deprivation_table
+        self._areas = read_areas(table) if table else {}
+        settings = self.settings.model_dump(exclude={"deprivation_table"})
+        self.version = f"1-{stored.fingerprint(self.ordering, settings, self._areas)}"
 
     def assess(self, charts: Sequence[Chart]) -> list[Assessment]:
-        return [self._assess(chart) for chart in charts]
+        cases = [self.read(chart) for chart in charts]
+        made = []
+        for case, risk in zip(cases, self.score(cases), strict=True):
+            assessment = Assessment(
+                risk=risk, findings=self._findings(case), missing=case.stratum.to_examine
+            )
+            record_results(case.chart, case.profile, assessment)
+            made.append(assessment)
+        return made
 
-    def _assess(self, chart: Chart) -> Assessment:
+    def read(self, chart: Chart, changes: Mapping[str, float] | None = None) -> Case:
         person = read_profile(chart)
-        stratum = stratify(person.feet)
+        stay = gemini.last_stay(chart, person.feet, timedelta(self.settings.discharge_days))
+        return Case(chart, person, stratify(person.feet, changes), stay, changes or {})
+
+    def score(self, cases: Sequence[Case]) -> list[Risk]:
+        ranks = self.ordering.rank(as_table([case.values for case in cases])).tolist()
+        stays = [case.stay.changed(case.changes) for case in cases if case.stay]
+        after_stay = iter(gemini.risks(as_table(stays)).round(DIGITS).tolist() if stays else ())
+        made = []
+        for case, rank in zip(cases, ranks, strict=True):
+            risk = self._categorised(case)
+            _add_podus(risk, case)
+            self._add_priority(risk, case, rank)
+            if case.stay:
+                one, three, five = next(after_stay)
+                risk.foot_complication_1y, risk.foot_complication_3y = one, three
+                risk.foot_complication_5y, risk.discharged = five, case.stay.discharged.isoformat()
+                risk.notes.append("The GEMINI figures take the stay as an unplanned medical one.")
+            given = (described.name for described, _ in risk.ListFields())
+            risk.basis.update({name: _BASES[name] for name in given if name in _BASES})
+            made.append(risk)
+        return made
+
+    def _categorised(self, case: Case) -> Risk:
+        chart, feet, stratum = case.chart, case.profile.feet, case.stratum
         risk = Risk(
             iwgdf_category=stratum.category,
             iwgdf_is_minimum=stratum.is_minimum,
             care_category=stratum.care_category,
         )
-        assessment = Assessment(risk=risk, missing=stratum.to_examine)
-        record_results(chart, person, assessment)
-        return assessment
+        if stratum.care_category != stratum.category:
+            risk.notes.append(
+                "An ulcer or amputation is on record, but neither lost sensation nor artery disease"
+                " is. Treat as high risk, and examine the feet."
+            )
+        if due := screening.next_screening(chart, feet, stratum, self.settings):
+            risk.next_screening = due.isoformat()
+        if last := feet.last_examined:
+            risk.last_screening = day_text(chart, last.time)
+        return risk
+
+    def _add_priority(self, risk: Risk, case: Case, rank: float) -> None:
+        values = case.values
+        needs = [name for name in NEEDS if values[name]]
+        risk.social_needs.extend(NEEDS[name].label for name in needs)
+        unweighed = len(set(needs) - SOCIAL.keys())
+        area = area_rank(self._areas, case.chart.person)
+        if area is not None and area >= self.settings.deprived_from:
+            risk.social_needs.append(DEPRIVED_AREA)
+            unweighed += 1
+        risk.ordering_score = round(rank, DIGITS)
+        risk.priority = round(1 - (1 - rank) * (1 - self.settings.need_weight) ** unweighed, DIGITS)
+
+    def _findings(self, case: Case) -> list[Finding]:
+        chart, feet, settings = case.chart, case.profile.feet, self.settings
+        spots = hot_spots(chart, settings)
+        due = screening.next_screening(chart, feet, case.stratum, settings)
+        found = [
+            *charcot.suspected_charcot(chart, feet, spots, settings),
+            *(spot.finding(chart) for spot in spots),
+            screening.risk_raised(chart, case.stratum, settings),
+            screening.screening_overdue(chart, feet, due),
+        ]
+        return [finding for finding in found if finding is not None]
+
+
+def _add_podus(risk: Risk, case: Case) -> None:
+    # A what-if names conditions, and PODUS counts test results, so it cannot follow these.
+    if case.changes.keys() & {"lost_sensation", "artery_disease"}:
+        return
+    if items := podus.items(case.chart, case.profile.feet):
+        risk.podus_score = sum(points for points, _ in items.values())
+        chance, low, high = podus.ULCER_2Y[risk.podus_score]
+        risk.podus_ulcer_2y, risk.podus_ulcer_2y_low, risk.podus_ulcer_2y_high = chance, low, high

@@ -16,14 +16,14 @@ def compete(death: Band, amputation_hazard: Band) -> tuple[Band, Band, Band]:
     dying = Band(*(-np.log1p(-np.minimum(risk, 1 - 1e-12)) for risk in death.parts))
     cutting = amputation_hazard
     amputated = Band(
-        _first(cutting.estimate, dying.estimate),
-        _first(cutting.low, dying.high),
-        _first(cutting.high, dying.low),
+        first_event(cutting.estimate, dying.estimate),
+        first_event(cutting.low, dying.high),
+        first_event(cutting.high, dying.low),
     )
     died = Band(
-        _first(dying.estimate, cutting.estimate),
-        _first(dying.low, cutting.high),
-        _first(dying.high, cutting.low),
+        first_event(dying.estimate, cutting.estimate),
+        first_event(dying.low, cutting.high),
+        first_event(dying.high, cutting.low),
     )
     floored = Band(*(np.maximum(part, LEAST_AMPUTATION * (YEARS > 0)) for part in amputated.parts))
     added = floored.estimate - amputated.estimate
@@ -53,7 +53,7 @@ def fill(curve: Curve, points: list[list[float]], source: str) -> None:
         curve.points.add(years=years, estimate=estimate, low=low, high=high)
 
 
-def _first(own: Array, other: Array) -> Array:
+def first_event(own: Array, other: Array) -> Array:
     """The chance that this event comes first, from cumulative hazards steady within each year."""
     step, total = np.diff(own), own + other
     gained = -np.diff(np.exp(-total)) * step / np.maximum(np.diff(total), 1e-300)

@@ -10,6 +10,7 @@ from footwatch.learning.needs import NEEDS
 from footwatch.learning.profile import RESULTS
 
 Array = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 Table = Mapping[str, Array]
 DIALYSIS_EGFR = 10.0
 

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from footwatch.learning.features import Array
+from footwatch.learning.features import Array, Mask
 
 _RIDGE = 0.05
 
@@ -46,12 +46,17 @@ class Gaps:
         limits = (self.low - self.mean) / self.spread, (self.high - self.mean) / self.spread
         return np.clip(filled, *limits)
 
+    def fill(self, columns: Array) -> Array:
+        """The same, in the columns' own units."""
+        filled = self.standardise(columns) * self.spread + self.mean
+        return np.where(np.isnan(columns), filled, columns)
+
     def variance(self, columns: Array, weights: Array) -> Array:
         """How much the gaps leave open in each row's weighted sum of standard scores."""
         unknown = np.isnan(columns)
         return self._solve(unknown, np.broadcast_to(weights, columns.shape)) @ weights
 
-    def _solve(self, unknown: "np.typing.NDArray[np.bool_]", right: Array) -> Array:
+    def _solve(self, unknown: Mask, right: Array) -> Array:
         """Each row times the covariance of its gaps. Rows with the same gaps share the work."""
         packed = np.packbits(unknown, axis=1)
         keys = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel()

@@ -1,6 +1,5 @@
 """NHANES 1999-2004, aged 40 and over, with deaths to 2019, in the names and units of a profile."""
 
-import os
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
@@ -9,10 +8,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from footwatch.learning.features import LABELS, Array
+from footwatch.learning.features import LABELS, Array, Mask
 from footwatch.learning.feet import DISEASED_BELOW, STIFF_ABI
 from footwatch.learning.needs import NEEDS
-from footwatch.site import ConfigurationError
 
 CREDIT = (
     "NHANES 1999-2004 and its public-use linked mortality file (deaths to 2019), from the"
@@ -52,7 +50,7 @@ class Cohort:
     def table(self) -> dict[str, Array]:
         return {name: self[name] for name in LABELS}
 
-    def groups(self) -> dict[str, "np.typing.NDArray[np.bool_]"]:
+    def groups(self) -> dict[str, Mask]:
         """The groups that a card reports on. Race is here to audit, and is never an input."""
         age, income = self["age"], self["income_ratio"]
         race = self.frame["race"].to_numpy()
@@ -69,16 +67,9 @@ class Cohort:
         }
 
 
-def cohort_file(name: str) -> Path:
-    path = Path(os.environ.get("FOOTWATCH_DATASETS", "datasets")) / "cohorts" / name
-    if not path.exists():
-        raise ConfigurationError(f"{path} is missing; set FOOTWATCH_DATASETS to the data folder")
-    return path
-
-
-def load_nhanes() -> Cohort:
+def load_nhanes(datasets: Path) -> Cohort:
     """Everyone aged 40 or over who said whether a doctor had told them of diabetes."""
-    folder = cohort_file("nhanes")
+    folder = datasets / "cohorts" / "nhanes"
     raw = pd.concat([_cycle(folder, year) for year in _FILES])
     raw = raw[(raw["RIDAGEYR"] >= 40) & raw["DIQ010"].isin([1, 2, 3])]
     return Cohort(pd.DataFrame(_history(raw) | _results(raw) | _feet(raw) | _social(raw)))

@@ -64,9 +64,9 @@ class Reason(_message.Message):
     EFFECT_FIELD_NUMBER: _builtins.int
     EVIDENCE_FIELD_NUMBER: _builtins.int
     input: _builtins.str
-    """The name to give in a what-if call; empty if it cannot be changed."""
+    """The name of the input, where it is one; Adjustable lists those that a what-if can change."""
     text: _builtins.str
-    """A whole phrase, such as "HbA1c 9.1 % raises it"."""
+    """A whole phrase, such as "HbA1c: 9.1 % (raises it)"."""
     effect: _builtins.float
     """On the model's log scale: above 0 raises the figure. Absent for a rule."""
     @_builtins.property

@@ -1,0 +1,71 @@
+"""The finding `suspected_charcot`."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from footwatch.chart.chart import Chart
+from footwatch.chart.facts import Diagnosis, Side
+from footwatch.findings import evidence, finding
+from footwatch.learning.feet import SIDES, Feet, Source, began, latest_by_foot
+from footwatch.v1.common_pb2 import Evidence, Finding
+from footwatch_risk.hot_spots import HotSpot
+from footwatch_risk.settings import RiskSettings
+
+MEASURES = ("foot_warmth", "foot_swelling")
+
+
+def suspected_charcot(
+    chart: Chart, feet: Feet, spots: list[HotSpot], settings: RiskSettings
+) -> list[Finding]:
+    signs: dict[Side | None, tuple[str, list[Evidence]]] = {}
+    if feet.lost_sensation.present:
+        numb = evidence(chart, feet.lost_sensation.sources[-1], "Neuropathy")
+        for side, shown in _hot_and_swollen(chart, spots, timedelta(settings.hot_swollen_days)):
+            signs[side] = "hot and swollen, with neuropathy", [*shown, numb]
+    for diagnosis in chart.current("charcot", timedelta(settings.charcot_days)):
+        if diagnosis.site.on_foot is not False and _is_new(chart, diagnosis, settings):
+            # A code with no side is about the foot that is already under suspicion.
+            side = diagnosis.site.side or (next(iter(signs)) if len(signs) == 1 else None)
+            earlier = signs[side][1] if side in signs else []
+            coded = evidence(chart, diagnosis, "Charcot arthropathy")
+            signs[side] = "Charcot arthropathy newly coded", [*earlier, coded]
+    if None in signs and len(signs) == 2:
+        _, shown = signs.pop(None)
+        next(iter(signs.values()))[1].extend(shown)
+    return [
+        finding(
+            "suspected_charcot",
+            f"{f'{side} foot'.capitalize() if side else 'Foot'}: {text}; no weight-bearing",
+            shown,
+            foot=side,
+        )
+        for side, (text, shown) in signs.items()
+    ]
+
+
+def _is_new(chart: Chart, diagnosis: Diagnosis, settings: RiskSettings) -> bool:
+    """Charcot's deformity is for life, so a yearly visit codes it again. Only an onset is news."""
+    if diagnosis.onset and not diagnosis.per_encounter:
+        return True
+    here = (d for d in chart.diagnoses("charcot") if d.site.could_be(diagnosis.site))
+    return all(chart.within(began(d), timedelta(settings.charcot_days)) for d in here)
+
+
+def _hot_and_swollen(
+    chart: Chart, spots: list[HotSpot], window: timedelta
+) -> Iterator[tuple[Side | None, list[Evidence]]]:
+    def said(measure: str) -> list[tuple[Side | None, Source]]:
+        latest = latest_by_foot(chart, chart.series(measure))
+        return [
+            (v.site.side, v) for v in latest if v.answer == "yes" and chart.within(v.time, window)
+        ]
+
+    swollen = said("foot_swelling") + [
+        (d.site.side, d) for d in chart.current("swollen_foot", window)
+    ]
+    hot = [(side, [evidence(chart, source, "Hot foot")]) for side, source in said("foot_warmth")]
+    hot += [(spot.side, spot.evidence(chart)) for spot in spots]
+    for side, source in swollen:
+        for warm_side, shown in hot:
+            if {side, warm_side} != set(SIDES):
+                yield side or warm_side, [*shown, evidence(chart, source, "Swollen foot")]

@@ -1,0 +1,106 @@
+"""The reasons behind each risk figure, and what-ifs. Worked out on request only."""
+
+from collections.abc import Iterator, Mapping
+
+from footwatch.chart.chart import Chart
+from footwatch.findings import evidence
+from footwatch.learning import reasons
+from footwatch.learning.features import LABELS, as_table, input_of
+from footwatch.learning.needs import NEEDS
+from footwatch.v1.explanation_pb2 import Explanation, Reason
+from footwatch.v1.risk_pb2 import ExplainRiskResponse, Risk, WhatIfRiskResponse
+from footwatch_risk import gemini, podus
+from footwatch_risk.model import DEPRIVED_AREA, Case, RiskModel
+from footwatch_risk.ordering import COLUMNS, SOCIAL
+
+INPUTS = [input_of(column) for column in COLUMNS]
+# The patient that GEMINI's terms are measured against, in its units.
+_REFERENCE = {"age": 66, "Hb_A1C": 7.0, "creatinine": 80, "albumin": 38}
+
+
+def explain(model: RiskModel, chart: Chart) -> ExplainRiskResponse:
+    case = model.read(chart)
+    (risk,) = model.score([case])
+    parts = [_category(case), *_podus(case), *_gemini(case), _ordering(model, case, risk)]
+    offered = reasons.adjustable(chart, case.profile, INPUTS)
+    return ExplainRiskResponse(risk=risk, explanations=parts, adjustable=offered)
+
+
+def what_if(model: RiskModel, chart: Chart, changes: Mapping[str, float]) -> WhatIfRiskResponse:
+    case = model.read(chart)
+    reasons.with_changes(chart, case.profile, INPUTS, changes)
+    actual, changed = model.score([case, model.read(chart, changes)])
+    return WhatIfRiskResponse(actual=actual, changed=changed, caution=reasons.CAUTION)
+
+
+def _category(case: Case) -> Explanation:
+    met = [Reason(text=item.text, evidence=[item]) for item in case.stratum.evidence(case.chart)]
+    return Explanation(
+        figure="iwgdf_category",
+        title="IWGDF risk category",
+        method="The criteria of the IWGDF table that the record shows.",
+        basis="guideline",
+        reasons=met + [Reason(text=f"Not known. {ask}") for ask in case.stratum.to_examine],
+    )
+
+
+def _podus(case: Case) -> Iterator[Explanation]:
+    if items := podus.items(case.chart, case.profile.feet):
+        scored = []
+        for text, (points, status) in items.items():
+            said = f"{text}: {f'yes, adds {points}' if points else 'no'}"
+            shown = [evidence(case.chart, source, said) for source in status.sources]
+            scored.append(Reason(text=said, evidence=shown))
+        yield Explanation(
+            figure="podus_score",
+            title="PODUS score",
+            method="The rule's points (Chappell et al., 2021).",
+            basis="published",
+            reasons=scored,
+        )
+
+
+def _gemini(case: Case) -> Iterator[Explanation]:
+    if not (stay := case.stay):
+        return
+    parts = gemini.terms(as_table([stay.values, dict.fromkeys(stay.values, 0.0) | _REFERENCE]))
+    said = {name: label for name, (_, label) in gemini.CONDITIONS.items()}
+    said |= {"age": f"Aged {stay.values['age']:g} on admission", "sex_f": "Female"}
+    for name, (measure, factor) in gemini.LABS.items():
+        label, unit = LABELS[measure], case.chart.terms.measures[measure].unit
+        drawn = f"{stay.values[name] / factor:.3g} {unit}" if name in stay.sources else "not drawn"
+        said[name] = f"{label} during the stay: {drawn}"
+    terms = []
+    for name, text in said.items():
+        effect = float(parts[name][0] - parts[name][1])
+        shown = [evidence(case.chart, stay.sources[name], text)] if name in stay.sources else []
+        terms.append(reasons.weighed("", text, effect, shown))
+    yield Explanation(
+        figure="foot_complication_1y",
+        title="Foot complication after discharge",
+        method="GEMINI's terms as log hazard ratios, against a man of 66 with no other diagnosis,"
+        " HbA1c 7%, creatinine 80 µmol/L and albumin 38 g/L. Death competes, so an illness that"
+        " shortens life can lower the figure.",
+        basis="published",
+        reasons=reasons.weightiest(terms),
+    )
+
+
+def _ordering(model: RiskModel, case: Case, risk: Risk) -> Explanation:
+    effects = model.ordering.effects(as_table([case.values])).tolist()
+    terms = reasons.term_reasons(case.chart, case.profile, zip(INPUTS, effects, strict=True))
+    for name, need in NEEDS.items():
+        if name not in SOCIAL and case.values[name]:
+            shown = [evidence(case.chart, s, need.label) for s in case.profile.sources[name]]
+            terms.append(Reason(text=f"{need.label} (raises priority)", evidence=shown))
+    if DEPRIVED_AREA in risk.social_needs and case.chart.person:
+        address = evidence(case.chart, case.chart.person, DEPRIVED_AREA)
+        terms.append(Reason(text=f"{DEPRIVED_AREA} (raises priority)", evidence=[address]))
+    return Explanation(
+        figure="priority",
+        title="Order within the category",
+        method="SHAP values in log odds, against the average NHANES participant. The model learned"
+        " who has had an ulcer, so it ranks and does not forecast.",
+        basis="public-cohort",
+        reasons=terms,
+    )

@@ -1,0 +1,91 @@
+"""The finding `hot_spot`: a site warmer than its match on the other foot, two days running."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import takewhile
+
+from msgspec.structs import replace
+
+from footwatch.chart.chart import Chart
+from footwatch.chart.facts import BodySite, Side
+from footwatch.chart.values import Measured
+from footwatch.findings import evidence, finding
+from footwatch.learning.feet import SIDES
+from footwatch.v1.common_pb2 import Evidence, Finding
+from footwatch_risk.settings import RiskSettings
+
+# Feet warm and cool through the day, so only readings of one sitting can be compared.
+ONE_SITTING = timedelta(minutes=30)
+
+
+@dataclass(frozen=True)
+class Gap:
+    degrees: float
+    warmer: Measured
+    cooler: Measured
+
+
+@dataclass(frozen=True)
+class HotSpot:
+    side: Side
+    gaps: list[Gap]
+
+    def evidence(self, chart: Chart) -> list[Evidence]:
+        values = (value for gap in self.gaps for value in (gap.warmer, gap.cooler))
+        return [evidence(chart, v, f"{v.site.label.capitalize()} {v.value:.1f} °C") for v in values]
+
+    def finding(self, chart: Chart) -> Finding:
+        last = self.gaps[-1]
+        summary = (
+            f"{last.warmer.site.label.capitalize()} is {last.degrees:.1f} °C warmer than on the"
+            " other foot, and was too warm two days running"
+        )
+        severity = int(last.degrees // 2)
+        return finding("hot_spot", summary, self.evidence(chart), foot=self.side, severity=severity)
+
+
+def hot_spots(chart: Chart, settings: RiskSettings) -> list[HotSpot]:
+    """The worst of each foot. A later day on which that site's pair agrees ends it."""
+    window = timedelta(settings.hot_spot_days)
+    sites: dict[BodySite, list[list[Measured]]] = defaultdict(list)
+    for value in chart.series("skin_temperature"):
+        on_a_foot = value.site.side and value.site.on_foot is not False
+        if on_a_foot and not value.bound and chart.within(value.time, 4 * window):
+            sittings = sites[replace(value.site, side=None, on_foot=True)]
+            if not sittings or value.time - sittings[-1][0].time > ONE_SITTING:
+                sittings.append([])
+            sittings[-1].append(value)
+    found = []
+    for side in SIDES:
+        runs = [_run(chart, sittings, side, settings) for sittings in sites.values()]
+        if recent := [run for run in runs if run and chart.within(run[-1].warmer.time, window)]:
+            found.append(HotSpot(side, max(recent, key=lambda run: run[-1].degrees)))
+    return found
+
+
+def _run(
+    chart: Chart, sittings: list[list[Measured]], side: Side, settings: RiskSettings
+) -> list[Gap]:
+    """The two days running, and the latest day if that is another."""
+    days: dict[date, Gap] = {}
+    for gap in filter(None, (_gap(sitting, side) for sitting in sittings)):
+        day = chart.day(gap.warmer.time)
+        days[day] = max(gap, days.get(day, gap), key=lambda it: it.degrees)
+    hot = list(takewhile(lambda day: days[day].degrees > settings.hot_spot_celsius, reversed(days)))
+    for day in hot:
+        if (before := day - timedelta(1)) in hot:
+            return [days[shown] for shown in sorted({before, day, hot[0]})]
+    return []
+
+
+def _gap(sitting: list[Measured], side: Side) -> Gap | None:
+    ordered = sorted(sitting, key=lambda value: value.value or 0)
+    own = [value for value in ordered if value.site.side == side]
+    other = [value for value in ordered if value.site.side != side]
+    if not own or not other:
+        return None
+    # Several points may share a site's name. Pairing them by rank never overstates the widest gap.
+    pairs = zip(own, other, strict=True) if len(own) == len(other) else [(own[0], other[-1])]
+    gaps = (Gap(round((a.value or 0) - (b.value or 0), 6), a, b) for a, b in pairs)
+    return max(gaps, key=lambda gap: gap.degrees)

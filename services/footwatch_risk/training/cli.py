@@ -1,0 +1,28 @@
+"""The commands behind `footwatch train ulcer-ordering` and `footwatch evaluate ulcer-ordering`."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import typer
+
+from footwatch.learning.options import CARDS, CardFolder, Cohorts, Repeats, Weights
+
+
+def train(datasets: Cohorts, out: Weights = Path("ordering.json")) -> None:
+    """Fit the trees that order patients within a risk category, on NHANES."""
+    from footwatch.learning import nhanes, stored
+    from footwatch_risk.training.fit_ordering import fit_ordering, split
+
+    stored.save(fit_ordering(*split(nhanes.load_nhanes(datasets))), out)
+    typer.echo(f"Wrote {out}")
+
+
+def evaluate(datasets: Cohorts, cards: CardFolder = CARDS, repeats: Repeats = 5) -> None:
+    """Cross-validate the ordering trees, and write their card."""
+    from footwatch_risk.training.evaluate_ordering import evaluate_ordering
+
+    typer.echo(evaluate_ordering(datasets, cards, repeats))
+
+
+TRAINERS: dict[str, Callable[..., None]] = {"ulcer-ordering": train}
+EVALUATORS: dict[str, Callable[..., None]] = {"ulcer-ordering": evaluate}

@@ -1,0 +1,106 @@
+"""Models fitted on a site's own outcomes. Each saves to JSON and is served with numpy alone."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from footwatch.learning.features import Array
+from footwatch.learning.gaps import Gaps
+from footwatch.learning.trees import Trees
+from footwatch_survival.curves import first_event
+
+# In outcome data these are 1, 2 and 3; 0 is a patient last seen with none of them.
+CAUSES = ("minor_amputation", "major_amputation", "death")
+# In outcome data these are 0, 1 and 2.
+STAY_OUTCOMES = ("no_amputation", "minor_amputation", "major_amputation")
+
+
+def softmax(scores: Array) -> Array:
+    raised = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return np.asarray(raised / raised.sum(axis=-1, keepdims=True))
+
+
+@dataclass(frozen=True)
+class CompetingRisks(ABC):
+    names: list[str]
+    gaps: Gaps
+    # From 0 to as far as the follow-up goes.
+    years: Array
+
+    @abstractmethod
+    def hazards(self, columns: Array) -> Array:
+        """Cumulative cause-specific hazards, by cause, person and `years`."""
+
+    def incidence(self, columns: Array) -> Array:
+        """The chance that each cause comes first, in the same shape. The rest is event-free."""
+        hazards = self.hazards(columns)
+        total = hazards.sum(axis=0)
+        return np.array([first_event(own, total - own) for own in hazards])
+
+
+@dataclass(frozen=True)
+class CoxRisks(CompetingRisks):
+    # A row for each cause. Coefficients are for standard scores.
+    coefficients: Array
+    baselines: Array
+
+    @property
+    def log_hazard_ratios(self) -> Array:
+        """For each unit of each input."""
+        return self.coefficients / self.gaps.spread
+
+    def hazards(self, columns: Array) -> Array:
+        scores = self.coefficients @ self.gaps.standardise(columns).T
+        return np.asarray(np.exp(scores)[..., None] * self.baselines[:, None])
+
+
+@dataclass(frozen=True)
+class BoostedRisks(CompetingRisks):
+    forests: list[Trees]
+    baselines: Array
+
+    def hazards(self, columns: Array) -> Array:
+        standard = self.gaps.standardise(columns)
+        scores = np.array([trees.margins(standard) for trees in self.forests])
+        return np.asarray(np.exp(scores)[..., None] * self.baselines[:, None])
+
+
+@dataclass(frozen=True)
+class NetworkRisks(CompetingRisks):
+    """One hidden layer gives, for each step of time, the chance of no event and of each cause."""
+
+    hidden: Array
+    hidden_bias: Array
+    output: Array
+    output_bias: Array
+
+    def hazards(self, columns: Array) -> Array:
+        inputs = with_time(self.gaps.standardise(columns), self.years)
+        chances = softmax(
+            np.tanh(inputs @ self.hidden + self.hidden_bias) @ self.output + self.output_bias
+        )
+        quiet, events = chances[..., :1], chances[..., 1:]
+        steps = -np.log(quiet) * events / events.sum(axis=-1, keepdims=True)
+        return np.pad(np.moveaxis(steps, -1, 0).cumsum(axis=-1), ((0, 0), (0, 0), (1, 0)))
+
+
+def with_time(standard: Array, years: Array) -> Array:
+    """Each person's inputs at each step, with the step's logged midpoint as one more."""
+    middles = np.log((years[:-1] + years[1:]) / years[-1])
+    repeated = np.repeat(standard[:, None], len(middles), axis=1)
+    return np.dstack([repeated, np.broadcast_to(middles, repeated.shape[:2])])
+
+
+@dataclass(frozen=True)
+class StayModel:
+    """No, minor or major amputation during a stay, from what is known on admission."""
+
+    names: list[str]
+    gaps: Gaps
+    coefficients: Array
+    intercepts: Array
+
+    def chances(self, columns: Array) -> Array:
+        """A column for each of STAY_OUTCOMES."""
+        return softmax(self.gaps.standardise(columns) @ self.coefficients.T + self.intercepts)

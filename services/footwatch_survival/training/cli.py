@@ -1,0 +1,29 @@
+"""The commands behind `footwatch train death` and `footwatch evaluate death`."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import typer
+
+from footwatch.learning.options import CARDS, CardFolder, Cohorts, Repeats, Weights
+
+
+def train(datasets: Cohorts, out: Weights = Path("death.json")) -> None:
+    """Fit the Cox model of death, on NHANES."""
+    from footwatch.learning import nhanes, stored
+    from footwatch_survival.training.fit_death import borrow, fit_death, split
+
+    people, others = split(nhanes.load_nhanes(datasets))
+    stored.save(fit_death(people, borrow(others)), out)
+    typer.echo(f"Wrote {out}")
+
+
+def evaluate(datasets: Cohorts, cards: CardFolder = CARDS, repeats: Repeats = 5) -> None:
+    """Cross-validate the model of death, and write its card."""
+    from footwatch_survival.training.evaluate_death import evaluate_death
+
+    typer.echo(evaluate_death(datasets, cards, repeats))
+
+
+TRAINERS: dict[str, Callable[..., None]] = {"death": train}
+EVALUATORS: dict[str, Callable[..., None]] = {"death": evaluate}

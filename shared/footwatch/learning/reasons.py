@@ -1,0 +1,102 @@
+"""A model's terms in plain words, and the inputs that a what-if call may change."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from footwatch.chart.chart import Chart
+from footwatch.findings import evidence
+from footwatch.learning.features import LABELS
+from footwatch.learning.profile import RESULTS, Profile
+from footwatch.v1.common_pb2 import Evidence
+from footwatch.v1.explanation_pb2 import Adjustable, Reason
+
+CAUTION = (
+    "This shows association, not cause: how people who differ in these ways have fared. It is not"
+    " what a treatment would achieve."
+)
+_YEARS = {"age": (18.0, 110.0), "diabetes_years": (0.0, 90.0)}
+_UNITS_SHOWN = {"mm[Hg]": "mmHg", "10*9/L": "×10⁹/L", "mL/min/{1.73_m2}": "mL/min/1.73 m²"}
+_NEGLIGIBLE = 0.005
+
+
+class BadChange(ValueError):
+    """A what-if that cannot be worked out. The message says why."""
+
+
+def term_reasons(
+    chart: Chart, profile: Profile, terms: Iterable[tuple[str, float]]
+) -> list[Reason]:
+    """From (input, effect) pairs; an input with several terms gets their sum."""
+    effects: dict[str, float] = defaultdict(float)
+    for name, effect in terms:
+        from_egfr = (
+            name == "creatinine" and name not in profile.sources and "egfr" in profile.sources
+        )
+        effects["egfr" if from_egfr else name] += effect
+    reasons = []
+    for name, effect in effects.items():
+        said = _described(chart, name, profile.values[name])
+        shown = [evidence(chart, source, said) for source in profile.sources.get(name, ())]
+        reasons.append(weighed(name, said, effect, shown))
+    return weightiest(reasons)
+
+
+def weighed(name: str, said: str, effect: float, shown: Iterable[Evidence]) -> Reason:
+    text = f"{said} ({'raises' if effect > 0 else 'lowers'} it)"
+    return Reason(input=name, text=text, effect=round(effect, 4), evidence=shown)
+
+
+def weightiest(reasons: Iterable[Reason]) -> list[Reason]:
+    return sorted(
+        (r for r in reasons if abs(r.effect) >= _NEGLIGIBLE), key=lambda r: -abs(r.effect)
+    )
+
+
+def adjustable(chart: Chart, profile: Profile, names: Iterable[str]) -> list[Adjustable]:
+    offered = []
+    for name in dict.fromkeys(names):
+        unit, low, high = _scale(chart, name)
+        value = None if math.isnan(profile.values[name]) else profile.values[name]
+        offered.append(
+            Adjustable(input=name, label=LABELS[name], unit=unit, low=low, high=high, value=value)
+        )
+    return offered
+
+
+def with_changes(
+    chart: Chart, profile: Profile, names: Iterable[str], changes: Mapping[str, float]
+) -> dict[str, float]:
+    allowed = sorted(set(names))
+    for name, value in changes.items():
+        if name not in allowed:
+            raise BadChange(f"{name[:40]!r} is not an input; use one of {', '.join(allowed)}")
+        unit, low, high = _scale(chart, name)
+        if not unit and value not in (0, 1):
+            raise BadChange(f"{name} takes 1 for yes or 0 for no")
+        if not low <= value <= high:
+            raise BadChange(f"{name} must be from {low:g} to {high:g} {unit}")
+    values = profile.values | dict(changes)
+    if values["diabetes_years"] > values["age"]:
+        raise BadChange("diabetes_years cannot be more than age")
+    if "smoking" in changes and "ex_smoker" not in changes:
+        smoked = profile.values["smoking"] == 1 or profile.values["ex_smoker"] == 1
+        values["ex_smoker"] = float(smoked and not changes["smoking"])
+    return values
+
+
+def _scale(chart: Chart, name: str) -> tuple[str, float, float]:
+    if name in RESULTS:
+        measure = chart.terms.measures[name]
+        return _UNITS_SHOWN.get(measure.unit, measure.unit), measure.low, measure.high
+    return ("years", *_YEARS[name]) if name in _YEARS else ("", 0, 1)
+
+
+def _described(chart: Chart, name: str, value: float) -> str:
+    if math.isnan(value):
+        return f"{LABELS[name]}: unknown, so estimated from the rest of the record"
+    if name == "female":
+        return "Female" if value else "Male"
+    if unit := _scale(chart, name)[0]:
+        return f"{LABELS[name]}: {value:.4g} {unit}"
+    return f"{LABELS[name]}: {'yes' if value else 'no'}"
