@@ -1,24 +1,28 @@
 """The findings about one open wound."""
 
+import math
 from collections.abc import Iterable, Iterator
-from datetime import timedelta
+from datetime import date, timedelta
 
 from footwatch.findings import day_text, evidence, finding
 from footwatch.v1.common_pb2 import Evidence, Finding
-from footwatch_healing.areas import PHOTO, RULER, TRACED, Area
+from footwatch_healing.areas import LEAD_DAYS, PHOTO, RULER, TRACED, Area
 from footwatch_healing.course import Course
 from footwatch_healing.four_weeks import FOUR_WEEKS, Change, shortfall
-from footwatch_healing.settings import HealingSettings
+from footwatch_healing.visits import STRUCTURES
+from footwatch_healing.worsening import deeper_structure, greater_depth, growth
 
+# Worsening is urgent news for this long after it was measured.
+_WORSENING_DAYS = 28
 _HOW = {TRACED: "", RULER: " from length and width", PHOTO: " in a photo"}
 
 
-def findings(course: Course, settings: HealingSettings) -> list[Finding]:
-    rules = (_new_ulcer, _not_healing)
-    return [found for rule in rules if course.current and (found := rule(course, settings))]
+def findings(course: Course) -> list[Finding]:
+    rules = (_new_ulcer, _worsening, _not_healing, _visit_overdue)
+    return [found for rule in rules if (found := rule(course))]
 
 
-def _new_ulcer(course: Course, settings: HealingSettings) -> Finding | None:
+def _new_ulcer(course: Course) -> Finding | None:
     """First charted lately, which covers the patient who waited a month before coming."""
     chart, wound = course.chart, course.wound
     signs = [(d.time, evidence(chart, d, "Ulcer diagnosed")) for d in wound.diagnoses if d.time]
@@ -26,13 +30,59 @@ def _new_ulcer(course: Course, settings: HealingSettings) -> Finding | None:
     if wound.stump or not (signs and wound.began) or not course.is_recent(chart.day(wound.began)):
         return None
     charted, first = min(signs, key=lambda sign: sign[0])
-    if not chart.within(charted, timedelta(days=settings.new_ulcer_days)):
+    if not chart.within(charted, timedelta(days=course.settings.new_ulcer_days)):
         return None
     summary = f"New ulcer on the {wound.site.label}, since {day_text(chart, wound.began)}."
     return _about(course, "new_ulcer", summary, [first])
 
 
-def _not_healing(course: Course, settings: HealingSettings) -> Finding | None:
+def _worsening(course: Course) -> Finding | None:
+    said, severity = [], 0
+    shown: list[Evidence] = []
+    if (change := _growth(course)) and course.days_since(change.after.day) <= _WORSENING_DAYS:
+        said.append(_in_words(change))
+        shown += _areas(change)
+        # One step, and one more for each doubling.
+        severity += 1 + int(math.log2(1 - change.reduction))
+    exposed = deeper_structure(course.structures)
+    sounded = greater_depth(course.visits, course.debrided, course.settings.deeper_cm)
+    for depths in filter(None, (exposed, sounded)):
+        if course.days_since(depths[1].day) <= _WORSENING_DAYS:
+            said.append(f"now {depths[1].text} (it was {depths[0].text})")
+            shown += [
+                Evidence(resource=d.resource, text=f"Wound {d.text}", date=d.day.isoformat())
+                for d in depths
+            ]
+            severity += STRUCTURES.index(course.structures[-1][1]) if depths is exposed else 1
+    summary = f"The {course.wound.site.label} wound is {' and '.join(said)}."
+    return _about(course, "worsening", summary, shown, severity) if said else None
+
+
+def _growth(course: Course) -> Change | None:
+    """A less trusted method speaks only if it has seen the wound since the more trusted ones."""
+    changes, newest = [], date.min
+    for path in course.paths.values():
+        if path and path[-1].area.day > newest:
+            newest = path[-1].area.day
+            changes.append(growth(path, course.settings.worsening_threshold))
+    standing = (c for c in changes if c and (newest - c.after.day).days <= LEAD_DAYS)
+    return next(standing, None)
+
+
+def _visit_overdue(course: Course) -> Finding | None:
+    if course.last_examined is None:
+        return None
+    day, resource = course.last_examined
+    waited, limit = course.days_since(day), course.settings.visit_overdue_days
+    if waited <= limit:
+        return None
+    summary = f"The open {course.wound.site.label} wound has not been seen since {day}."
+    last = Evidence(resource=resource, text="Last charted", date=day.isoformat())
+    return _about(course, "visit_overdue", summary, [last], 1 if waited <= 2 * limit else 2)
+
+
+def _not_healing(course: Course) -> Finding | None:
+    settings = course.settings
     change = shortfall(course.baselined, settings)
     if change is None or not course.is_recent(change.after.day):
         return None

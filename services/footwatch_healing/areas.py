@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime
 
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import Result
@@ -23,16 +23,18 @@ class Area:
     cm2: float
     method: str
     resources: tuple[str, ...]
+    # A debridement may have enlarged the wound since the area before this one.
+    after_debridement: bool = False
 
 
 Series = list[Area]
 
 
-def area_series(chart: Chart, wound: Wound) -> list[Series]:
+def area_series(chart: Chart, wound: Wound, debridements: list[datetime]) -> list[Series]:
     """Each method's areas, one a day and oldest first, in the order of METHODS."""
     charted = [value for value in wound.values if not value.from_photo]
     lengths, widths, areas = (
-        by_day(chart, charted, f"wound_{name}") for name in ("length", "width", "area")
+        _by_day(chart, charted, f"wound_{name}") for name in ("length", "width", "area")
     )
     ruler = {
         day: Area(day, _ELLIPSE * length * widths[day][0], RULER, _once(source, widths[day][1]))
@@ -46,15 +48,21 @@ def area_series(chart: Chart, wound: Wound) -> list[Series]:
     if tracings.keys() & ruler.keys():
         traced = tracings
 
-    photos = by_day(chart, (value for value in wound.values if value.from_photo), "wound_area")
+    photos = _by_day(chart, (value for value in wound.values if value.from_photo), "wound_area")
     corrections = _corrections(chart, tracings.values()) if photos else {}
     photographed = [
         replace(corrections[source], day=day, method=PHOTO)
         if source in corrections
         else Area(day, cm2, PHOTO, (source,))
         for day, (cm2, source) in photos.items()
+        # An outline of no size is a failure to see the wound.
+        if cm2 > 0
     ]
-    return [series for series in ([*traced.values()], [*ruler.values()], photographed) if series]
+    found = [series for series in ([*traced.values()], [*ruler.values()], photographed) if series]
+    if not debridements:
+        return found
+    times = {value.resource: value.time for value in wound.values}
+    return [_with_debridements(chart, series, times, debridements) for series in found]
 
 
 def leading(candidates: list[Series]) -> Series | None:
@@ -63,13 +71,30 @@ def leading(candidates: list[Series]) -> Series | None:
     return next((s for s in candidates if (newest - s[-1].day).days <= LEAD_DAYS), None)
 
 
-def by_day(chart: Chart, values: Iterable[Measured], measure: str) -> dict[date, tuple[float, str]]:
+def _by_day(
+    chart: Chart, values: Iterable[Measured], measure: str
+) -> dict[date, tuple[float, str]]:
     """Each day's last exact value, with its resource: the one after any debridement."""
     return {
         chart.day(value.time): (value.value, value.resource)
         for value in values
         if value.measure == measure and value.value is not None and value.bound is None
     }
+
+
+def _with_debridements(
+    chart: Chart, series: Series, times: dict[str, datetime], debridements: list[datetime]
+) -> Series:
+    """A debridement counts for its own day's area, and for the next if it was charted later."""
+    done = [(time, chart.day(time)) for time in debridements]
+    marked, since = [], None
+    for area in series:
+        cut = any(
+            day == area.day or (since and since < time and day < area.day) for time, day in done
+        )
+        marked.append(replace(area, after_debridement=True) if cut else area)
+        since = times[area.resources[0]]
+    return marked
 
 
 def _once(*resources: str) -> tuple[str, ...]:

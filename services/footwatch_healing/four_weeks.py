@@ -1,6 +1,5 @@
 """The four-week area rule (Sheehan 2003), for visits that never fall on day 28."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 
@@ -30,13 +29,13 @@ class Change:
         return round(1 - self.after.cm2 / self.before.cm2, 9)
 
 
-def from_baseline(series: Series, debrided: Collection[date]) -> Series:
+def from_baseline(series: Series) -> Series:
     """The series from its baseline: the first area, or the one after a first-week debridement."""
     series = series[next((i for i, area in enumerate(series) if area.cm2 > 0), len(series)) :]
     for index, area in enumerate(series[1:], 1):
         if (area.day - series[0].day).days > _FIRST_WEEK:
             break
-        if area.cm2 > series[0].cm2 and any(series[0].day <= day <= area.day for day in debrided):
+        if area.cm2 > series[0].cm2 and area.after_debridement:
             return series[index:]
     return series
 

@@ -1,60 +1,53 @@
-"""The healing service's assessment: each wound's course, and the findings about it."""
+"""The healing service's assessment: each wound's course, its forecasts, and the findings."""
 
 from collections.abc import Sequence
+from hashlib import sha256
 
 from footwatch.chart.chart import Chart
-from footwatch.findings import day_text
+from footwatch.learning import feet, stored
 from footwatch.site import Site
 from footwatch.v1.assessment_pb2 import Assessment
-from footwatch.v1.healing_pb2 import AreaPoint, Healing, WoundCourse
+from footwatch.v1.healing_pb2 import Healing
+from footwatch_healing import one_year, sequence
 from footwatch_healing.alerts import findings
 from footwatch_healing.course import Course
-from footwatch_healing.four_weeks import at_four_weeks
+from footwatch_healing.describing import describe, forecasts, gaps
 from footwatch_healing.settings import HealingSettings
 
 
 class HealingModel:
     name = "healing"
-    version = "rules-1"
-    measures = ()
+    measures = frozenset({"hba1c", "smoking", *feet.MEASURES})
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, trained: bytes | None = None, version: str = "") -> None:
+        """`trained` is a site's own sequence model, and `version` its name in the registry."""
         self.settings = site.section("healing", HealingSettings)
+        self.one_year = stored.load(one_year.WEIGHTS, one_year.OneYearModel)
+        if trained is None and self.settings.show_simulated:
+            trained = sequence.WEIGHTS.read_bytes()
+        self.sequence = sequence.SequenceModel(trained) if trained else None
+        if (
+            self.sequence
+            and self.sequence.basis == "simulated"
+            and not self.settings.show_simulated
+        ):
+            self.sequence = None
+        parts = (self.settings.model_dump(), self.one_year, sha256(trained or b"").hexdigest())
+        self.version = version or f"shipped-{stored.fingerprint(*parts)}"
 
     def assess(self, charts: Sequence[Chart]) -> list[Assessment]:
         return [self._assess(chart) for chart in charts]
 
+    def courses(self, chart: Chart) -> list[Course]:
+        return [Course(chart, wound, self.settings) for wound in chart.wounds]
+
     def _assess(self, chart: Chart) -> Assessment:
-        courses = [Course(chart, wound) for wound in chart.wounds]
-        return Assessment(
-            healing=Healing(wounds=map(_describe, courses)),
-            findings=[found for course in courses for found in findings(course, self.settings)],
-        )
-
-
-def _describe(course: Course) -> WoundCourse:
-    chart, wound = course.chart, course.wound
-    areas = sorted((area for series in course.series for area in series), key=lambda a: a.day)
-    described = WoundCourse(
-        id=wound.id,
-        foot=wound.site.side or "",
-        site=wound.site.label,
-        status=course.status,
-        began=day_text(chart, wound.began),
-        last_seen=day_text(chart, wound.last_seen),
-        ended=day_text(chart, wound.ended),
-        areas=[
-            AreaPoint(
-                date=area.day.isoformat(),
-                area_cm2=round(area.cm2, 3),
-                method=area.method,
-                resource=area.resources[0],
-            )
-            for area in areas
-        ],
-    )
-    if latest := course.latest:
-        described.area_cm2, described.area_method = round(latest.cm2, 3), latest.method
-    if change := at_four_weeks(course.baselined):
-        described.area_reduction_4w = round(change.reduction, 4)
-    return described
+        assessment = Assessment(healing=Healing())
+        for course in self.courses(chart):
+            described = describe(course)
+            if course.current:
+                described.MergeFrom(forecasts(course, self.one_year, self.sequence))
+                assessment.findings.extend(findings(course))
+                assessment.missing.extend(gaps(course))
+            assessment.healing.wounds.append(described)
+        return assessment

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from footwatch.site import Section
+from footwatch_healing.areas import PHOTO
 
 
 class HealingSettings(Section):
@@ -12,7 +13,11 @@ class HealingSettings(Section):
     visit_overdue_days: int = Field(default=21, ge=1)
     # The standard deviation of one area measurement, as a share of the area.
     measuring_error: float = Field(default=0.1, ge=0.02, le=0.5)
-    # How many standard errors of growth make a wound "larger".
-    worsening_threshold: float = Field(default=2.6, ge=1)
+    photo_measuring_error: float = Field(default=0.15, ge=0.02, le=0.5)
+    # The growth, in measuring errors, that makes a wound "larger".
+    worsening_threshold: float = Field(default=2.5, ge=1)
     deeper_cm: float = Field(default=0.3, gt=0)
     show_simulated: bool = False
+
+    def error_of(self, method: str) -> float:
+        return self.photo_measuring_error if method == PHOTO else self.measuring_error

@@ -12,6 +12,7 @@ from footwatch_healing.simulation.disease import Case, Day, Ending, Hospital
 Resource = dict[str, Any]
 
 _LOINC, _SNOMED, _OWN = "http://loinc.org", "http://snomed.info/sct", "urn:footwatch:code"
+_ACT_REASON = "http://terminology.hl7.org/CodeSystem/v3-ActReason"
 _EXUDATE = ("260413007", "263865001", "255507004", "6736007", "255509001")
 _TISSUES = {"granulation": "225541009", "slough": "449746002", "necrosis": "609410002"}
 _PLACES = ("great toe", "second toe", "forefoot", "forefoot", "midfoot", "heel")
@@ -94,6 +95,8 @@ class _Clinic:
         patient = {
             "resourceType": "Patient",
             "id": self.name,
+            # HL7's label for test data, so that a model trained on it is marked `simulated`.
+            "meta": {"security": [{"system": _ACT_REASON, "code": "HTEST"}]},
             "gender": "male" if person.male else "female",
             "birthDate": f"{self.start.year - person.age}-01-01",
         }

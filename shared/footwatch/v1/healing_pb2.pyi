@@ -42,6 +42,8 @@ Global___Healing: _TypeAlias = Healing  # noqa: Y015
 
 @_typing.final
 class WoundCourse(_message.Message):
+    """One episode. A recurrence is another, and so is a stump. Only an open wound has forecasts."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     ID_FIELD_NUMBER: _builtins.int
@@ -55,6 +57,14 @@ class WoundCourse(_message.Message):
     AREA_REDUCTION_4W_FIELD_NUMBER: _builtins.int
     AREA_METHOD_FIELD_NUMBER: _builtins.int
     AREAS_FIELD_NUMBER: _builtins.int
+    AREA_DATE_FIELD_NUMBER: _builtins.int
+    STUMP_FIELD_NUMBER: _builtins.int
+    VISITS_FIELD_NUMBER: _builtins.int
+    FOUR_WEEK_RULE_FIELD_NUMBER: _builtins.int
+    MARGOLIS_FIELD_NUMBER: _builtins.int
+    HEALING_1Y_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    SEQUENCE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The Condition, or else the first Observation, that tells of it."""
     foot: _builtins.str
@@ -66,12 +76,29 @@ class WoundCourse(_message.Message):
     last_seen: _builtins.str
     ended: _builtins.str
     area_cm2: _builtins.float
+    """As last measured, on area_date."""
     area_reduction_4w: _builtins.float
     """The share by which it shrank in four weeks; negative if it grew."""
     area_method: _builtins.str
-    """traced, length_x_width or photo. Areas by different methods are never compared."""
+    """traced, length_x_width (as an ellipse) or photo. Areas by different methods are never compared."""
+    area_date: _builtins.str
+    stump: _builtins.bool
     @_builtins.property
     def areas(self) -> _containers.RepeatedCompositeFieldContainer[Global___AreaPoint]: ...
+    @_builtins.property
+    def visits(self) -> _containers.RepeatedCompositeFieldContainer[Global___WoundVisit]:
+        """The latest visits, oldest first."""
+
+    @_builtins.property
+    def four_week_rule(self) -> Global___FourWeekRule: ...
+    @_builtins.property
+    def margolis(self) -> Global___Margolis: ...
+    @_builtins.property
+    def healing_1y(self) -> Global___HealingInYear: ...
+    @_builtins.property
+    def path(self) -> Global___AreaPath: ...
+    @_builtins.property
+    def sequence(self) -> Global___SequenceForecast: ...
     def __init__(
         self,
         *,
@@ -86,10 +113,18 @@ class WoundCourse(_message.Message):
         area_reduction_4w: _builtins.float | None = ...,
         area_method: _builtins.str = ...,
         areas: _abc.Iterable[Global___AreaPoint] | None = ...,
+        area_date: _builtins.str = ...,
+        stump: _builtins.bool = ...,
+        visits: _abc.Iterable[Global___WoundVisit] | None = ...,
+        four_week_rule: Global___FourWeekRule | None = ...,
+        margolis: Global___Margolis | None = ...,
+        healing_1y: Global___HealingInYear | None = ...,
+        path: Global___AreaPath | None = ...,
+        sequence: Global___SequenceForecast | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "_area_reduction_4w", b"_area_reduction_4w", "area_cm2", b"area_cm2", "area_reduction_4w", b"area_reduction_4w"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "_area_reduction_4w", b"_area_reduction_4w", "area_cm2", b"area_cm2", "area_reduction_4w", b"area_reduction_4w", "four_week_rule", b"four_week_rule", "healing_1y", b"healing_1y", "margolis", b"margolis", "path", b"path", "sequence", b"sequence"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "_area_reduction_4w", b"_area_reduction_4w", "area_cm2", b"area_cm2", "area_method", b"area_method", "area_reduction_4w", b"area_reduction_4w", "areas", b"areas", "began", b"began", "ended", b"ended", "foot", b"foot", "id", b"id", "last_seen", b"last_seen", "site", b"site", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "_area_reduction_4w", b"_area_reduction_4w", "area_cm2", b"area_cm2", "area_date", b"area_date", "area_method", b"area_method", "area_reduction_4w", b"area_reduction_4w", "areas", b"areas", "began", b"began", "ended", b"ended", "foot", b"foot", "four_week_rule", b"four_week_rule", "healing_1y", b"healing_1y", "id", b"id", "last_seen", b"last_seen", "margolis", b"margolis", "path", b"path", "sequence", b"sequence", "site", b"site", "status", b"status", "stump", b"stump", "visits", b"visits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__area_cm2: _TypeAlias = _typing.Literal["area_cm2"]  # noqa: Y015
     _WhichOneofArgType__area_cm2: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2"]  # noqa: Y015
@@ -131,3 +166,381 @@ class AreaPoint(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__area_cm2) -> _WhichOneofReturnType__area_cm2 | None: ...
 
 Global___AreaPoint: _TypeAlias = AreaPoint  # noqa: Y015
+
+@_typing.final
+class WoundVisit(_message.Message):
+    """What was charted on one day, besides the area."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class TissueEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    DATE_FIELD_NUMBER: _builtins.int
+    DEPTH_CM_FIELD_NUMBER: _builtins.int
+    EXUDATE_FIELD_NUMBER: _builtins.int
+    BED_SCORE_FIELD_NUMBER: _builtins.int
+    TISSUE_FIELD_NUMBER: _builtins.int
+    SURROUNDING_SKIN_FIELD_NUMBER: _builtins.int
+    INFECTED_FIELD_NUMBER: _builtins.int
+    DEBRIDED_FIELD_NUMBER: _builtins.int
+    STRUCTURE_FIELD_NUMBER: _builtins.int
+    PHOTO_ONLY_FIELD_NUMBER: _builtins.int
+    date: _builtins.str
+    depth_cm: _builtins.float
+    exudate: _builtins.str
+    """none, scant, small, moderate or large."""
+    bed_score: _builtins.float
+    """0 to 16; higher is better."""
+    infected: _builtins.bool
+    debrided: _builtins.bool
+    structure: _builtins.str
+    """The deepest structure in view."""
+    photo_only: _builtins.bool
+    """All of it comes from a photo."""
+    @_builtins.property
+    def tissue(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """Shares of the bed, by tissue."""
+
+    @_builtins.property
+    def surrounding_skin(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        date: _builtins.str = ...,
+        depth_cm: _builtins.float | None = ...,
+        exudate: _builtins.str = ...,
+        bed_score: _builtins.float | None = ...,
+        tissue: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        surrounding_skin: _abc.Iterable[_builtins.str] | None = ...,
+        infected: _builtins.bool | None = ...,
+        debrided: _builtins.bool = ...,
+        structure: _builtins.str = ...,
+        photo_only: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_bed_score", b"_bed_score", "_depth_cm", b"_depth_cm", "_infected", b"_infected", "bed_score", b"bed_score", "depth_cm", b"depth_cm", "infected", b"infected"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bed_score", b"_bed_score", "_depth_cm", b"_depth_cm", "_infected", b"_infected", "bed_score", b"bed_score", "date", b"date", "debrided", b"debrided", "depth_cm", b"depth_cm", "exudate", b"exudate", "infected", b"infected", "photo_only", b"photo_only", "structure", b"structure", "surrounding_skin", b"surrounding_skin", "tissue", b"tissue"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__bed_score: _TypeAlias = _typing.Literal["bed_score"]  # noqa: Y015
+    _WhichOneofArgType__bed_score: _TypeAlias = _typing.Literal["_bed_score", b"_bed_score"]  # noqa: Y015
+    _WhichOneofReturnType__depth_cm: _TypeAlias = _typing.Literal["depth_cm"]  # noqa: Y015
+    _WhichOneofArgType__depth_cm: _TypeAlias = _typing.Literal["_depth_cm", b"_depth_cm"]  # noqa: Y015
+    _WhichOneofReturnType__infected: _TypeAlias = _typing.Literal["infected"]  # noqa: Y015
+    _WhichOneofArgType__infected: _TypeAlias = _typing.Literal["_infected", b"_infected"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__bed_score) -> _WhichOneofReturnType__bed_score | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__depth_cm) -> _WhichOneofReturnType__depth_cm | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__infected) -> _WhichOneofReturnType__infected | None: ...
+
+Global___WoundVisit: _TypeAlias = WoundVisit  # noqa: Y015
+
+@_typing.final
+class FourWeekRule(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BASELINE_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    REACHED_FIELD_NUMBER: _builtins.int
+    BASIS_FIELD_NUMBER: _builtins.int
+    basis: _builtins.str
+    @_builtins.property
+    def baseline(self) -> Global___AreaPoint: ...
+    @_builtins.property
+    def target(self) -> Global___AreaPoint:
+        """The area to be under, four weeks after the baseline."""
+
+    @_builtins.property
+    def reached(self) -> Global___AreaPoint:
+        """The visit that area_reduction_4w rests on, once there is one."""
+
+    def __init__(
+        self,
+        *,
+        baseline: Global___AreaPoint | None = ...,
+        target: Global___AreaPoint | None = ...,
+        reached: Global___AreaPoint | None = ...,
+        basis: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "reached", b"reached", "target", b"target"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "basis", b"basis", "reached", b"reached", "target", b"target"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FourWeekRule: _TypeAlias = FourWeekRule  # noqa: Y015
+
+@_typing.final
+class Margolis(_message.Message):
+    """Margolis 2003, from the first visit."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCORE_FIELD_NUMBER: _builtins.int
+    POINTS_FOR_FIELD_NUMBER: _builtins.int
+    HEALED_20W_FIELD_NUMBER: _builtins.int
+    BASIS_FIELD_NUMBER: _builtins.int
+    score: _builtins.int
+    healed_20w: _builtins.float
+    """Absent with artery disease, since the study left such ulcers out."""
+    basis: _builtins.str
+    @_builtins.property
+    def points_for(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        score: _builtins.int | None = ...,
+        points_for: _abc.Iterable[_builtins.str] | None = ...,
+        healed_20w: _builtins.float | None = ...,
+        basis: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_healed_20w", b"_healed_20w", "_score", b"_score", "healed_20w", b"healed_20w", "score", b"score"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_healed_20w", b"_healed_20w", "_score", b"_score", "basis", b"basis", "healed_20w", b"healed_20w", "points_for", b"points_for", "score", b"score"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__healed_20w: _TypeAlias = _typing.Literal["healed_20w"]  # noqa: Y015
+    _WhichOneofArgType__healed_20w: _TypeAlias = _typing.Literal["_healed_20w", b"_healed_20w"]  # noqa: Y015
+    _WhichOneofReturnType__score: _TypeAlias = _typing.Literal["score"]  # noqa: Y015
+    _WhichOneofArgType__score: _TypeAlias = _typing.Literal["_score", b"_score"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__healed_20w) -> _WhichOneofReturnType__healed_20w | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__score) -> _WhichOneofReturnType__score | None: ...
+
+Global___Margolis: _TypeAlias = Margolis  # noqa: Y015
+
+@_typing.final
+class HealingInYear(_message.Message):
+    """The chance of healing within a year, with no amputation."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHANCE_FIELD_NUMBER: _builtins.int
+    UNKNOWN_FIELD_NUMBER: _builtins.int
+    BASIS_FIELD_NUMBER: _builtins.int
+    chance: _builtins.float
+    basis: _builtins.str
+    @_builtins.property
+    def unknown(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Inputs that the record lacks. The chance is an average over their possible values."""
+
+    def __init__(
+        self,
+        *,
+        chance: _builtins.float | None = ...,
+        unknown: _abc.Iterable[_builtins.str] | None = ...,
+        basis: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_chance", b"_chance", "chance", b"chance"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_chance", b"_chance", "basis", b"basis", "chance", b"chance", "unknown", b"unknown"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__chance: _TypeAlias = _typing.Literal["chance"]  # noqa: Y015
+    _WhichOneofArgType__chance: _TypeAlias = _typing.Literal["_chance", b"_chance"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__chance) -> _WhichOneofReturnType__chance | None: ...
+
+Global___HealingInYear: _TypeAlias = HealingInYear  # noqa: Y015
+
+@_typing.final
+class AreaPath(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    METHOD_FIELD_NUMBER: _builtins.int
+    FITTED_FIELD_NUMBER: _builtins.int
+    FORECAST_FIELD_NUMBER: _builtins.int
+    CLOSURE_FIELD_NUMBER: _builtins.int
+    BASIS_FIELD_NUMBER: _builtins.int
+    method: _builtins.str
+    """The method of the areas that it follows."""
+    basis: _builtins.str
+    @_builtins.property
+    def fitted(self) -> _containers.RepeatedCompositeFieldContainer[Global___PathPoint]:
+        """The estimate at each visit, then a forecast for each week after the last."""
+
+    @_builtins.property
+    def forecast(self) -> _containers.RepeatedCompositeFieldContainer[Global___PathPoint]: ...
+    @_builtins.property
+    def closure(self) -> _containers.RepeatedCompositeFieldContainer[Global___ChanceByDate]:
+        """Closed by 12 and by 20 weeks after the latest area."""
+
+    def __init__(
+        self,
+        *,
+        method: _builtins.str = ...,
+        fitted: _abc.Iterable[Global___PathPoint] | None = ...,
+        forecast: _abc.Iterable[Global___PathPoint] | None = ...,
+        closure: _abc.Iterable[Global___ChanceByDate] | None = ...,
+        basis: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "closure", b"closure", "fitted", b"fitted", "forecast", b"forecast", "method", b"method"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AreaPath: _TypeAlias = AreaPath  # noqa: Y015
+
+@_typing.final
+class PathPoint(_message.Message):
+    """Nine measurements in ten should lie between low and high."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DATE_FIELD_NUMBER: _builtins.int
+    AREA_CM2_FIELD_NUMBER: _builtins.int
+    LOW_CM2_FIELD_NUMBER: _builtins.int
+    HIGH_CM2_FIELD_NUMBER: _builtins.int
+    date: _builtins.str
+    area_cm2: _builtins.float
+    low_cm2: _builtins.float
+    high_cm2: _builtins.float
+    def __init__(
+        self,
+        *,
+        date: _builtins.str = ...,
+        area_cm2: _builtins.float | None = ...,
+        low_cm2: _builtins.float | None = ...,
+        high_cm2: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "_high_cm2", b"_high_cm2", "_low_cm2", b"_low_cm2", "area_cm2", b"area_cm2", "high_cm2", b"high_cm2", "low_cm2", b"low_cm2"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "_high_cm2", b"_high_cm2", "_low_cm2", b"_low_cm2", "area_cm2", b"area_cm2", "date", b"date", "high_cm2", b"high_cm2", "low_cm2", b"low_cm2"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__area_cm2: _TypeAlias = _typing.Literal["area_cm2"]  # noqa: Y015
+    _WhichOneofArgType__area_cm2: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2"]  # noqa: Y015
+    _WhichOneofReturnType__high_cm2: _TypeAlias = _typing.Literal["high_cm2"]  # noqa: Y015
+    _WhichOneofArgType__high_cm2: _TypeAlias = _typing.Literal["_high_cm2", b"_high_cm2"]  # noqa: Y015
+    _WhichOneofReturnType__low_cm2: _TypeAlias = _typing.Literal["low_cm2"]  # noqa: Y015
+    _WhichOneofArgType__low_cm2: _TypeAlias = _typing.Literal["_low_cm2", b"_low_cm2"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__area_cm2) -> _WhichOneofReturnType__area_cm2 | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__high_cm2) -> _WhichOneofReturnType__high_cm2 | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__low_cm2) -> _WhichOneofReturnType__low_cm2 | None: ...
+
+Global___PathPoint: _TypeAlias = PathPoint  # noqa: Y015
+
+@_typing.final
+class ChanceByDate(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WEEKS_FIELD_NUMBER: _builtins.int
+    DATE_FIELD_NUMBER: _builtins.int
+    CHANCE_FIELD_NUMBER: _builtins.int
+    weeks: _builtins.int
+    date: _builtins.str
+    chance: _builtins.float
+    def __init__(
+        self,
+        *,
+        weeks: _builtins.int = ...,
+        date: _builtins.str = ...,
+        chance: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_chance", b"_chance", "chance", b"chance"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_chance", b"_chance", "chance", b"chance", "date", b"date", "weeks", b"weeks"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__chance: _TypeAlias = _typing.Literal["chance"]  # noqa: Y015
+    _WhichOneofArgType__chance: _TypeAlias = _typing.Literal["_chance", b"_chance"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__chance) -> _WhichOneofReturnType__chance | None: ...
+
+Global___ChanceByDate: _TypeAlias = ChanceByDate  # noqa: Y015
+
+@_typing.final
+class SequenceForecast(_message.Message):
+    """Made at the latest visit."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORSE_NEXT_VISIT_FIELD_NUMBER: _builtins.int
+    HEALED_FIELD_NUMBER: _builtins.int
+    INPUTS_FIELD_NUMBER: _builtins.int
+    VISITS_FIELD_NUMBER: _builtins.int
+    BASIS_FIELD_NUMBER: _builtins.int
+    worse_next_visit: _builtins.float
+    """At the next visit it is over a tenth larger with no debridement, or is newly infected, or an
+    amputation has come first.
+    """
+    basis: _builtins.str
+    @_builtins.property
+    def healed(self) -> _containers.RepeatedCompositeFieldContainer[Global___ChanceByDate]: ...
+    @_builtins.property
+    def inputs(self) -> _containers.RepeatedCompositeFieldContainer[Global___SequenceDriver]:
+        """The inputs and the visits that move it most."""
+
+    @_builtins.property
+    def visits(self) -> _containers.RepeatedCompositeFieldContainer[Global___SequenceDriver]: ...
+    def __init__(
+        self,
+        *,
+        worse_next_visit: _builtins.float | None = ...,
+        healed: _abc.Iterable[Global___ChanceByDate] | None = ...,
+        inputs: _abc.Iterable[Global___SequenceDriver] | None = ...,
+        visits: _abc.Iterable[Global___SequenceDriver] | None = ...,
+        basis: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_worse_next_visit", b"_worse_next_visit", "worse_next_visit", b"worse_next_visit"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_worse_next_visit", b"_worse_next_visit", "basis", b"basis", "healed", b"healed", "inputs", b"inputs", "visits", b"visits", "worse_next_visit", b"worse_next_visit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__worse_next_visit: _TypeAlias = _typing.Literal["worse_next_visit"]  # noqa: Y015
+    _WhichOneofArgType__worse_next_visit: _TypeAlias = _typing.Literal["_worse_next_visit", b"_worse_next_visit"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__worse_next_visit) -> _WhichOneofReturnType__worse_next_visit | None: ...
+
+Global___SequenceForecast: _TypeAlias = SequenceForecast  # noqa: Y015
+
+@_typing.final
+class SequenceDriver(_message.Message):
+    """How far each chance stands above what it would be without this input or visit."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    WORSE_NEXT_VISIT_FIELD_NUMBER: _builtins.int
+    HEALED_12W_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The input, or the visit's date."""
+    worse_next_visit: _builtins.float
+    healed_12w: _builtins.float
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        worse_next_visit: _builtins.float | None = ...,
+        healed_12w: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_healed_12w", b"_healed_12w", "_worse_next_visit", b"_worse_next_visit", "healed_12w", b"healed_12w", "worse_next_visit", b"worse_next_visit"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_healed_12w", b"_healed_12w", "_worse_next_visit", b"_worse_next_visit", "healed_12w", b"healed_12w", "name", b"name", "worse_next_visit", b"worse_next_visit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__healed_12w: _TypeAlias = _typing.Literal["healed_12w"]  # noqa: Y015
+    _WhichOneofArgType__healed_12w: _TypeAlias = _typing.Literal["_healed_12w", b"_healed_12w"]  # noqa: Y015
+    _WhichOneofReturnType__worse_next_visit: _TypeAlias = _typing.Literal["worse_next_visit"]  # noqa: Y015
+    _WhichOneofArgType__worse_next_visit: _TypeAlias = _typing.Literal["_worse_next_visit", b"_worse_next_visit"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__healed_12w) -> _WhichOneofReturnType__healed_12w | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__worse_next_visit) -> _WhichOneofReturnType__worse_next_visit | None: ...
+
+Global___SequenceDriver: _TypeAlias = SequenceDriver  # noqa: Y015

@@ -1,0 +1,73 @@
+"""What was charted of one wound on each day."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import date
+
+from footwatch.chart.chart import Chart
+from footwatch.chart.values import Measured
+from footwatch.chart.wounds import Wound
+from footwatch_healing.areas import Area, Series
+
+EXUDATE = ("none", "scant", "small", "moderate", "large")
+STRUCTURES = ("skin", "fat", "muscle", "tendon", "joint", "bone")
+_INFLAMED = {"erythema", "swollen", "warm", "painful"}
+
+
+@dataclass
+class Visit:
+    day: date
+    debrided: bool
+    photo_only: bool = True
+    # By the most trusted method of the day.
+    area: Area | None = None
+    tissue: dict[str, float] = field(default_factory=dict)
+    skin: set[str] = field(default_factory=set)
+    # The day's last value of each measure.
+    values: dict[str, Measured] = field(default_factory=dict)
+
+    def number(self, measure: str) -> float | None:
+        return self.values[measure].value if measure in self.values else None
+
+    def answer(self, measure: str) -> str | None:
+        return self.values[measure].answer if measure in self.values else None
+
+    @property
+    def infected(self) -> bool | None:
+        """As the clinician says, or else by the IWGDF's two local signs."""
+        if said := self.answer("wound_infection"):
+            return said == "present"
+        drainage = self.answer("wound_drainage")
+        signs = len(self.skin & _INFLAMED) + (drainage == "purulent")
+        return True if signs >= 2 else False if self.skin and not signs else None
+
+    def share(self, *tissues: str) -> float | None:
+        """A tissue that goes unnamed is absent only if the named ones fill the bed."""
+        named = [self.tissue[name] for name in tissues if name in self.tissue]
+        return sum(named) if named or sum(self.tissue.values()) >= 0.95 else None
+
+
+def visits_of(
+    chart: Chart, wound: Wound, series: list[Series], debrided: Collection[date]
+) -> list[Visit]:
+    visits: dict[date, Visit] = {}
+    tissue_of: dict[str, str | None] = {}
+    # Photos go first, so that whatever a clinician charted replaces them.
+    tissues: dict[tuple[date, bool], dict[str, float]] = {}
+    for value in sorted(wound.values, key=lambda value: not value.from_photo):
+        day = chart.day(value.time)
+        if (visit := visits.get(day)) is None:
+            visit = visits[day] = Visit(day, day in debrided)
+        visit.photo_only &= value.from_photo
+        visit.values[value.measure] = value
+        if value.measure == "periwound" and value.answer:
+            visit.skin.add(value.answer)
+        elif value.measure == "wound_tissue":
+            tissue_of[value.resource] = value.answer
+        elif value.measure == "wound_tissue_share" and (kind := tissue_of.get(value.resource)):
+            visit.tissue = tissues.setdefault((day, value.from_photo), {})
+            visit.tissue[kind] = (value.value or 0) / 100
+    for areas in reversed(series):
+        for area in areas:
+            visits[area.day].area = area
+    return [visits[day] for day in sorted(visits)]

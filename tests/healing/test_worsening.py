@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+
+from footwatch_healing.training import worsening_trial as trial
+from tests.fhir import ago, area, condition, observation, procedure, ulcer
+from tests.healing.wounds import MODEL, alerts, measured, photo, ruler
+
+DEBRIDEMENT = "312775003"
+
+
+def weekly(*areas, last=0):
+    return measured({7 * week: cm2 for week, cm2 in enumerate(areas)}, last)
+
+
+@pytest.mark.parametrize(
+    ("areas", "alerted"),
+    [
+        ((4, 3.5, 3.1, 3.4), False),
+        ((4, 3.5, 3.1, 3.9, 4.8), True),
+        ((2, 3), True),
+        ((4, 3, 2, 3.2), True),
+        ((2, 2.2, 2.4, 2.65, 2.9, 3.2), True),
+        ((3, 3, 3, 2.3, 3.1), False),  # one low reading
+        ((2, 2, 4, 3.9), True),
+        ((2, 2, 5, 4, 3), False),  # it has turned the corner
+        ((0.09, 0.16), False),  # a millimetre each way
+    ],
+)
+def test_growth_must_be_beyond_measuring_error(areas, alerted):
+    assert ("worsening" in alerts(weekly(*areas))) == alerted
+
+
+def test_few_false_alarms_and_few_misses():
+    threshold = MODEL.settings.worsening_threshold
+    assert np.mean(trial.ever_flagged(trial.steady(400, 0.1), threshold)) < 0.05
+    assert np.mean(trial.caught(trial.turning(1500, 0.1), threshold)) >= 0.9
+
+
+def test_severity_rises_with_growth():
+    mild, grave = (alerts(weekly(2, 2, cm2))["worsening"].severity for cm2 in (3.2, 9))
+    assert mild < grave
+
+
+def test_old_growth_is_no_news():
+    assert set(alerts(weekly(2, 2, 4, last=45))) == {"visit_overdue"}
+
+
+@pytest.mark.parametrize("days", [0, 3, 6.999])
+def test_debridement_is_not_worsening(days):
+    assert "worsening" not in alerts([*weekly(3, 2.6, 2.3, 4.5), procedure(DEBRIDEMENT, days)])
+
+
+def test_debridement_excuses_only_its_own_wound_and_its_own_step():
+    other_foot = procedure(DEBRIDEMENT, 0, site="right heel")
+    assert "worsening" in alerts([*weekly(3, 2.6, 2.3, 4.5), other_foot])
+    assert "worsening" in alerts([*weekly(3, 4, 3.8, 6), procedure(DEBRIDEMENT, 14)])
+
+
+def test_a_wound_debrided_every_week_can_still_worsen():
+    cuts = [procedure(DEBRIDEMENT, days) for days in (21, 14, 7, 0)]
+    assert "worsening" in alerts([*weekly(2, 2.5, 3.1, 3.9), *cuts])
+
+
+def test_a_change_of_method_is_not_growth():
+    assert "worsening" not in alerts([*weekly(2, 1.8, last=7), *ruler(3, 2, 0), *photo(5, 0)])
+
+
+def test_photos_speak_only_after_the_last_measurement():
+    photos = [*photo(2, 15), *photo(2, 8), *photo(4.5, 1)]
+    assert "worsening" in alerts([*weekly(2, 2, last=8), *photos])
+    assert "worsening" not in alerts([*weekly(2, 2, 2), *photos])
+
+
+def depth(cm, days):
+    return observation("39127-6", cm, "cm", days)
+
+
+def coded(code, days):
+    return condition(code, None, recordedDate=ago(days))
+
+
+@pytest.mark.parametrize(
+    ("resources", "alerted"),
+    [
+        ([depth(0.2, 7), depth(0.5, 0)], True),
+        ([depth(0.2, 7), depth(0.3, 0)], False),
+        ([depth(0.2, 7), depth(0.8, 0), procedure(DEBRIDEMENT, 0)], False),
+        ([observation("39114-4", "fat", days=7), observation("39114-4", "bone")], True),
+        ([observation("39114-4", "bone", days=7), observation("39114-4", "bone")], False),
+        ([observation("39114-4", "bone")], False),
+        ([coded("L97.422", 14), coded("L97.424", 0)], True),
+        ([coded("L97.424", 14), coded("L97.425", 0)], False),
+    ],
+)
+def test_deeper(resources, alerted):
+    assert ("worsening" in alerts([ulcer(30), *resources])) == alerted
+
+
+@pytest.mark.parametrize(
+    ("resources", "alerted"),
+    [
+        ([area(2, 21)], False),
+        ([area(2, 22)], True),
+        ([area(2, 40), coded("E11.621", 5)], False),
+        ([area(2, 40), procedure(DEBRIDEMENT, 5)], False),
+        ([area(2, 40), *photo(2, 2)], False),
+        ([area(2, 40), *photo(2, 2, operator={"reference": "Patient/p1"})], True),
+    ],
+)
+def test_visit_overdue(resources, alerted):
+    assert ("visit_overdue" in alerts([ulcer(60), *resources])) == alerted
