@@ -33,6 +33,25 @@ class Rejected:
     reason: str
 
 
+@dataclass(frozen=True, slots=True)
+class Echo:
+    """What Footwatch wrote to the EHR, coming back. It is acknowledged and dropped."""
+
+    entry: Entry
+
+
+Verdict = Admitted | Rejected | Echo
+
+
+def judge(
+    entry: Entry, source: str, reader: FactReader, put_blob: Callable[[bytes], str]
+) -> Verdict:
+    """`admit`, for what comes from an EHR."""
+    if entry.tagged_ours or "/footwatch-" in entry.resource:
+        return Echo(entry)
+    return admit(entry, source, reader, put_blob)
+
+
 def admit(
     entry: Entry, source: str, reader: FactReader, put_blob: Callable[[bytes], str]
 ) -> Admitted | Rejected:

@@ -6,13 +6,12 @@ from typing import Any
 import msgspec
 from fastapi import Response
 
-from footwatch_gateway.admission import Admitted, Rejected
+from footwatch_gateway.admission import Echo, Rejected, Verdict
 from footwatch_gateway.unpacking import Document, Entry
 
 MOST_ISSUES = 1_000
 
 Json = dict[str, Any]
-Verdict = Admitted | Rejected
 
 
 def refusal(
@@ -43,7 +42,7 @@ def fhir_response(status: int, body: Json, headers: Mapping[str, str] | None = N
 
 def _entry_response(verdict: Verdict) -> Json:
     response: Json = {"status": "400 Bad Request"}
-    if isinstance(verdict, Admitted):
+    if not isinstance(verdict, Rejected):
         response = {"status": "200 OK", "location": verdict.entry.resource}
     issues = _issues(verdict)
     return response | ({"outcome": _outcome(issues)} if issues else {})
@@ -52,6 +51,8 @@ def _entry_response(verdict: Verdict) -> Json:
 def _issues(verdict: Verdict) -> list[Json]:
     if isinstance(verdict, Rejected):
         return [_issue("error", "invalid", verdict.reason, verdict.entry)]
+    if isinstance(verdict, Echo):
+        return []
     return [_issue("warning", "value", f"set aside: {w}", verdict.entry) for w in verdict.warnings]
 
 

@@ -25,7 +25,8 @@ from footwatch.v1.gateway_pb2 import (
 )
 from footwatch.v1.gateway_pb2_grpc import add_GatewayServiceServicer_to_server
 from footwatch_gateway import archive
-from footwatch_gateway.admission import Admitted, Rejected, admit
+from footwatch_gateway.admission import Admitted, Rejected, admit, judge
+from footwatch_gateway.ehr import Ehr, EhrRefused
 from footwatch_gateway.outcomes import reply
 from footwatch_gateway.routes import FhirRoutes
 from footwatch_gateway.unpacking import Document, Refused, unpack
@@ -40,6 +41,10 @@ class Gateway(Service):
         )
         self._publishing = self.work("publish", step)
         self.consume(events.DERIVED, self._take_derived)
+        sources = context.site.sources
+        self._servers = {name: Ehr(it.fhir) for name, it in sources.items() if it.fhir}
+        for server in self._servers.values():
+            context.callback(server.close)
         self._tokens = _source_tokens(context)
         self.routers.append(FhirRoutes(self, self._tokens).router)
         self.servicers.append(
@@ -47,15 +52,17 @@ class Gateway(Service):
         )
 
     def take(self, source: str, document: Document, import_id: str | None) -> Response:
-        verdicts = self._admit(source, document)
+        reader, put = self.context.reader, self.context.blobs.put
+        verdicts = [judge(entry, source, reader, put) for entry in document.entries]
         admitted = [verdict for verdict in verdicts if isinstance(verdict, Admitted)]
-        if document.kind == "transaction" and len(admitted) < len(verdicts):
-            admitted = []
+        taken = sum(not isinstance(verdict, Rejected) for verdict in verdicts)
+        if document.kind == "transaction" and taken < len(verdicts):
+            admitted, taken = [], 0
         self.archive.append(source, admitted, import_id)
         self._publishing.wake()
         metrics.RECEIVED.labels(source, "accepted").inc(len(admitted))
-        metrics.RECEIVED.labels(source, "refused").inc(len(verdicts) - len(admitted))
-        return reply(document, verdicts, len(admitted))
+        metrics.RECEIVED.labels(source, "refused").inc(len(verdicts) - taken)
+        return reply(document, verdicts, taken)
 
     def complete_import(self, source: str, import_id: str) -> int:
         patients = self.archive.complete_import(source, import_id)
@@ -92,7 +99,13 @@ class Gateway(Service):
         )
 
     def WriteBack(self, request: WriteBackRequest, _: object) -> WriteBackResponse:
-        raise InvalidRequest(f"source '{request.source}' has no FHIR server to write to")
+        if request.source not in self._servers:
+            raise InvalidRequest(f"source '{request.source}' has no FHIR server to write to")
+        try:
+            self._servers[request.source].call("POST", "", request.fhir_json)
+        except EhrRefused as error:
+            raise InvalidRequest(str(error)) from error
+        return WriteBackResponse()
 
     def _admit(self, source: str, document: Document) -> list[Admitted | Rejected]:
         reader, put = self.context.reader, self.context.blobs.put

@@ -4,7 +4,7 @@ import codecs
 import hashlib
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import msgspec
@@ -12,12 +12,14 @@ from msgspec import Raw, Struct
 
 from footwatch.events import IMPORT_COMPLETE
 from footwatch.fhir.references import ID, literal
+from footwatch.fhir.resources import Coding
 
 MOST_ENTRIES = 100_000
 _DEEPEST_BUNDLE = 4
 _TYPE = re.compile(r"[A-Z][A-Za-z]{1,40}")
 _ID = re.compile(ID)
 _URN = re.compile(rb'("(?:reference|url)"\s*:\s*)("urn:(?:uuid|oid):[^"\\]{1,255}")')
+_OUR_TAG = ("urn:footwatch:tag", "written-by-footwatch")
 _NOTHING = Raw(b"")
 
 
@@ -35,6 +37,8 @@ class Entry:
     version: str | int | None = None
     updated: str | None = None
     error: str | None = None
+    # It is what Footwatch wrote to the EHR, coming back.
+    tagged_ours: bool = False
 
     def explain(self, text: str) -> str:
         return ": ".join(filter(None, [self.place, self.resource, text]))
@@ -47,6 +51,7 @@ class Document:
 
 
 class _Meta(Struct, rename="camel"):
+    tag: list[Coding] = []
     version_id: str | int | None = None
     last_updated: str | None = None
 
@@ -184,8 +189,7 @@ def _bundle_entries(bundle: _Bundle, within: str, depth: int) -> Iterator[Entry]
 
     for entry in entries:
         if b'"urn:' in entry.body:
-            body = _URN.sub(resolve, entry.body)
-            entry = Entry(entry.place, entry.resource, body, entry.version, entry.updated)
+            entry = replace(entry, body=_URN.sub(resolve, entry.body))
         yield entry
 
 
@@ -219,7 +223,8 @@ def _entry(place: str, body: bytes, head: _Head, fallback_id: str | None = None)
         return Entry(place, error=problem)
     meta = head.meta or _Meta()
     resource = f"{head.resource_type}/{resource_id}"
-    return Entry(place, resource, body, meta.version_id, meta.last_updated)
+    ours = any((tag.system, tag.code) == _OUR_TAG for tag in meta.tag)
+    return Entry(place, resource, body, meta.version_id, meta.last_updated, tagged_ours=ours)
 
 
 def _digest(content: bytes) -> str:

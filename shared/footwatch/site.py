@@ -1,13 +1,40 @@
 """The site file: what is particular to one hospital."""
 
+import os
+from collections import Counter
+from ipaddress import ip_network
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    IPvAnyNetwork,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 DEFAULT_SOURCE = "ehr"
+LARGEST_SITE_FILE = 1 << 20
+WATCHED_TYPES = (
+    "Patient",
+    "Condition",
+    "Observation",
+    "Encounter",
+    "DiagnosticReport",
+    "Procedure",
+    "MedicationRequest",
+    "MedicationStatement",
+    "QuestionnaireResponse",
+    "Coverage",
+    "Media",
+    "DocumentReference",
+)
 SourceName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,62}$")]
 
 
@@ -24,11 +51,77 @@ class Section(BaseModel):
 SectionT = TypeVar("SectionT", bound=Section)
 
 
+def _beside_site_file(path: Path, info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder", "")) / path
+
+
+SitePath = Annotated[Path, AfterValidator(_beside_site_file)]
+WebAddress = Annotated[str, Field(pattern=r"^https?://[^\s/?#]+[^\s?#]*$")]
+
+
+class FhirServer(Section):
+    """The source's FHIR API, which Footwatch reads from and writes to."""
+
+    url: WebAddress
+    token_env: str | None = None
+    client_id: str | None = None
+    private_key: SitePath | None = None
+    key_id: str | None = None
+    token_url: WebAddress | None = None
+    scope: str = "system/*.read"
+    ca_file: SitePath | None = None
+    types: list[Annotated[str, Field(pattern=r"^[A-Z][A-Za-z]+$")]] = list(WATCHED_TYPES)
+    history: bool = True
+    catch_up_minutes: float = Field(default=15, ge=0)
+    per_patient: bool = False
+
+    @model_validator(mode="after")
+    def _one_way_to_sign_in(self) -> Self:
+        if bool(self.client_id) != bool(self.private_key) or (self.client_id and self.token_env):
+            raise ValueError("give token_env, or else client_id with private_key")
+        if self.per_patient and not self.history:
+            raise ValueError("per_patient needs history, which finds the patients to ask about")
+        return self
+
+
+class Tls(Section):
+    certificate: SitePath
+    private_key: SitePath
+    client_ca: SitePath | None = None
+
+
+class Hl7Feed(Section):
+    """How the source's HL7 v2 messages are read, and the MLLP ports that take them."""
+
+    ports: list[Annotated[int, Field(ge=0, le=65_535)]] = []
+    # MLLP has no credential, so the sender's address stands in for one.
+    senders: list[IPvAnyNetwork] = [ip_network("127.0.0.0/8")]
+    tls: Tls | None = None
+    encoding: Literal["utf-8", "latin-1", "cp1252"] = "utf-8"
+    # From an assigning authority to the system of the same identifier in FHIR.
+    authorities: dict[str, str] = {}
+
+
+class KafkaFeed(Section):
+    """Topics on the hospital's own Kafka."""
+
+    servers: list[str] = Field(min_length=1)
+    topics: list[str] = Field(min_length=1)
+    group: str = "footwatch"
+    # kafka-python's settings. In `client_env`, each value names the variable that holds it.
+    client: dict[str, str] = {}
+    client_env: dict[str, str] = {}
+
+
 class Source(Section):
     """A system that sends events."""
 
     token_env: str | None = None
+    signature_secret_env: str | None = None
     attachment_hosts: list[str] = []
+    fhir: FhirServer | None = None
+    hl7v2: Hl7Feed = Hl7Feed()
+    kafka: KafkaFeed | None = None
 
 
 class LocalCode(Section):
@@ -46,6 +139,7 @@ class Site(Section):
     sources: dict[SourceName, Source] = {}
     code_systems: dict[str, str] = {}
     codes: list[LocalCode] = []
+    code_files: list[SitePath] = []
     measures: dict[str, dict[str, Any]] = {}
     wound_current_days: int = Field(default=90, ge=1)
     # Each service checks its own part, with `section`.
@@ -56,20 +150,46 @@ class Site(Section):
     care: dict[str, Any] = {}
 
     def section(self, name: str, shape: type[SectionT]) -> SectionT:
-        return _checked(shape, getattr(self, name), f"site file, under '{name}'")
+        return checked(shape, getattr(self, name), f"site file, under '{name}'")
+
+    def source(self, name: str) -> Source:
+        if name not in self.sources and name != DEFAULT_SOURCE:
+            raise ConfigurationError(f"the site file has no source '{name}'")
+        return self.sources.get(name) or Source()
+
+
+class _Loader(yaml.BaseLoader):
+    """Keeps every value as text, so that 0042 and NO stay codes."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        if len(mapping) < len(node.value):
+            [(twice, _)] = Counter(key.value for key, _ in node.value).most_common(1)
+            raise yaml.MarkedYAMLError(f"'{twice}' is given twice", node.start_mark)
+        return mapping
 
 
 def load_site(path: Path | None) -> Site:
     if path is None:
         return Site()
     try:
-        # BaseLoader keeps every value as text, so that 0042 and NO stay codes.
-        document = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
+        if path.stat().st_size > LARGEST_SITE_FILE:
+            raise ConfigurationError(f"{path} is over 1 MB; move its codes to code_files")
+        document = yaml.load(path.read_bytes(), _Loader) or {}
     except (OSError, yaml.YAMLError) as error:
         raise ConfigurationError(f"{path}: {error}") from error
+    except RecursionError as error:
+        raise ConfigurationError(f"{path} is nested too deeply") from error
     if isinstance(document, dict):
         document = {key: value for key, value in document.items() if value != ""}
-    return _checked(Site, document, str(path))
+    return checked(Site, document, str(path), path.parent)
+
+
+def secret_in(variable: str) -> str:
+    """The secret in an environment variable that the site file names."""
+    if not (secret := os.environ.get(variable, "").strip()):
+        raise ConfigurationError(f"the site file names the variable {variable}, which is not set")
+    return secret
 
 
 def describe(error: ValidationError) -> str:
@@ -80,8 +200,8 @@ def describe(error: ValidationError) -> str:
     )
 
 
-def _checked(shape: type[SectionT], document: object, where: str) -> SectionT:
+def checked(shape: type[SectionT], document: object, where: str, folder: Path = Path()) -> SectionT:
     try:
-        return shape.model_validate(document)
+        return shape.model_validate(document, context={"folder": folder})
     except ValidationError as error:
         raise ConfigurationError(f"{where}: {describe(error)}") from error
