@@ -1,0 +1,1 @@
+"""Thermograms of the soles: temperatures by angiosome, and left against right."""
