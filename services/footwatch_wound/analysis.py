@@ -34,7 +34,7 @@ class Analyzer:
         digests = "".join(network.digest for network in networks.values())
         self.version = hashlib.sha256(digests.encode()).hexdigest()[:12]
         self._outline = networks.pop(OUTLINE)
-        self._tissue = networks.pop(TISSUE, None)
+        self._tissue = networks.pop(TISSUE)
         self._classifiers = networks
 
     def analyse(self, photo: bytes) -> PhotoReport:
@@ -67,10 +67,10 @@ class Analyzer:
             name: labels.probabilities(network, close_up)
             for name, network in self._classifiers.items()
         }
-        kind = labels.likeliest(answers[WOUND_TYPE]) if WOUND_TYPE in answers else None
+        kind = labels.likeliest(answers[WOUND_TYPE])
         return replace(
             wound,
-            tissue=tissue.tissue_shares(self._tissue, close_up, mask) if self._tissue else None,
+            tissue=tissue.tissue_shares(self._tissue, close_up, mask),
             wound_type=None if kind == labels.NORMAL_SKIN else kind,
             labels=answers,
         )

@@ -51,3 +51,10 @@ class Network:
         )
         logits = cv2.resize(self.logits(padded), padded.shape[1::-1])[:height, :width]
         return cv2.resize(logits, picture.shape[1::-1])
+
+
+def load(name: str, site_models: Path | None) -> Network:
+    files = weight_files(site_models)
+    if name not in files:
+        raise FileNotFoundError(f"there is no {name}.onnx among the models")
+    return Network(files[name])

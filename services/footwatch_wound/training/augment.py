@@ -21,7 +21,13 @@ def _placement(source: Points, target: Points, zoom: float, rng: Generator) -> F
 
 
 def view(
-    picture: Picture, mask: Mask, centre: Points, zoom: float, side: int, rng: Generator, mask_sampling: int = cv2.INTER_LINEAR
+    picture: Picture,
+    mask: Mask,
+    centre: Points,
+    zoom: float,
+    side: int,
+    rng: Generator,
+    mask_sampling: int = cv2.INTER_LINEAR,
 ) -> tuple[Picture, Mask]:
     """A turned and mirrored square about the centre."""
     placement = _placement(centre, np.full(2, side / 2), zoom, rng)
@@ -66,6 +72,14 @@ def darken_skin(picture: Picture, wound: Mask, rng: Generator) -> Picture:
     absorbed = rng.uniform(0.3, 1) * np.array((0.75, 0.95, 1.05), np.float32)
     skin = 1 - cv2.GaussianBlur(wound.astype(np.float32) / 255, (0, 0), rng.uniform(1, 6))
     return np.asarray(picture * np.exp(-absorbed * skin[..., None]), np.uint8)
+
+
+def blacken_wound(picture: Picture, wound: Mask, rng: Generator) -> Picture:
+    """Eschar is rare in the public photos, and it is the worst thing to miss."""
+    texture = picture.mean(axis=2, keepdims=True) * rng.uniform(0.12, 0.35)
+    eschar = texture * (1 + rng.uniform(0, 1) * np.array((0.4, 0, -0.15)))
+    cover = cv2.GaussianBlur(wound.astype(np.float32) / 255, (0, 0), 1)[..., None]
+    return np.asarray(picture + (eschar - picture) * cover, np.uint8)
 
 
 def add_clutter(picture: Picture, wound: Mask, rng: Generator) -> tuple[Picture, Mask]:

@@ -1,42 +1,48 @@
 """Write a trained network as the ONNX file that is served."""
 
-import io
+import copy
 import json
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import onnx
 import torch
-from onnx import helper, numpy_helper
+from onnxruntime.quantization import quantize_dynamic
+from timm.models.convnext import ConvNeXtBlock
 from torch import nn
 
 
 def export(network: nn.Module, classes: Sequence[str], path: Path) -> None:
-    traced = io.BytesIO()
+    network = copy.deepcopy(network).eval()
+    for block in list(network.modules()):
+        if isinstance(block, ConvNeXtBlock):
+            _use_matrix_products(block)
+    path.parent.mkdir(parents=True, exist_ok=True)
     # The tracing exporter writes no source paths into the file.
     torch.onnx.export(
-        network.eval(),
+        network,
         (torch.zeros(1, 3, 128, 160),),
-        traced,  # type: ignore[arg-type]
+        path,
         input_names=["rgb"],
         output_names=["logits"],
         dynamic_axes={"rgb": {2: "height", 3: "width"}, "logits": {2: "rows", 3: "columns"}},
         opset_version=20,
         dynamo=False,
     )
-    model = onnx.load_from_string(traced.getvalue())
-    _store_as_half(model.graph)
-    helper.set_model_props(model, {"classes": json.dumps(list(classes))})
-    path.parent.mkdir(parents=True, exist_ok=True)
-    onnx.save(model, path)
+    model = onnx.load(path)
+    onnx.helper.set_model_props(model, {"classes": json.dumps(list(classes))})
+    # Seven-bit weights cannot overflow on processors without VNNI.
+    quantize_dynamic(model, path, ["MatMul"], per_channel=True, reduce_range=True)
 
 
-def _store_as_half(graph: onnx.GraphProto) -> None:
-    """Halves the file. The runtime widens the weights once, as it loads them."""
-    for weights in graph.initializer:
-        if weights.data_type == onnx.TensorProto.FLOAT and np.prod(weights.dims) > 1000:
-            name, half = weights.name, numpy_helper.to_array(weights).astype(np.float16)
-            weights.CopyFrom(numpy_helper.from_array(half, f"{name}.half"))
-            widen = helper.make_node("Cast", [weights.name], [name], to=onnx.TensorProto.FLOAT)
-            graph.node.insert(0, widen)
+def _use_matrix_products(block: ConvNeXtBlock) -> None:
+    """The same sums as the 1×1 convolutions, in the form that runs fast on integers."""
+    norm = nn.LayerNorm(block.conv_dw.out_channels, eps=1e-6)
+    norm.load_state_dict(block.norm.state_dict())
+    block.set_submodule("norm", norm)
+    for name in ("mlp.fc1", "mlp.fc2"):
+        weights = block.get_submodule(name).state_dict()
+        linear = nn.Linear(weights["weight"].shape[1], len(weights["bias"]))
+        linear.load_state_dict({"weight": weights["weight"].flatten(1), "bias": weights["bias"]})
+        block.set_submodule(name, linear)
+    block.use_conv_mlp = False

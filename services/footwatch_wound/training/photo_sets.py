@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from footwatch_wound.labels import NORMAL_SKIN, SIDE
+from footwatch_wound.network import OUTLINE, TISSUE, WOUND_TYPE
 from footwatch_wound.pixels import Mask, Picture, resized
 
 AZH_CLASSES = {"D": "diabetic", "N": NORMAL_SKIN, "P": "pressure", "S": "surgical", "V": "venous"}
@@ -53,18 +54,21 @@ def fuseg_split(datasets: Path) -> tuple[list[Path], list[Path]]:
     return [photo for photo in photos if photo not in tuning], tuning
 
 
-def close_ups(folder: Path) -> list[Picture]:
-    return [resized(read_picture(photo), SIDE, SIDE) for photo in photos_in(folder)]
-
-
-def by_folder(root: Path) -> dict[str, list[Picture]]:
-    """Close-ups by class, from one folder a class."""
-    classes = {at.name: close_ups(at) for at in sorted(root.glob("[!.]*")) if at.is_dir()}
-    if len(classes) < 2:
-        raise ValueError(f"{root} needs one folder of photos for each of two or more classes")
-    return classes
-
-
-def azh(datasets: Path, split: str) -> dict[str, list[Picture]]:
-    root = datasets / "photos/azh" / split
-    return {name: close_ups(root / letter) for letter, name in AZH_CLASSES.items()}
+def labelled_close_ups(
+    name: str, datasets: Path | None, site: Path | None, split: str
+) -> dict[str, list[Picture]]:
+    """By class: from a site's folder for each class, or else from AZH."""
+    if name in (OUTLINE, TISSUE):
+        raise ValueError(f"{name} is another network's name")
+    if site:
+        folders = {at.name: at for at in sorted((site / split).glob("[!.]*")) if at.is_dir()}
+    elif datasets and name == WOUND_TYPE:
+        folders = {label: datasets / "photos/azh" / split / at for at, label in AZH_CLASSES.items()}
+    else:
+        raise ValueError(f"give --photos, or --datasets for {WOUND_TYPE}")
+    if len(folders) < 2:
+        raise ValueError(f"{site}/{split} needs a folder of photos for each of two or more classes")
+    return {
+        label: [resized(read_picture(photo), SIDE, SIDE) for photo in photos_in(folder)]
+        for label, folder in folders.items()
+    }

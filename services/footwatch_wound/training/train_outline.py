@@ -1,5 +1,6 @@
 """Train the wound outline on varied crops of real photos, healthy skin and drawn scenes."""
 
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from footwatch_wound.training.photo_sets import Outlined
 
 # Side and count of the crops, in turn. Small ones are cheap; large ones teach context.
 _BATCH_SHAPES = ((160, 16), (192, 12), (160, 16), (288, 6))
+_SHARE_OF_MISTAKES = 0.2
 _DRAWN_SEEDS = range(1_000_000, 1_000_040)
 
 
@@ -29,11 +31,27 @@ def train(datasets: Path, site: Path | None, steps: int, checkpoint: Path | None
     sources = _sources(datasets, site)
     shares = np.array([share for share, _ in sources])
 
+    mistakes: deque[tuple[Outlined, Points]] = deque(maxlen=300)
+
+    def any_photo(rng: Generator) -> Outlined:
+        photos = sources[rng.choice(len(sources), p=shares / shares.sum())][1]
+        return photos[rng.integers(len(photos))]
+
+    def any_crop(side: int, rng: Generator) -> tuple[Picture, Mask]:
+        if len(mistakes) > 30 and rng.random() < _SHARE_OF_MISTAKES:
+            photo, point = mistakes[rng.integers(len(mistakes))]
+            zoom = augment.log_uniform(0.8, 2 if rng.random() < 0.3 else 1.25, rng)
+            return _crop(photo, point + rng.uniform(-0.25, 0.25, 2) * side / zoom, zoom, side, rng)
+        photo = any_photo(rng)
+        return _crop(photo, *_framing(photo, side, rng), side, rng)
+
     def next_loss(step: int) -> Tensor:
         rng = np.random.default_rng(step)
+        if step % 3 == 0:
+            photo = any_photo(rng)
+            mistakes.extend((photo, point) for point in _mistaken_points(network, photo, rng))
         side, count = _BATCH_SHAPES[step % len(_BATCH_SHAPES)]
-        chosen = [sources[i][1] for i in rng.choice(len(sources), count, p=shares / shares.sum())]
-        crops = [_crop(photos[rng.integers(len(photos))], side, rng) for photos in chosen]
+        crops = [any_crop(side, rng) for _ in range(count)]
         logits = logits_of(network, [picture for picture, _ in crops])
         truth = torch.from_numpy(np.stack([wound for _, wound in crops]))[:, None] / 255
         truth = functional.avg_pool2d(truth, 2)
@@ -77,7 +95,21 @@ def _drawn(seed: int) -> Outlined:
     return _trimmed(scene.picture, scene.wound.astype(np.uint8) * 255, 800)
 
 
-def _crop(photo: Outlined, side: int, rng: Generator) -> tuple[Picture, Mask]:
+def _mistaken_points(network: nn.Module, photo: Outlined, rng: Generator) -> list[Points]:
+    """Crops are mostly of wounds, so whole photos are searched for what else misleads."""
+    height, width = (side // 32 * 32 for side in photo.wound.shape)
+    picture = augment.relight(photo.picture[:height, :width], rng)
+    with torch.no_grad():
+        probability = logits_of(network.eval(), [picture])[0, 0].sigmoid().numpy()
+    network.train()
+    error = np.abs(probability - photo.wound[:height:2, :width:2] / 255).astype(np.float32)
+    # Erosion drops the thin disagreements along a wound's edge.
+    _, worst, _, point = cv2.minMaxLoc(cv2.blur(cv2.erode(error, np.ones((4, 4))), (3, 3)))
+    return [2 * np.array(point, float)] if worst > 0.3 else []
+
+
+def _framing(photo: Outlined, side: int, rng: Generator) -> tuple[Points, float]:
+    """The centre and zoom of a crop, most often on a wound."""
     outlines = cv2.findContours(photo.wound, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
     zoom = augment.log_uniform(0.7, 1.5, rng)
     if outlines and rng.random() < 0.8:
@@ -93,9 +125,17 @@ def _crop(photo: Outlined, side: int, rng: Generator) -> tuple[Picture, Mask]:
     else:
         zoom = augment.log_uniform(0.7, 3, rng) if rng.random() < 0.3 else zoom
         centre = _reddish_point(photo.picture, rng)
+    return centre, zoom
+
+
+def _crop(
+    photo: Outlined, centre: Points, zoom: float, side: int, rng: Generator
+) -> tuple[Picture, Mask]:
     picture, wound = augment.view(photo.picture, photo.wound, centre, zoom, side, rng)
     if rng.random() < 0.12:
         picture = augment.darken_skin(picture, wound, rng)
+    elif rng.random() < 0.04:
+        picture = augment.blacken_wound(picture, wound, rng)
     if rng.random() < 0.15:
         picture, wound = augment.add_clutter(picture, wound, rng)
     return augment.relight(picture, rng), wound

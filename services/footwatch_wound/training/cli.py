@@ -1,0 +1,190 @@
+"""The commands behind `footwatch train NAME` and `footwatch evaluate NAME`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Datasets = Annotated[
+    Path,
+    typer.Option(
+        envvar="FOOTWATCH_DATASETS", exists=True, file_okay=False, help="The public data sets."
+    ),
+]
+OptionalDatasets = Annotated[
+    Path | None,
+    typer.Option(envvar="FOOTWATCH_DATASETS", help="The public data sets, without --photos."),
+]
+Out = Annotated[Path, typer.Option(file_okay=False, help="The folder to write the model to.")]
+Steps = Annotated[int, typer.Option(min=1, help="Batches to train on.")]
+Checkpoint = Annotated[
+    Path | None, typer.Option(dir_okay=False, help="Save progress here, and resume from it.")
+]
+Models = Annotated[
+    Path | None,
+    typer.Option(exists=True, file_okay=False, help="Score the networks in this folder instead."),
+]
+Cards = Annotated[Path, typer.Option(file_okay=False, help="The folder of model cards.")]
+LabelName = Annotated[str, typer.Option(help="The classifier's name, such as infection.")]
+LabelledPhotos = Annotated[
+    Path | None,
+    typer.Option(exists=True, help="Your own close-ups, in train/CLASS/ and test/CLASS/."),
+]
+
+_OUT, _CARDS = Path("wound-models"), Path("docs/models")
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise typer.BadParameter(f"{error.name} is missing: install footwatch[torch]") from error
+    except (OSError, ValueError) as error:
+        raise typer.BadParameter(str(error)) from error
+
+
+def _publish(cards: Path, name: str, digest: str | None, results: str) -> None:
+    from footwatch_wound.training.scoring import write_results
+
+    weights = f"Weights `{digest[:12]}`. " if digest else ""
+    results = f"{weights}Brackets hold 95% intervals.\n\n{results}"
+    write_results(cards / f"{name}.md", results)
+    typer.echo(results)
+
+
+@_explained()
+def train_outline(
+    datasets: Datasets,
+    photos: Annotated[
+        Path | None,
+        typer.Option(exists=True, help="Add your own photos: images/, and masks in labels/."),
+    ] = None,
+    out: Out = _OUT,
+    steps: Steps = 18000,
+    checkpoint: Checkpoint = None,
+) -> None:
+    """Train the network that outlines wounds."""
+    from footwatch_wound.network import OUTLINE
+    from footwatch_wound.training.export import export
+    from footwatch_wound.training.train_outline import train
+
+    export(train(datasets, photos, steps, checkpoint), ["wound"], out / f"{OUTLINE}.onnx")
+
+
+@_explained()
+def train_tissue(
+    datasets: Datasets,
+    shares: Annotated[
+        Path | None,
+        typer.Option(exists=True, help="Add a CSV of your own close-ups and tissue percentages."),
+    ] = None,
+    out: Out = _OUT,
+    steps: Steps = 2400,
+    checkpoint: Checkpoint = None,
+) -> None:
+    """Train the network that tells granulation, slough, callus and necrosis apart."""
+    from footwatch_wound.network import TISSUE
+    from footwatch_wound.tissue import CLASSES
+    from footwatch_wound.training import tissue_sets
+    from footwatch_wound.training.export import export
+    from footwatch_wound.training.train_tissue import train
+
+    own = [(6, tissue_sets.from_shares(shares))] if shares else []
+    masks = [tissue_sets.from_mask(p) for p in tissue_sets.dfutissue(datasets, "labeled_train")]
+    sources = [(8, masks), (4, tissue_sets.outlined_only(datasets)), *own]
+    export(train(sources, steps, checkpoint), CLASSES, out / f"{TISSUE}.onnx")
+
+
+@_explained()
+def train_type(
+    datasets: OptionalDatasets = None,
+    photos: LabelledPhotos = None,
+    name: LabelName = "wound-type",
+    out: Out = _OUT,
+    steps: Steps = 800,
+    checkpoint: Checkpoint = None,
+) -> None:
+    """Train a classifier of wound close-ups: the wound's type, or any label of your own."""
+    from footwatch_wound.training.export import export
+    from footwatch_wound.training.photo_sets import labelled_close_ups
+    from footwatch_wound.training.train_labels import train
+
+    classes = labelled_close_ups(name, datasets, photos, "train")
+    export(train(classes, steps, checkpoint), list(classes), out / f"{name}.onnx")
+
+
+@_explained()
+def train_thermal(datasets: Datasets, out: Out = _OUT) -> None:
+    """Fit the research-only classifier of thermograms."""
+    from footwatch_wound.thermal.pattern import FILES
+    from footwatch_wound.training import thermal_set, thermal_trees
+
+    people = thermal_set.subjects(datasets)
+    out.mkdir(parents=True, exist_ok=True)
+    for level, file in FILES.items():
+        thermal_trees.train(people, level).save_model(out / file)
+
+
+@_explained()
+def evaluate_outline(datasets: Datasets, models: Models = None, cards: Cards = _CARDS) -> None:
+    """Score outlines and areas, and write the model card's results."""
+    from footwatch_wound.analysis import Analyzer
+    from footwatch_wound.network import OUTLINE, load
+    from footwatch_wound.training.evaluate_outline import evaluate
+
+    results = evaluate(Analyzer(site_models=models), datasets)
+    _publish(cards, OUTLINE, load(OUTLINE, models).digest, results)
+
+
+@_explained()
+def evaluate_tissue(datasets: Datasets, models: Models = None, cards: Cards = _CARDS) -> None:
+    """Score tissue maps and shares, and write the model card's results."""
+    from footwatch_wound.network import TISSUE, load
+    from footwatch_wound.training.evaluate_tissue import evaluate
+
+    network = load(TISSUE, models)
+    _publish(cards, TISSUE, network.digest, evaluate(network, datasets))
+
+
+@_explained()
+def evaluate_type(
+    datasets: OptionalDatasets = None,
+    photos: LabelledPhotos = None,
+    name: LabelName = "wound-type",
+    models: Models = None,
+    cards: Cards = _CARDS,
+) -> None:
+    """Score a classifier beside a linear probe, and write the model card's results."""
+    from footwatch_wound.network import load
+    from footwatch_wound.training.evaluate_labels import evaluate
+    from footwatch_wound.training.photo_sets import labelled_close_ups
+
+    network = load(name, models)
+    fit_on, test = (labelled_close_ups(name, datasets, photos, s) for s in ("train", "test"))
+    _publish(cards, name, network.digest, evaluate(network, fit_on, test))
+
+
+@_explained()
+def evaluate_thermal(datasets: Datasets, cards: Cards = _CARDS) -> None:
+    """Score the thermal index, hot spots and classifiers, and write the model card's results."""
+    from footwatch_wound.training.evaluate_thermal import evaluate
+    from footwatch_wound.training.thermal_set import subjects
+
+    _publish(cards, "wound-thermal", None, evaluate(subjects(datasets)))
+
+
+TRAINERS: dict[str, Callable[..., None]] = {
+    "wound-outline": train_outline,
+    "wound-tissue": train_tissue,
+    "wound-type": train_type,
+    "wound-thermal": train_thermal,
+}
+EVALUATORS: dict[str, Callable[..., None]] = {
+    "wound-outline": evaluate_outline,
+    "wound-tissue": evaluate_tissue,
+    "wound-type": evaluate_type,
+    "wound-thermal": evaluate_thermal,
+}

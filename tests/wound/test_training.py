@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from footwatch_wound.analysis import Analyzer
+from footwatch_wound.network import Network
+from footwatch_wound.tissue import CLASSES
+from footwatch_wound.training import cli, photo_sets, scoring, tissue_sets
+from tests.wound.files import saved
+
+RED, YELLOW = (170, 40, 40), (210, 190, 90)
+
+
+def speckled(colour, seed):
+    noise = np.random.default_rng(seed).normal(0, 12, (64, 64, 3))
+    return (colour + noise).clip(0, 255).astype(np.uint8)
+
+
+def test_dice_pools_pixels_or_averages_photos():
+    overlaps = np.array([(180, 200), (0, 20), (0, 0)])
+    assert scoring.pooled_dice(overlaps) == pytest.approx(100 * 180 / 220)
+    assert scoring.mean_dice(overlaps) == pytest.approx((90 + 0 + 100) / 3)
+    assert scoring.share([False] * 25) == "0 of 25, 0.0% (0.0 to 13.3)"
+
+
+def test_new_results_replace_the_old_and_keep_the_prose(tmp_path):
+    card = tmp_path / "card.md"
+    card.write_text("# Card\n\nLimits.\n")
+    scoring.write_results(card, "Dice 1")
+    scoring.write_results(card, "Dice 2")
+    text = card.read_text()
+    assert "Limits." in text and "Dice 2" in text and "Dice 1" not in text
+
+
+def test_shares_that_do_not_add_up_name_their_line(tmp_path):
+    table = tmp_path / "shares.csv"
+    table.write_text("file,granulation,slough,callus,necrosis\na.jpg,0.5,0.5,0,0\n")
+    with pytest.raises(ValueError, match="line 2: the percentages must add up"):
+        tissue_sets.from_shares(table)
+
+
+@pytest.mark.datasets
+def test_no_copy_of_a_validation_photo_trains_the_outline(datasets):
+    fitting, tuning = photo_sets.fuseg_split(datasets)
+    overlap = (datasets / "photos/validation-overlap.tsv").read_text()
+    assert not set(fitting) & set(tuning)
+    assert not any(f"fuseg/train/images/{path.name}" in overlap for path in fitting + tuning)
+    assert len(fitting + tuning) == 810 - overlap.count("fuseg/train/images/")
+
+
+@pytest.mark.torch
+def test_a_site_trains_its_own_label_and_it_is_served(run, analyzer, scene, tmp_path):
+    for split, seeds in (("train", range(6)), ("test", range(6, 9))):
+        for label, colour in (("red", RED), ("yellow", YELLOW)):
+            folder = tmp_path / split / label
+            folder.mkdir(parents=True)
+            for seed in seeds:
+                Image.fromarray(speckled(colour, seed)).save(folder / f"{seed}.png")
+    models, own = tmp_path / "models", ("--photos", tmp_path, "--name", "colour")
+    assert run(cli.train_type, *own, "--out", models, "--steps", 30).exit_code == 0
+    assert run(cli.evaluate_type, *own, "--models", models, "--cards", tmp_path).exit_code == 0
+    assert "| **All** | 6 of 6" in (tmp_path / "colour.md").read_text()
+    site = Analyzer(site_models=models)
+    assert set(site.analyse(saved(scene.picture)).wounds[0].labels["colour"]) == {"red", "yellow"}
+    assert site.version != analyzer.version
+
+
+@pytest.mark.torch
+def test_tissue_is_learnt_from_shares_alone(tmp_path):
+    from footwatch_wound.training.export import export
+    from footwatch_wound.training.train_tissue import train
+
+    lines = ["file,granulation,slough,callus,necrosis"]
+    for seed, red_rows in enumerate((0, 16, 48, 64)):
+        picture = np.vstack([speckled(RED, seed)[:red_rows], speckled(YELLOW, seed)[red_rows:]])
+        Image.fromarray(picture).save(tmp_path / f"{seed}.png")
+        lines.append(f"{seed}.png,{red_rows / 0.64},{100 - red_rows / 0.64},0,0")
+    (tmp_path / "shares.csv").write_text("\n".join(lines))
+    trained = train([(4, tissue_sets.from_shares(tmp_path / "shares.csv"))], steps=80)
+    export(trained, CLASSES, tmp_path / "tissue.onnx")
+    network = Network(tmp_path / "tissue.onnx")
+    for colour, name in ((RED, "granulation"), (YELLOW, "slough")):
+        read = network.logit_map(speckled(colour, 9), 160)[..., 1:].argmax(axis=2) + 1
+        assert (read == CLASSES.index(name)).mean() > 0.7
+
+
+@pytest.mark.torch
+@pytest.mark.datasets
+def test_outline_training_resumes_from_its_checkpoint(run, datasets, tmp_path):
+    options = ("--datasets", datasets, "--out", tmp_path, "--checkpoint", tmp_path / "saved.pt")
+    digests = []
+    for _ in range(2):
+        result = run(cli.train_outline, *options, "--steps", 2)
+        digests.append(Network(tmp_path / "wound-outline.onnx").digest)
+    assert result.exit_code == 0 and "step" not in result.stdout
+    assert digests[0] == digests[1]
