@@ -53,7 +53,6 @@ _OURS = {
     "heart_failure": "CHF",
     "copd": "COPD",
     "female": "sex_f",
-    "age": "age",
 }
 
 

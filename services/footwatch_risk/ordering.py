@@ -18,6 +18,7 @@ YES_OR_NO = {
     "female": 0,
     **dict.fromkeys(("insulin", "smoking", "heart_failure", "coronary_disease", "stroke"), 1),
     **dict.fromkeys(("copd", "retinopathy", "dialysis", "deformity"), 1),
+    **dict.fromkeys(("hospital_stay", "loop_diuretic"), 1),
     **dict.fromkeys(("lost_sensation", "artery_disease", "foot_numbness", "foot_pain"), 1),
 }
 CLINICAL = {
@@ -25,8 +26,8 @@ CLINICAL = {
     "age": 0,
     **dict.fromkeys(("log_diabetes_years", "hba1c", "kidney_loss", "log_uacr", "anaemia"), 1),
     **dict.fromkeys(("red_cell_width", "log_white_cells", "log_crp", "obesity", "heart_rate"), 1),
-    "albumin": -1,
-    "hdl": -1,
+    **dict.fromkeys(("height", "log_phosphatase"), 1),
+    **dict.fromkeys(("albumin", "hdl", "lymphocyte_share"), -1),
 }
 # Kept apart from the filling of gaps, through which a need could otherwise lower a score.
 SOCIAL = dict.fromkeys(("food_need", "money_need", "schooling_need", "insurance_need"), 1)

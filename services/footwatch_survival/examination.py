@@ -40,6 +40,22 @@ class Examination:
 
     @cached_property
     def depth(self) -> Grade:
+        if not self._deepest:
+            return Grade(Depth.SKIN, Depth.BONE, [], "The deepest tissue that the wound reaches")
+        depth, source = self._deepest
+        text = f"The wound reaches {depth.name.lower()}"
+        return Grade(depth, depth, [evidence(self.chart, source, text)])
+
+    @property
+    def bone_exposed(self) -> bool:
+        """Bone or joint, said lately enough to act on."""
+        if not self._deepest or self._deepest[0] < Depth.JOINT:
+            return False
+        window = timedelta(days=self.limbs.settings.lasting_threat_days)
+        return self.chart.within(self._deepest[1].time, window)
+
+    @cached_property
+    def _deepest(self) -> tuple[Depth, Diagnosis | Measured] | None:
         """The deepest tissue that the latest description names."""
         said: list[tuple[Depth, Diagnosis | Measured]] = [
             (Depth[value.answer.upper()], value)
@@ -51,11 +67,7 @@ class Examination:
             concept = f"ulcer_to_{depth.name.lower()}"
             said += [(depth, d) for d in self.wound.diagnoses if concept in d.concepts]
         dated = [(self.chart.day(s.time), depth, s) for depth, s in said if s.time]
-        if not dated:
-            return Grade(Depth.SKIN, Depth.BONE, [], "The deepest tissue that the wound reaches")
-        _, depth, source = max(dated, key=lambda entry: entry[:2])
-        text = f"The wound reaches {depth.name.lower()}"
-        return Grade(depth, depth, [evidence(self.chart, source, text)])
+        return max(dated, key=lambda entry: entry[:2])[1:] if dated else None
 
     @cached_property
     def area(self) -> Grade:

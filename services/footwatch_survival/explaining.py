@@ -41,9 +41,7 @@ def what_if(
 
 
 def _inputs(model: SurvivalModel) -> list[str]:
-    """Age and onset decide which models apply at all, so they stay as they are."""
-    names = (*map(input_of, model.death.names), *_OF_AMPUTATION)
-    return [name for name in names if name not in ("age", "diabetes_years")]
+    return [*map(input_of, model.death.names), *_OF_AMPUTATION]
 
 
 def _death(model: SurvivalModel, chart: Chart, case: Case) -> Iterator[Explanation]:

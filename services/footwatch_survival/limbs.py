@@ -59,7 +59,7 @@ class Limbs:
     def ischaemic_diagnoses(self, wound: Wound) -> list[Diagnosis]:
         """Codes that call this wound or its leg ischaemic, with no better news since."""
         own = [d for d in wound.diagnoses if "ischaemic_ulcer" in d.concepts and d.active]
-        own = [d for d in own if not self._treated(d, "ischaemic_ulcer", own)]
+        own = [d for d in own if d.time and not self._treated(d, "ischaemic_ulcer", own)]
         side = wound.site.side
         coded = own + self.standing("critical_ischaemia", side) + self.standing("rest_pain", side)
         good = [v.time for v in self._perfusion_tests(side)[0] if not _ischaemia_grade(v)]

@@ -68,17 +68,14 @@ def _wound_threats(seen: Examination) -> Iterator[Sign]:
     limbs, wound = seen.limbs, seen.wound
     named = seen.cite(wound.diagnoses or wound.values, f"Ulcer of the {wound.site.label}")
     ulcer = Sign("ulcer", named, seen.side)
-    if (illness := limbs.sepsis or limbs.fever) and limbs.fever:
-        yield _with(ulcer, limbs.fever)
-    if illness and illness is not limbs.fever:
-        yield _with(ulcer, illness)
+    yield from (_with(ulcer, illness) for illness in (limbs.fever, limbs.sepsis) if illness)
     flow = limbs.perfusion(seen.side)
     if flow.low >= limbs.settings.threat_ischaemia_grade:
         text = "severe ischaemia" if flow.low == 3 else "limb ischaemia"
         yield _with(ulcer, Sign(text, flow.evidence, severity=1 + (flow.low == 3)))
     elif coded := limbs.ischaemic_diagnoses(wound):
         yield _with(ulcer, Sign("limb ischaemia", seen.cite(coded, "Ischaemia"), severity=1))
-    if seen.depth.low >= Depth.JOINT and not seen.bone_infection:
+    if seen.bone_exposed and not seen.bone_infection:
         text = "bone or joint exposed, so infection there is suspected"
         yield _with(ulcer, Sign(text, seen.depth.evidence, severity=1))
     elif seen.infection.low >= 3 and seen.depth.low >= Depth.MUSCLE and not seen.deep_infection:

@@ -58,8 +58,9 @@ def _hospital_stays(datasets: Path) -> list[str]:
     return [
         f"{len(stays):,} returning patients of the UCI cohort, aged 40 or over and with no skin"
         f" ulcer coded at their first stay; {int(stays[label].sum())} had one coded later. The"
-        " shipped model sees only age, sex, insulin, an HbA1c band, the payer and three diagnoses."
-        " The code, ICD-9 707, is any chronic skin ulcer, pressure sores included.",
+        " shipped model sees only age, sex, insulin, an HbA1c band, the payer, earlier stays and"
+        " three diagnoses. The code, ICD-9 707, is any chronic skin ulcer, pressure sores"
+        " included.",
         cards.table(
             ["AUC of this model", "Logistic regression fitted on this cohort", "Paired gain"],
             [[f"{ours:.3f}", f"{theirs:.3f}", f"{ours - theirs:+.3f}"]],
@@ -93,6 +94,9 @@ def evaluate_ordering(datasets: Path, folder: Path, repeats: int) -> str:
             " baseline is ridge logistic regression on the same inputs, refitted in the same"
             " folds.",
             cards.comparison("AUC", {name: auc(values, label) for name, values in held.items()}),
+            "The list of inputs was itself chosen from a few tried on these same folds, so the"
+            " scores are a little optimistic."
+            " A hospital stay may follow an ulcer rather than lead to one.",
             "### Fitted on 1999-2002, tested on 2003-04",
             _later_cycle(people, others),
             "### Later hospital stays",
@@ -103,7 +107,8 @@ def evaluate_ordering(datasets: Path, folder: Path, repeats: int) -> str:
                 {title: (held[name].mean(axis=0), label) for title, name in panels.items()},
             ),
             "## By sex, age, race and income",
-            "The last column is for the ordinary record.",
+            "The last column is for the ordinary record. It runs above 1, most of all for the"
+            " poorest, because a need that nobody asked about counts as none.",
             _groups(people, held),
         ],
     )

@@ -17,7 +17,16 @@ CREDIT = "Diabetes 130-US hospitals, 1999-2008 (Strack et al., 2014; UCI reposit
 _CODED = {**DIAGNOSES, "dialysis": ("kidney_failure",)}
 # With no examination on record, the lack of these codes leaves the answer unknown.
 _IF_CODED = {"lost_sensation": ("neuropathy",), "artery_disease": ("peripheral_artery_disease",)}
-INPUTS = ["age", "female", "insulin", "hba1c", "insurance_need", *_CODED, *_IF_CODED]
+INPUTS = [
+    "age",
+    "female",
+    "insulin",
+    "hba1c",
+    "insurance_need",
+    "hospital_stay",
+    *_CODED,
+    *_IF_CODED,
+]
 
 
 def load_uci(datasets: Path) -> Cohort:
@@ -45,6 +54,7 @@ def load_uci(datasets: Path) -> Cohort:
     columns |= {
         "age": first["years"],
         "female": first["gender"] == "Female",
+        "hospital_stay": first["number_inpatient"] != "0",
         "insulin": first["insulin"] != "No",
         "hba1c": first["A1Cresult"].map({"Norm": 6.0, ">7": 7.5, ">8": 9.5}),
         "insurance_need": first["payer_code"].isin(["MD", "SP"]),

@@ -141,6 +141,8 @@ def evaluate_death(datasets: Path, folder: Path, repeats: int) -> str:
             " Cox model on the same inputs, refitted in the same folds. Age and sex alone give"
             f" {_c(people, held['age_and_sex']):.3f}.",
             cards.comparison("C", {name: _c(people, held[name]) for name in _COMPARED}),
+            "The list of inputs was itself chosen from a few tried on these same folds, so the"
+            " scores are a little optimistic.",
             "## Calibration",
             _agreement(people, held),
             "The five-year interval is on average {} percentage points wide with all inputs, {}"

@@ -24,9 +24,10 @@ FEATURES = [
     *("retinopathy", "past_ulcer", "lost_sensation", "artery_disease", "dialysis"),
     *("high_hba1c", "kidney_loss", "log_uacr", "log_urea_nitrogen", "albumin", "anaemia"),
     *("red_cell_width", "log_white_cells", "log_crp", "thinness", "obesity"),
-    *("high_systolic", "heart_rate"),
+    *("high_systolic", "heart_rate", "old_age", "lymphocyte_share", "log_phosphatase"),
+    *("hospital_stay", "loop_diuretic", "anticoagulant", "digoxin", "reduced_mobility"),
 ]
-PROTECTIVE = ("female", "albumin")
+PROTECTIVE = ("female", "albumin", "lymphocyte_share")
 OF_DIABETES = ("high_hba1c", "insulin", "log_diabetes_years")
 RIDGES = (0.1, 0.5)
 # Chen et al., Diabetes Obes Metab 2023;25:36: pooled survival after a foot ulcer, by year.

@@ -21,6 +21,11 @@ LABELS = {
     "female": "Female",
     "diabetes_years": "Years of diabetes",
     "insulin": "Takes insulin",
+    "loop_diuretic": "Takes a loop diuretic",
+    "anticoagulant": "Takes an anticoagulant",
+    "digoxin": "Takes digoxin",
+    "hospital_stay": "Hospital stay in the past year",
+    "reduced_mobility": "Reduced mobility",
     "smoking": "Smokes",
     "ex_smoker": "Used to smoke",
     "heart_failure": "Heart failure",
@@ -49,6 +54,7 @@ BEYOND_ORDINARY = (
     "foot_pain",
     "diabetes_years",
     "crp",
+    "reduced_mobility",
     *NEEDS,
 )
 
@@ -82,6 +88,8 @@ def _logged(name: str) -> Derived:
 
 DERIVED = {
     "kidney_loss": Derived("creatinine", _kidney_loss),
+    "old_age": Derived("age", lambda table: np.maximum(table["age"] - 65, 0)),
+    "log_phosphatase": _logged("alkaline_phosphatase"),
     "thinness": Derived("bmi", lambda table: np.maximum(27 - table["bmi"], 0)),
     "obesity": Derived("bmi", lambda table: np.maximum(table["bmi"] - 32, 0)),
     "anaemia": Derived("haemoglobin", lambda table: np.maximum(14 - table["haemoglobin"], 0)),

@@ -45,6 +45,10 @@ def latest_by_foot(chart: Chart, values: Iterable[Measured]) -> list[Measured]:
     return list(dict.fromkeys(value for values in kept.values() for value in values))
 
 
+def _may_share_foot(value: Measured, sides: set[Side | None]) -> bool:
+    return bool(sides & {value.site.side, None} if value.site.side else sides)
+
+
 class Feet:
     """The feet today, or as the record stood at the end of an earlier day."""
 
@@ -97,7 +101,7 @@ class Feet:
             if value.measure != "ankle_pressure"
             and value.bound not in ("<", "<=")
             # Toe arteries rarely stiffen, so only they can overrule a stiff ankle.
-            and (value.measure in ("tbi", "toe_pressure") or not stiff & {value.site.side, None})
+            and (value.measure in ("tbi", "toe_pressure") or not _may_share_foot(value, stiff))
         ]
         return self._examined(normal, lambda _: False, [])
 

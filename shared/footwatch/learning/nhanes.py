@@ -11,23 +11,31 @@ import pandas as pd
 from footwatch.learning.features import LABELS, Array, Mask
 from footwatch.learning.feet import DISEASED_BELOW, STIFF_ABI
 from footwatch.learning.needs import NEEDS
+from footwatch.learning.profile import DRUGS
+from footwatch.site import Site
+from footwatch.terminology.catalogue import Terminology
 
 CREDIT = (
     "NHANES 1999-2004 and its public-use linked mortality file (deaths to 2019), from the"
     " National Center for Health Statistics, CDC. A work of the US government, free to use;"
     " its terms forbid any attempt to identify a participant."
 )
-_QUESTIONNAIRES = ("DEMO", "DIQ", "BPQ", "BPX", "BMX", "MCQ", "SMQ", "FSQ", "HIQ", "LEXPN")
+_QUESTIONNAIRES = ("DEMO", "DIQ", "BPQ", "BPX", "BMX", "MCQ", "SMQ", "FSQ", "HIQ", "HUQ", "PFQ")
 _FILES = {
-    1999: ("", "LAB10 LAB11 LAB13 LAB16 LAB18 LAB25 LEXABPI"),
-    2001: ("_B", "L10_B L11_B L13_B L16_B L40_B L25_B LEXAB_B KIQ_U_B"),
-    2003: ("_C", "L10_C L11_C L13_C L16_C L40_C L25_C LEXAB_C KIQ_U_C"),
+    1999: ("", "LAB10 LAB11 LAB13 LAB16 LAB18 LAB25 LEXPN LEXABPI"),
+    2001: ("_B", "L10_B L11_B L13_B L16_B L40_B L25_B LEXPN_B LEXAB_B KIQ_U_B"),
+    2003: ("_C", "L10_C L11_C L13_C L16_C L40_C L25_C LEXPN_C LEXAB_C KIQ_U_C"),
 }
 _RENAMED = {
     "LBDSCR": "LBXSCR",
     "DIQ040Q": "DID040Q",
     "HHFDSEC": "FSDHH",
     "LBXHDD": "LBDHDL",
+    "LBDSAPSI": "LBXSAPSI",
+    "HUD070": "HUQ070",
+    "HUQ071": "HUQ070",
+    "PFQ054": "PFQ055",
+    "RXD240B": "RXDDRUG",
 }
 _RACES = {1: "Mexican American", 2: "Other", 3: "White", 4: "Black", 5: "Other"}
 
@@ -88,8 +96,16 @@ def _cycle(folder: Path, year: int) -> pd.DataFrame:
             index_col="SEQN",
         )
     )
-    joined = reduce(lambda left, right: left.join(right, rsuffix="_again"), parts)
+    joined = reduce(
+        lambda left, right: left.join(right[right.columns.difference(left.columns)]), parts
+    )
     cycle = joined.copy().rename(columns=_RENAMED).assign(cycle=year)
+    drugs = pd.read_csv(folder / f"RXQ_RX{suffix}.csv.xz", dtype=str).rename(columns=_RENAMED)
+    table = Terminology(Site()).medications
+    taken = drugs["RXDDRUG"].fillna("").map(lambda name: table.worded([name])).explode()
+    for drug in DRUGS:
+        takers = drugs["SEQN"][taken.index[taken == drug]].astype(int)
+        cycle[drug] = cycle.index.isin(takers)
     if year == 1999:
         # NCHS's correction to the standard creatinine assay.
         cycle["LBXSCR"] = 1.013 * cycle["LBXSCR"] + 0.147
@@ -117,7 +133,11 @@ def _history(raw: pd.DataFrame) -> dict[str, Any]:
         "age": age,
         "female": raw["RIAGENDR"] == 2,
         "diabetes_years": (age - diagnosed).clip(lower=0).where(diabetes, 0),
-        "insulin": told("DIQ050"),
+        **{drug: raw[drug] for drug in DRUGS},
+        "insulin": told("DIQ050") | raw["insulin"],
+        "hospital_stay": told("HUQ070"),
+        # Needs special equipment to walk.
+        "reduced_mobility": told("PFQ055"),
         "smoking": smokes,
         "ex_smoker": (1 - smokes) * (raw["SMQ020"] == 1),
         "heart_failure": told("MCQ160B"),
@@ -144,6 +164,9 @@ def _results(raw: pd.DataFrame) -> dict[str, Any]:
         "haemoglobin": raw["LBXHGB"],
         "red_cell_width": raw["LBXRDW"],
         "white_cells": raw["LBXWBCSI"],
+        "lymphocyte_share": raw["LBXLYPCT"],
+        "alkaline_phosphatase": raw["LBXSAPSI"],
+        "height": raw["BMXHT"],
         "crp": 10 * raw["LBXCRP"],
         "hdl": raw["LBDHDL"],
         "bmi": raw["BMXBMI"],

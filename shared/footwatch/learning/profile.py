@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from footwatch.chart.chart import Chart
+from footwatch.chart.facts import Encounter
 from footwatch.chart.values import Measured
 from footwatch.findings import as_input, day_text
 from footwatch.learning import feet, needs
@@ -13,6 +14,7 @@ from footwatch.learning.feet import Feet, Source, Status, began
 from footwatch.v1.assessment_pb2 import Assessment
 
 RESULTS_LAST = timedelta(days=730)
+_DOSE_LASTS = timedelta(days=180)
 RESULTS = {
     "hba1c": "HbA1c",
     "creatinine": "Creatinine",
@@ -24,7 +26,10 @@ RESULTS = {
     "haemoglobin": "Haemoglobin",
     "red_cell_width": "Red cell distribution width",
     "white_cells": "White cell count",
+    "lymphocyte_share": "Lymphocytes",
+    "alkaline_phosphatase": "Alkaline phosphatase",
     "crp": "CRP",
+    "height": "Height",
     "hdl": "HDL cholesterol",
     "bmi": "Body mass index",
     "systolic": "Systolic pressure",
@@ -41,10 +46,9 @@ DIAGNOSES = {
     "retinopathy": ("retinopathy",),
     "deformity": ("deformity", "charcot"),
 }
-SYMPTOMS = ("foot_numbness", "foot_pain")
-MEASURES = frozenset(
-    {*RESULTS, *SYMPTOMS, "smoking", "weight", "height", *feet.MEASURES, *needs.MEASURES}
-)
+DRUGS = ("insulin", "loop_diuretic", "anticoagulant", "digoxin")
+SYMPTOMS = ("foot_numbness", "foot_pain", "reduced_mobility")
+MEASURES = frozenset({*RESULTS, *SYMPTOMS, "smoking", "weight", *feet.MEASURES, *needs.MEASURES})
 # Results that diabetes care asks for every year, and so are worth asking for.
 _EXPECTED = ("hba1c", "creatinine", "uacr")
 
@@ -74,16 +78,20 @@ def read_profile(chart: Chart) -> Profile:
     profile.put("age", chart.age, person)
     profile.put("female", chart.sex == "female" if chart.sex else None, person)
     for name in RESULTS:
-        result = chart.latest(name, RESULTS_LAST)
+        result = chart.latest(name, None if name == "height" else RESULTS_LAST)
         profile.put(name, result.value if result else None, [result] if result else [])
     _body_mass(chart, profile)
     _diabetes(chart, profile)
+    _care(chart, profile)
     _smoking(chart, profile)
     for name, concepts in DIAGNOSES.items():
         profile.flag(name, found.coded(*concepts)[-1:])
     for name in SYMPTOMS:
         answers = feet.latest_by_foot(chart, chart.series(name))
         profile.put(name, any(a.answer == "yes" for a in answers) if answers else None, answers)
+    # It is seldom coded, so the lack of a code leaves it unknown.
+    if immobile := [d for d in found.coded("reduced_mobility") if d.active]:
+        profile.flag("reduced_mobility", immobile[-1:])
     profile.status("lost_sensation", found.lost_sensation)
     profile.status("artery_disease", found.artery_disease)
     profile.flag("past_ulcer", found.ulcers)
@@ -119,13 +127,16 @@ def _diabetes(chart: Chart, profile: Profile) -> None:
     first = min(filter(None, map(began, profile.feet.coded("diabetes"))), default=None)
     years = (chart.today - chart.day(first)).days // 365.25 if onsets and first else None
     profile.put("diabetes_years", None if years is None else max(years, 0), onsets[:1])
-    taken = [
-        dose
-        for dose in chart.treatments("insulin")
-        if dose.active or chart.within(dose.time, timedelta(days=180))
-    ]
-    coded = [d for d in profile.feet.coded("insulin_use") if d.active]
-    profile.flag("insulin", [*taken[-1:], *coded[-1:]])
+
+
+def _care(chart: Chart, profile: Profile) -> None:
+    for drug in DRUGS:
+        doses = chart.treatments(drug)
+        taken = [dose for dose in doses if dose.active or chart.within(dose.time, _DOSE_LASTS)]
+        coded = [d for d in profile.feet.coded(f"{drug}_use") if d.active]
+        profile.flag(drug, [*taken[-1:], *coded[-1:]])
+    stays = [e for e in chart.facts(Encounter) if e.setting == "inpatient"][-1:]
+    profile.flag("hospital_stay", [e for e in stays if chart.within(e.time, timedelta(days=365))])
 
 
 def _smoking(chart: Chart, profile: Profile) -> None:

@@ -15,7 +15,8 @@ CAUTION = (
     "This shows association, not cause: how people who differ in these ways have fared. It is not"
     " what a treatment would achieve."
 )
-_YEARS = {"age": (18.0, 110.0), "diabetes_years": (0.0, 90.0)}
+# These decide which models apply at all, so a what-if leaves them as they are.
+_YEARS = ("age", "diabetes_years")
 _UNITS_SHOWN = {"mm[Hg]": "mmHg", "10*9/L": "×10⁹/L", "mL/min/{1.73_m2}": "mL/min/1.73 m²"}
 _NEGLIGIBLE = 0.005
 
@@ -55,7 +56,7 @@ def weightiest(reasons: Iterable[Reason]) -> list[Reason]:
 
 def adjustable(chart: Chart, profile: Profile, names: Iterable[str]) -> list[Adjustable]:
     offered = []
-    for name in dict.fromkeys(names):
+    for name in dict.fromkeys(name for name in names if name not in _YEARS):
         unit, low, high = _scale(chart, name)
         value = None if math.isnan(profile.values[name]) else profile.values[name]
         offered.append(
@@ -67,7 +68,7 @@ def adjustable(chart: Chart, profile: Profile, names: Iterable[str]) -> list[Adj
 def with_changes(
     chart: Chart, profile: Profile, names: Iterable[str], changes: Mapping[str, float]
 ) -> dict[str, float]:
-    allowed = sorted(set(names))
+    allowed = sorted(set(names).difference(_YEARS))
     for name, value in changes.items():
         if name not in allowed:
             raise BadChange(f"{name[:40]!r} is not an input; use one of {', '.join(allowed)}")
@@ -77,8 +78,6 @@ def with_changes(
         if not low <= value <= high:
             raise BadChange(f"{name} must be from {low:g} to {high:g} {unit}")
     values = profile.values | dict(changes)
-    if values["diabetes_years"] > values["age"]:
-        raise BadChange("diabetes_years cannot be more than age")
     if "smoking" in changes and "ex_smoker" not in changes:
         smoked = profile.values["smoking"] == 1 or profile.values["ex_smoker"] == 1
         values["ex_smoker"] = float(smoked and not changes["smoking"])
@@ -89,7 +88,7 @@ def _scale(chart: Chart, name: str) -> tuple[str, float, float]:
     if name in RESULTS:
         measure = chart.terms.measures[name]
         return _UNITS_SHOWN.get(measure.unit, measure.unit), measure.low, measure.high
-    return ("years", *_YEARS[name]) if name in _YEARS else ("", 0, 1)
+    return ("years", 0, math.inf) if name in _YEARS else ("", 0, 1)
 
 
 def _described(chart: Chart, name: str, value: float) -> str:

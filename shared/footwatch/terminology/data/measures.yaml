@@ -77,9 +77,13 @@ measures:
   foot_swelling: *yes_or_no
   foot_numbness: *yes_or_no
   foot_pain: *yes_or_no
+  # Needs a stick, frame or wheelchair.
+  reduced_mobility: *yes_or_no
 
   red_cell_width: {loinc: 788-0 30385-9, quantity: percentage, range: [8, 40]}
   urea_nitrogen: {loinc: 3094-0 6299-2 14937-7, quantity: urea nitrogen unit, range: [1, 300]}
+  lymphocyte_share: {loinc: 736-9 737-7 26478-8, quantity: percentage, range: [0, 100]}
+  alkaline_phosphatase: {loinc: 6768-6, quantity: enzyme activity, range: [5, 5000]}
   bands: {loinc: 764-1 26508-2 35332-6, quantity: percentage, range: [0, 100]}
 
   # Read only by models that a site fits itself.

@@ -36,3 +36,12 @@ medications:
       400008
     atc: A10A
     words: ^(?!.*(syringe|needle)).*\binsulin\b
+  loop_diuretic:
+    rxnorm: 4603 1808 38413 313988 310429
+    atc: C03C
+    words: \b(furosemide|frusemide|bumetanide|tor[a]?semide|lasix)\b
+  anticoagulant:
+    rxnorm: 11289 855332
+    atc: B01AA B01AE07 B01AF
+    words: \b(warfarin|coumadin|apixaban|rivaroxaban|edoxaban|dabigatran)\b
+  digoxin: {rxnorm: 3407 197604, atc: C01AA05, words: '\bdigoxin\b'}

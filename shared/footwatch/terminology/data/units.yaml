@@ -24,5 +24,6 @@ quantities:
   body mass index: {unit: kg/m2, from: {kg/m2: 1}}
   sedimentation rate: {unit: mm/h, from: {mm/h mm/hr: 1}}
   urea nitrogen unit: {unit: mg/dL, from: {mg/dl: 1, mmol/l: 2.801}}
+  enzyme activity: {unit: U/L, from: {u/l iu/l: 1, ukat/l: 60}}
   plantar pressure: {unit: kPa, from: {kpa: 1, n/cm2: 10}}
   resistance: {unit: kOhm, from: {kohm: 1, ohm: 0.001}}
