@@ -112,7 +112,7 @@ class ModelService(Service):
     def _assess_due(self) -> bool:
         if time.monotonic() - self._model_checked_at > _MODEL_CHECK_SECONDS:
             self._model_checked_at = time.monotonic()
-            if (model := self._current_model()).version != self.assessor.model.version:
+            if (model := self._current_model()) is not self.assessor.model:
                 metrics.MODEL.labels(self.name, self.assessor.model.version).set(0)
                 self._use(model)
 

@@ -151,6 +151,7 @@ class Assessment(_message.Message):
     SURVIVAL_FIELD_NUMBER: _builtins.int
     PHOTOS_FIELD_NUMBER: _builtins.int
     HEALING_FIELD_NUMBER: _builtins.int
+    SHADOW_FIELD_NUMBER: _builtins.int
     service: _builtins.str
     """risk, survival, wound or healing."""
     revision: _builtins.int
@@ -184,6 +185,10 @@ class Assessment(_message.Message):
     def photos(self) -> _wound_pb2.Photos: ...
     @_builtins.property
     def healing(self) -> _healing_pb2.Healing: ...
+    @_builtins.property
+    def shadow(self) -> Global___Assessment:
+        """What a model on trial made of the same chart. It raises no alert and is shown to no clinician."""
+
     def __init__(
         self,
         *,
@@ -202,10 +207,11 @@ class Assessment(_message.Message):
         survival: _survival_pb2.Survival | None = ...,
         photos: _wound_pb2.Photos | None = ...,
         healing: _healing_pb2.Healing | None = ...,
+        shadow: Global___Assessment | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["demographics", b"demographics", "detail", b"detail", "healing", b"healing", "patient", b"patient", "photos", b"photos", "risk", b"risk", "survival", b"survival"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["demographics", b"demographics", "detail", b"detail", "healing", b"healing", "patient", b"patient", "photos", b"photos", "risk", b"risk", "shadow", b"shadow", "survival", b"survival"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_known_as", b"also_known_as", "demographics", b"demographics", "detail", b"detail", "findings", b"findings", "healing", b"healing", "inputs", b"inputs", "missing", b"missing", "model", b"model", "patient", b"patient", "photos", b"photos", "retired", b"retired", "revision", b"revision", "risk", b"risk", "service", b"service", "set_aside", b"set_aside", "survival", b"survival"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_known_as", b"also_known_as", "demographics", b"demographics", "detail", b"detail", "findings", b"findings", "healing", b"healing", "inputs", b"inputs", "missing", b"missing", "model", b"model", "patient", b"patient", "photos", b"photos", "retired", b"retired", "revision", b"revision", "risk", b"risk", "service", b"service", "set_aside", b"set_aside", "shadow", b"shadow", "survival", b"survival"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_detail: _TypeAlias = _typing.Literal["risk", "survival", "photos", "healing"]  # noqa: Y015
     _WhichOneofArgType_detail: _TypeAlias = _typing.Literal["detail", b"detail"]  # noqa: Y015
