@@ -56,7 +56,8 @@ def _reading(chart: Chart, photo: Photo, analysis: PhotoAnalysis | None) -> Phot
         status="waiting",
     )
     if analysis:
-        reading.status = "read" if analysis.judged else "not_judged"
+        unusable = "rejected" if analysis.reviewed else "not_judged"
+        reading.status = "read" if analysis.judged else unusable
         reading.model = analysis.model
         reading.problems.extend(analysis.problems)
         reading.wounds.extend(map(_outlined, analysis.outlines))

@@ -1,7 +1,8 @@
 """The wound service: reads photos, and sends what it sees back in through the gateway."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -12,15 +13,25 @@ from footwatch.chart.facts import Photo, PhotoAnalysis
 from footwatch.fhir.photo_analysis import write_analysis
 from footwatch.runtime import metrics
 from footwatch.runtime.model_service import ModelService
-from footwatch.runtime.rpc import NotFound, Servicer
+from footwatch.runtime.rpc import InvalidRequest, NotFound, Servicer
 from footwatch.runtime.service import Context
 from footwatch.site import Source
-from footwatch.v1.wound_pb2 import GetOverlayRequest, GetOverlayResponse
+from footwatch.v1.common_pb2 import PatientKey
+from footwatch.v1.wound_pb2 import (
+    CheckPhotoRequest,
+    CheckPhotoResponse,
+    GetOverlayRequest,
+    GetOverlayResponse,
+    ReviewPhotoRequest,
+    ReviewPhotoResponse,
+)
 from footwatch.v1.wound_pb2_grpc import add_WoundServiceServicer_to_server
 from footwatch_wound.analysis import Analyzer, UnreadablePhoto, overlay
+from footwatch_wound.decoding import decode
 from footwatch_wound.fetching import NotFetched, fetch
 from footwatch_wound.model import WoundModel
 from footwatch_wound.observations import analysed, unread
+from footwatch_wound.review import reviewed
 
 
 class WoundService(ModelService):
@@ -35,14 +46,30 @@ class WoundService(ModelService):
         )
 
     def GetOverlay(self, request: GetOverlayRequest, _: object) -> GetOverlayResponse:
-        for photo, analysis in self.chart(request.patient).photos:
-            if photo.resource == request.photo and analysis and analysis.blob:
-                outlines = [outline.points for outline in analysis.outlines]
-                try:
-                    jpeg = overlay(self.context.blobs.get(analysis.blob), outlines)
-                except UnreadablePhoto as error:
-                    raise NotFound(error.reason) from error
-                return GetOverlayResponse(jpeg=jpeg)
+        _photo, analysis, content = self._photo(request.patient, request.photo)
+        with _readable():
+            jpeg = overlay(content, [outline.points for outline in analysis.outlines])
+        return GetOverlayResponse(jpeg=jpeg)
+
+    def CheckPhoto(self, request: CheckPhotoRequest, _: object) -> CheckPhotoResponse:
+        with _readable():
+            report = self._analyzer.analyse(request.photo)
+        return CheckPhotoResponse(judged=report.judged, problems=report.problems)
+
+    def ReviewPhoto(self, request: ReviewPhotoRequest, _: object) -> ReviewPhotoResponse:
+        photo, analysis, content = self._photo(request.patient, request.photo)
+        with _readable():
+            picture = decode(content)
+        review = reviewed(photo, analysis, request, (picture.width, picture.height))
+        return ReviewPhotoResponse(fhir_json=self._as_fhir(review))
+
+    def _as_fhir(self, analysis: PhotoAnalysis) -> bytes:
+        return msgspec.json.encode(write_analysis(analysis, self.context.reader.terms))
+
+    def _photo(self, patient: PatientKey, resource: str) -> tuple[Photo, PhotoAnalysis, bytes]:
+        for photo, analysis in self.chart(patient).photos:
+            if photo.resource == resource and analysis and analysis.blob:
+                return photo, analysis, self.context.blobs.get(analysis.blob)
         raise NotFound("no such photo has been read for this patient")
 
     def _read_photos(self, batch: Sequence[Message]) -> None:
@@ -54,7 +81,7 @@ class WoundService(ModelService):
             analysis = self._analyse(photo, event.blob)
             # It takes the photo's stamp, so the newest photo's analysis wins in any order.
             header = events.Envelope(event.source, analysis.resource, event.stamp, "derived")
-            body = msgspec.json.encode(write_analysis(analysis, self.context.reader.terms))
+            body = self._as_fhir(analysis)
             derived = Message(events.DERIVED, photo.patient, body, events.encode_envelope(header))
             self.context.bus.publish([derived])
 
@@ -69,6 +96,14 @@ class WoundService(ModelService):
         with metrics.PHOTO_SECONDS.time():
             analysis = analysed(photo, blobs.get(blob), self._analyzer)
         return msgspec.structs.replace(analysis, blob=blob)
+
+
+@contextmanager
+def _readable() -> Iterator[None]:
+    try:
+        yield
+    except UnreadablePhoto as error:
+        raise InvalidRequest(error.reason) from error
 
 
 build = WoundService

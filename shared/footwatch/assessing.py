@@ -1,16 +1,20 @@
 """From records to assessments: the same pure step in a service and in `footwatch assess`."""
 
 from collections.abc import Collection, Sequence
+from datetime import timedelta
 from typing import Protocol
 
 from footwatch.chart.chart import Chart, Moment
-from footwatch.chart.facts import AnyFact, Result, patient_key
+from footwatch.chart.facts import AnyFact, Encounter, Result, patient_key
 from footwatch.chart.identity import Record
 from footwatch.fhir.reader import FactReader
-from footwatch.v1.assessment_pb2 import Assessment, Demographics
+from footwatch.findings import day_text
+from footwatch.v1.assessment_pb2 import Assessment, Demographics, Stay
 from footwatch.v1.common_pb2 import PatientKey, SetAside
 
 MOST_SET_ASIDE = 100
+# An older stay that is still open was never closed in the record.
+_LONGEST_STAY = timedelta(days=180)
 
 
 class Model(Protocol):
@@ -87,6 +91,8 @@ class Assessor:
             SetAside(resource=resource, reason=reason)
             for resource, reason in chart.set_aside[-MOST_SET_ASIDE:]
         )
+        if assessment.HasField("risk"):
+            assessment.stay.CopyFrom(_stay(chart))
         if chart.dead:
             for forecast in ("findings", "missing", "risk", "survival"):
                 assessment.ClearField(forecast)
@@ -96,6 +102,20 @@ class Assessor:
             if finding.kind == "new_ulcer":
                 finding.charted_by.extend(_authors(record, rests_on))
         return assessment
+
+
+def _stay(chart: Chart) -> Stay:
+    stay = Stay()
+    for visit in chart.facts(Encounter):
+        if visit.setting == "other":
+            stay.last_visit = day_text(chart, visit.time)
+        elif visit.setting == "inpatient" and visit.end and chart.day(visit.end) <= chart.today:
+            stay.admitted, stay.discharged = "", day_text(chart, visit.end)
+        elif visit.setting == "inpatient" and (visit.end or not visit.finished):
+            stay.admitted = (
+                day_text(chart, visit.time) if chart.within(visit.time, _LONGEST_STAY) else ""
+            )
+    return stay
 
 
 def _authors(record: Record, resources: set[str]) -> list[str]:

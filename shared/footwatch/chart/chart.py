@@ -167,8 +167,9 @@ class Chart:
 
     @cached_property
     def photos(self) -> list[tuple[Photo, PhotoAnalysis | None]]:
-        """Each photo that stands, with its analysis once that has come back."""
-        analyses = {(a.photo, a.url): a for a in self.facts(PhotoAnalysis)}
+        """Each photo that stands, with its analysis once there is one. A clinician's outranks."""
+        ranked = sorted(self.facts(PhotoAnalysis), key=lambda analysis: analysis.reviewed)
+        analyses = {(a.photo, a.url): a for a in ranked}
         return [(photo, analyses.get((photo.resource, photo.url))) for photo in self.facts(Photo)]
 
     # What was not used
@@ -243,7 +244,7 @@ class Chart:
                 unassigned.append((photo.resource, reason))
                 continue
             values = list(_measured(analysis.outlines[0].readings, photo, photo.site))
-            focus = next(iter(photo.focus), None)
+            focus = analysis.wound or next(iter(photo.focus), None)
             sightings.append(Sighting(photo.resource, photo.time, photo.site, focus, values, True))
         sightings.sort(key=lambda sighting: (sighting.time, sighting.resource))
         amputations = self.treatments("amputation", "major_amputation")

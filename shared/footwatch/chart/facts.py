@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 Side = Literal["left", "right"]
+CLINICIAN = "clinician"
 
 
 class BodySite(Struct, frozen=True, omit_defaults=True):
@@ -150,7 +151,7 @@ class Outline(Struct, frozen=True, omit_defaults=True):
 
 
 class PhotoAnalysis(Fact, frozen=True, kw_only=True):
-    """What the wound service saw in a photo. It counts only while that photo stands."""
+    """What the model, or a clinician, saw in a photo. It counts only while that photo stands."""
 
     photo: str
     url: str
@@ -159,6 +160,11 @@ class PhotoAnalysis(Fact, frozen=True, kw_only=True):
     problems: tuple[str, ...] = ()
     outlines: tuple[Outline, ...] = ()
     blob: str | None = None  # where the bytes that it read are kept
+    wound: str | None = None  # the wound that a clinician tied it to
+
+    @property
+    def reviewed(self) -> bool:
+        return self.model == CLINICIAN
 
 
 class ImportComplete(Fact, frozen=True, kw_only=True):

@@ -10,10 +10,13 @@ from footwatch.chart.facts import Outline, Photo, PhotoAnalysis, Reading
 from footwatch.fhir.resources import Observation
 from footwatch.terminology.catalogue import OWN_SYSTEM, Terminology
 
+ANALYSIS_PREFIX = "Observation/footwatch-photo-"
 
-def analysis_resource(photo: Photo) -> str:
+
+def analysis_resource(photo: Photo, reviewed: bool = False) -> str:
     """The id comes from the photo's, so a repeat replaces the analysis and never adds one."""
-    return f"Observation/footwatch-{hashlib.sha256(photo.resource.encode()).hexdigest()[:32]}"
+    name = hashlib.sha256(photo.resource.encode()).hexdigest()[:32]
+    return f"{ANALYSIS_PREFIX}{name}" + ("-review" if reviewed else "")
 
 
 def write_analysis(analysis: PhotoAnalysis, terms: Terminology) -> dict[str, Any]:
@@ -45,10 +48,11 @@ def write_analysis(analysis: PhotoAnalysis, terms: Terminology) -> dict[str, Any
     return {
         "resourceType": "Observation",
         "id": analysis.resource.partition("/")[2],
-        "status": "preliminary",
+        "status": "final" if analysis.reviewed else "preliminary",
         "code": {"coding": [{"system": "http://loinc.org", "code": "39135-9"}]},
         "subject": {"reference": analysis.subject},
         **({"effectiveDateTime": analysis.time.isoformat()} if analysis.time else {}),
+        **({"focus": [{"reference": analysis.wound}]} if analysis.wound else {}),
         "derivedFrom": [{"reference": analysis.photo}],
         "component": components,
     }
@@ -69,6 +73,7 @@ def read_analysis(observation: Observation, **common: Any) -> PhotoAnalysis:
         **common,
         photo=observation.derived_from[0].reference or "",
         url=about["photo_url"],
+        wound=next((focus.reference for focus in observation.focus), None),
         blob=about.get("photo_blob"),
         model=about["photo_model"],
         judged=about["photo_judged"],

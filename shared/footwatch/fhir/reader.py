@@ -1,7 +1,7 @@
 """One FHIR resource becomes one fact, or none."""
 
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -11,8 +11,9 @@ from footwatch.events import IMPORT_COMPLETE, Envelope
 from footwatch.fhir import references
 from footwatch.fhir import resources as fhir
 from footwatch.fhir.codes import body_site, codes, texts
+from footwatch.fhir.contained import inner
 from footwatch.fhir.dates import parse_time
-from footwatch.fhir.photo_analysis import read_analysis
+from footwatch.fhir.photo_analysis import ANALYSIS_PREFIX, read_analysis
 from footwatch.fhir.values import read_component, read_value
 from footwatch.site import Site
 from footwatch.terminology.catalogue import Terminology
@@ -20,8 +21,11 @@ from footwatch.terminology.concepts import SYSTEMS
 
 RED_FLAG_EXTENSION = "urn:footwatch:red-flag"
 WOUND_EXTENSION = "urn:footwatch:wound"
+# On a Patient that has no id at its source, and is known only by its record number.
+BY_NUMBER_EXTENSION = "urn:footwatch:known-by-record-number"
 
 _VOID = {"entered-in-error", "cancelled", "not-done", "not-taken", "preparation", "draft"}
+_ONE_SITTING = timedelta(days=1)
 _ENDED = ("inactive", "remission", "resolved")
 _SETTINGS = {"IMP": "inpatient", "ACUTE": "inpatient", "NONAC": "inpatient", "EMER": "emergency"}
 
@@ -47,6 +51,7 @@ class FactReader:
             "Patient": (fhir.Patient, self._patient),
             "Encounter": (fhir.Encounter, self._encounter),
             "Observation": (fhir.Observation, self._observation),
+            "DiagnosticReport": (fhir.DiagnosticReport, self._report),
             "QuestionnaireResponse": (fhir.QuestionnaireResponse, self._questionnaire),
             "Coverage": (fhir.Coverage, self._coverage),
             "Condition": (fhir.Condition, self._condition),
@@ -60,7 +65,7 @@ class FactReader:
             IMPORT_COMPLETE: (fhir.Resource, self._import_complete),
         }
         self._readers: dict[str, tuple[Callable[[bytes], Any], Read]] = {
-            name: (msgspec.json.Decoder(shape).decode, read)
+            name: (msgspec.json.Decoder(shape, strict=False).decode, read)
             for name, (shape, read) in readers.items()
         }
 
@@ -108,14 +113,17 @@ class FactReader:
         tract = next(_extensions(home.extension, "iso21090-ADXP-censusTract"), None)
 
         def linked(kind: str) -> tuple[str, ...]:
-            others = (references.target(k.other, "Patient") for k in it.link if k.type == kind)
-            return tuple(o for o in others if o and o.startswith("Patient/"))
+            others = (references.patient(k.other, []) for k in it.link if k.type == kind)
+            return tuple(filter(None, others))
 
+        subject, aliases = event.resource, tuple(filter(None, map(references.alias, it.identifier)))
+        if aliases and any(_extensions(it.extension, BY_NUMBER_EXTENSION)):
+            subject, aliases = aliases[0], ()
         sex = (it.gender or "").lower()
         return facts.Person(
-            **_own(event, event.resource),
+            **_own(event, subject),
             name=" ".join(filter(None, [*name.given, name.family])) or name.text or "",
-            record_number=(number.value or "").strip() if number else "",
+            record_number=str(number.value or "").strip() if number else "",
             sex="female" if sex == "female" else "male" if sex == "male" else None,
             born=born.astimezone(self.site.timezone).date() if born else None,
             dead=bool(it.deceased_boolean or died),
@@ -125,7 +133,7 @@ class FactReader:
             district=home.district,
             state=home.state,
             census_tract=tract.value_string if tract else None,
-            aliases=tuple(filter(None, map(references.alias, it.identifier))),
+            aliases=aliases,
             replaces=linked("replaces"),
             replaced_by=linked("replaced-by"),
         )
@@ -142,10 +150,17 @@ class FactReader:
     def _observation(self, it: fhir.Observation, event: Envelope) -> facts.AnyFact | None:
         if it.status in _VOID:
             return None
-        when = (it.effective_date_time, it.effective_instant, it.effective_period, it.issued)
-        if event.origin == "derived":
+        when = _when(it)
+        if event.origin in ("derived", "entered") and event.resource.startswith(ANALYSIS_PREFIX):
             return read_analysis(it, **self._about(it, event, *when))
-        readings = [r for part in (it, *it.component) for r in read_component(self.terms, part)]
+        readings = self._readings(it)
+        if it.contained and it.has_member:
+            members = (
+                inner(it.contained, fhir.Observation, m.reference or "") for m in it.has_member
+            )
+            readings += self._gathered([m for found in members for m in found], self._time(*when))[
+                0
+            ]
         if not readings and not it.has_member:
             return None
         return facts.Result(
@@ -157,6 +172,47 @@ class FactReader:
             members=references.targets(it.has_member, "Observation"),
             derived_from=references.targets(it.derived_from, "Media"),
         )
+
+    def _readings(self, it: fhir.Observation) -> list[facts.Reading]:
+        return [r for part in (it, *it.component) for r in read_component(self.terms, part)]
+
+    def _report(self, it: fhir.DiagnosticReport, event: Envelope) -> facts.Result | None:
+        """The results that it contains. Those that it only refers to are events of their own."""
+        if it.status in _VOID or not it.contained:
+            return None
+        results = list(inner(it.contained, fhir.Observation))
+        when = (it.effective_date_time, it.effective_period)
+        readings, time, site = self._gathered(results, self._time(*when))
+        if not readings:
+            return None
+        it.subject = it.subject or results[0].subject
+        about = self._about(it, event, it.issued) | ({"time": time} if time else {})
+        return facts.Result(**about, readings=tuple(readings), site=site)
+
+    def _gathered(
+        self, results: list[fhir.Observation], holder_time: datetime | None
+    ) -> tuple[list[facts.Reading], datetime | None, facts.BodySite]:
+        """Contained results as the readings of one fact, which has one time and one wound."""
+        used = [
+            (self._time(*_when(it)[:-1]) or holder_time or self._time(it.issued), found, it)
+            for it in results
+            if it.status not in _VOID and (found := self._readings(it))
+        ]
+        newest = max(filter(None, (time for time, _, _ in used)), default=None)
+        used.sort(key=lambda result: result[0].timestamp() if result[0] else 0)
+        readings, wound_site = [], facts.NOWHERE
+        for time, found, it in used:
+            site = body_site(self.terms, [it.body_site, it.code])
+            for reading in found:
+                name, of_wound = reading.measure, self.terms.measures[reading.measure].wound
+                if time and newest and newest - time > _ONE_SITTING:
+                    reading = facts.Reading(name, problem=f"its {name} is from an earlier day")
+                elif of_wound and not site.could_be(wound_site):
+                    reading = facts.Reading(name, problem=f"its {name} is of a second wound")
+                elif of_wound:
+                    wound_site = wound_site.refined(site)
+                readings.append(msgspec.structs.replace(reading, side=reading.side or site.side))
+        return readings, newest, wound_site
 
     def _questionnaire(
         self, it: fhir.QuestionnaireResponse, event: Envelope
@@ -235,8 +291,8 @@ class FactReader:
     def _medication(self, it: fhir.MedicationUse, event: Envelope) -> facts.Treatment | None:
         drug = it.medication_codeable_concept
         if named := it.medication_reference:
-            inner = (c.code for c in it.contained if f"#{c.id}" == named.reference)
-            coded = next((code for code in inner if isinstance(code, fhir.Concept)), None)
+            held = inner(it.contained, fhir.Medication, named.reference or "")
+            coded = next((medication.code for medication in held), None)
             drug = coded or fhir.Concept(text=named.display)
         table = self.terms.medications
         concepts = table.coded(codes(self.terms, drug)) + table.worded(texts(drug))
@@ -289,6 +345,10 @@ def _own(event: Envelope, subject: str) -> Fields:
         "subject": subject,
         "import_id": event.import_id,
     }
+
+
+def _when(it: fhir.Observation) -> tuple[str | fhir.Period | None, ...]:
+    return it.effective_date_time, it.effective_instant, it.effective_period, it.issued
 
 
 def _status(concept: fhir.Concept | None) -> set[str]:

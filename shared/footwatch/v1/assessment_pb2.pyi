@@ -147,6 +147,7 @@ class Assessment(_message.Message):
     INPUTS_FIELD_NUMBER: _builtins.int
     MISSING_FIELD_NUMBER: _builtins.int
     SET_ASIDE_FIELD_NUMBER: _builtins.int
+    STAY_FIELD_NUMBER: _builtins.int
     RISK_FIELD_NUMBER: _builtins.int
     SURVIVAL_FIELD_NUMBER: _builtins.int
     PHOTOS_FIELD_NUMBER: _builtins.int
@@ -178,6 +179,10 @@ class Assessment(_message.Message):
     @_builtins.property
     def set_aside(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.SetAside]: ...
     @_builtins.property
+    def stay(self) -> Global___Stay:
+        """From the risk service alone, so that a new encounter changes one assessment and not four."""
+
+    @_builtins.property
     def risk(self) -> _risk_pb2.Risk: ...
     @_builtins.property
     def survival(self) -> _survival_pb2.Survival: ...
@@ -203,21 +208,52 @@ class Assessment(_message.Message):
         inputs: _abc.Mapping[_builtins.str, _common_pb2.Input] | None = ...,
         missing: _abc.Iterable[_builtins.str] | None = ...,
         set_aside: _abc.Iterable[_common_pb2.SetAside] | None = ...,
+        stay: Global___Stay | None = ...,
         risk: _risk_pb2.Risk | None = ...,
         survival: _survival_pb2.Survival | None = ...,
         photos: _wound_pb2.Photos | None = ...,
         healing: _healing_pb2.Healing | None = ...,
         shadow: Global___Assessment | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["demographics", b"demographics", "detail", b"detail", "healing", b"healing", "patient", b"patient", "photos", b"photos", "risk", b"risk", "shadow", b"shadow", "survival", b"survival"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["demographics", b"demographics", "detail", b"detail", "healing", b"healing", "patient", b"patient", "photos", b"photos", "risk", b"risk", "shadow", b"shadow", "stay", b"stay", "survival", b"survival"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_known_as", b"also_known_as", "demographics", b"demographics", "detail", b"detail", "findings", b"findings", "healing", b"healing", "inputs", b"inputs", "missing", b"missing", "model", b"model", "patient", b"patient", "photos", b"photos", "retired", b"retired", "revision", b"revision", "risk", b"risk", "service", b"service", "set_aside", b"set_aside", "shadow", b"shadow", "survival", b"survival"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_known_as", b"also_known_as", "demographics", b"demographics", "detail", b"detail", "findings", b"findings", "healing", b"healing", "inputs", b"inputs", "missing", b"missing", "model", b"model", "patient", b"patient", "photos", b"photos", "retired", b"retired", "revision", b"revision", "risk", b"risk", "service", b"service", "set_aside", b"set_aside", "shadow", b"shadow", "stay", b"stay", "survival", b"survival"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_detail: _TypeAlias = _typing.Literal["risk", "survival", "photos", "healing"]  # noqa: Y015
     _WhichOneofArgType_detail: _TypeAlias = _typing.Literal["detail", b"detail"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_detail) -> _WhichOneofReturnType_detail | None: ...
 
 Global___Assessment: _TypeAlias = Assessment  # noqa: Y015
+
+@_typing.final
+class Stay(_message.Message):
+    """Dates, each empty if there is none."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ADMITTED_FIELD_NUMBER: _builtins.int
+    DISCHARGED_FIELD_NUMBER: _builtins.int
+    LAST_VISIT_FIELD_NUMBER: _builtins.int
+    admitted: _builtins.str
+    """Of the hospital stay that is going on now."""
+    discharged: _builtins.str
+    """Of the latest that has ended."""
+    last_visit: _builtins.str
+    """Of the latest visit that was not a stay or an emergency."""
+    def __init__(
+        self,
+        *,
+        admitted: _builtins.str = ...,
+        discharged: _builtins.str = ...,
+        last_visit: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["admitted", b"admitted", "discharged", b"discharged", "last_visit", b"last_visit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Stay: _TypeAlias = Stay  # noqa: Y015
 
 @_typing.final
 class Demographics(_message.Message):

@@ -20,6 +20,110 @@ else:
 DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
+class CheckPhotoRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PHOTO_FIELD_NUMBER: _builtins.int
+    photo: _builtins.bytes
+    def __init__(
+        self,
+        *,
+        photo: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["photo", b"photo"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckPhotoRequest: _TypeAlias = CheckPhotoRequest  # noqa: Y015
+
+@_typing.final
+class CheckPhotoResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JUDGED_FIELD_NUMBER: _builtins.int
+    PROBLEMS_FIELD_NUMBER: _builtins.int
+    judged: _builtins.bool
+    """False if it must be taken again."""
+    @_builtins.property
+    def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        judged: _builtins.bool = ...,
+        problems: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["judged", b"judged", "problems", b"problems"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckPhotoResponse: _TypeAlias = CheckPhotoResponse  # noqa: Y015
+
+@_typing.final
+class ReviewPhotoRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATIENT_FIELD_NUMBER: _builtins.int
+    PHOTO_FIELD_NUMBER: _builtins.int
+    OUTLINE_FIELD_NUMBER: _builtins.int
+    DRAWN_FIELD_NUMBER: _builtins.int
+    AREA_CM2_FIELD_NUMBER: _builtins.int
+    WOUND_FIELD_NUMBER: _builtins.int
+    photo: _builtins.str
+    outline: _builtins.int
+    """Which outline is the wound, from 1. With 0 and no `drawn`, every outline is rejected."""
+    area_cm2: _builtins.float
+    wound: _builtins.str
+    """The charted wound that it shows."""
+    @_builtins.property
+    def patient(self) -> _common_pb2.PatientKey: ...
+    @_builtins.property
+    def drawn(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """A new outline: x, y, x, y and so on, as shares of the picture's width and height."""
+
+    def __init__(
+        self,
+        *,
+        patient: _common_pb2.PatientKey | None = ...,
+        photo: _builtins.str = ...,
+        outline: _builtins.int = ...,
+        drawn: _abc.Iterable[_builtins.float] | None = ...,
+        area_cm2: _builtins.float | None = ...,
+        wound: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "area_cm2", b"area_cm2", "patient", b"patient"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "area_cm2", b"area_cm2", "drawn", b"drawn", "outline", b"outline", "patient", b"patient", "photo", b"photo", "wound", b"wound"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__area_cm2: _TypeAlias = _typing.Literal["area_cm2"]  # noqa: Y015
+    _WhichOneofArgType__area_cm2: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__area_cm2) -> _WhichOneofReturnType__area_cm2 | None: ...
+
+Global___ReviewPhotoRequest: _TypeAlias = ReviewPhotoRequest  # noqa: Y015
+
+@_typing.final
+class ReviewPhotoResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FHIR_JSON_FIELD_NUMBER: _builtins.int
+    fhir_json: _builtins.bytes
+    def __init__(
+        self,
+        *,
+        fhir_json: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fhir_json", b"fhir_json"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReviewPhotoResponse: _TypeAlias = ReviewPhotoResponse  # noqa: Y015
+
+@_typing.final
 class GetOverlayRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -101,11 +205,12 @@ class PhotoReading(_message.Message):
     date: _builtins.str
     foot: _builtins.str
     status: _builtins.str
-    """waiting, read, or not_judged: too poor to say whether there is a wound."""
+    """waiting, read, rejected by a clinician, or not_judged: too poor to show whether there is a wound."""
     wound: _builtins.str
     """The charted wound that it is tied to."""
     from_home: _builtins.bool
     model: _builtins.str
+    """The network's version, or "clinician"."""
     @_builtins.property
     def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property

@@ -39,6 +39,16 @@ class WoundServiceStub:
                 request_serializer=footwatch_dot_v1_dot_wound__pb2.GetOverlayRequest.SerializeToString,
                 response_deserializer=footwatch_dot_v1_dot_wound__pb2.GetOverlayResponse.FromString,
                 _registered_method=True)
+        self.CheckPhoto = channel.unary_unary(
+                '/footwatch.v1.WoundService/CheckPhoto',
+                request_serializer=footwatch_dot_v1_dot_wound__pb2.CheckPhotoRequest.SerializeToString,
+                response_deserializer=footwatch_dot_v1_dot_wound__pb2.CheckPhotoResponse.FromString,
+                _registered_method=True)
+        self.ReviewPhoto = channel.unary_unary(
+                '/footwatch.v1.WoundService/ReviewPhoto',
+                request_serializer=footwatch_dot_v1_dot_wound__pb2.ReviewPhotoRequest.SerializeToString,
+                response_deserializer=footwatch_dot_v1_dot_wound__pb2.ReviewPhotoResponse.FromString,
+                _registered_method=True)
 
 
 class WoundServiceServicer:
@@ -51,6 +61,20 @@ class WoundServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CheckPhoto(self, request, context):
+        """Reads a photo at once and keeps nothing. INVALID_ARGUMENT if it is not a readable photo.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReviewPhoto(self, request, context):
+        """The Observation that records a clinician's reading of a photo, for the gateway's Submit.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_WoundServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -58,6 +82,16 @@ def add_WoundServiceServicer_to_server(servicer, server):
                     servicer.GetOverlay,
                     request_deserializer=footwatch_dot_v1_dot_wound__pb2.GetOverlayRequest.FromString,
                     response_serializer=footwatch_dot_v1_dot_wound__pb2.GetOverlayResponse.SerializeToString,
+            ),
+            'CheckPhoto': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckPhoto,
+                    request_deserializer=footwatch_dot_v1_dot_wound__pb2.CheckPhotoRequest.FromString,
+                    response_serializer=footwatch_dot_v1_dot_wound__pb2.CheckPhotoResponse.SerializeToString,
+            ),
+            'ReviewPhoto': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReviewPhoto,
+                    request_deserializer=footwatch_dot_v1_dot_wound__pb2.ReviewPhotoRequest.FromString,
+                    response_serializer=footwatch_dot_v1_dot_wound__pb2.ReviewPhotoResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -87,6 +121,60 @@ class WoundService:
             '/footwatch.v1.WoundService/GetOverlay',
             footwatch_dot_v1_dot_wound__pb2.GetOverlayRequest.SerializeToString,
             footwatch_dot_v1_dot_wound__pb2.GetOverlayResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckPhoto(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/footwatch.v1.WoundService/CheckPhoto',
+            footwatch_dot_v1_dot_wound__pb2.CheckPhotoRequest.SerializeToString,
+            footwatch_dot_v1_dot_wound__pb2.CheckPhotoResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReviewPhoto(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/footwatch.v1.WoundService/ReviewPhoto',
+            footwatch_dot_v1_dot_wound__pb2.ReviewPhotoRequest.SerializeToString,
+            footwatch_dot_v1_dot_wound__pb2.ReviewPhotoResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -33,12 +33,20 @@ class WoundServiceStub:
     def __new__(cls, channel: _aio.Channel) -> WoundServiceAsyncStub: ...
     GetOverlay: _grpc.UnaryUnaryMultiCallable[_wound_pb2.GetOverlayRequest, _wound_pb2.GetOverlayResponse]
     """The photo with its wounds outlined. NOT_FOUND unless it stands on this patient's chart."""
+    CheckPhoto: _grpc.UnaryUnaryMultiCallable[_wound_pb2.CheckPhotoRequest, _wound_pb2.CheckPhotoResponse]
+    """Reads a photo at once and keeps nothing. INVALID_ARGUMENT if it is not a readable photo."""
+    ReviewPhoto: _grpc.UnaryUnaryMultiCallable[_wound_pb2.ReviewPhotoRequest, _wound_pb2.ReviewPhotoResponse]
+    """The Observation that records a clinician's reading of a photo, for the gateway's Submit."""
 
 @_typing.type_check_only
 class WoundServiceAsyncStub(WoundServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetOverlay: _aio.UnaryUnaryMultiCallable[_wound_pb2.GetOverlayRequest, _wound_pb2.GetOverlayResponse]  # type: ignore[assignment]
     """The photo with its wounds outlined. NOT_FOUND unless it stands on this patient's chart."""
+    CheckPhoto: _aio.UnaryUnaryMultiCallable[_wound_pb2.CheckPhotoRequest, _wound_pb2.CheckPhotoResponse]  # type: ignore[assignment]
+    """Reads a photo at once and keeps nothing. INVALID_ARGUMENT if it is not a readable photo."""
+    ReviewPhoto: _aio.UnaryUnaryMultiCallable[_wound_pb2.ReviewPhotoRequest, _wound_pb2.ReviewPhotoResponse]  # type: ignore[assignment]
+    """The Observation that records a clinician's reading of a photo, for the gateway's Submit."""
 
 class WoundServiceServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
@@ -48,5 +56,21 @@ class WoundServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_wound_pb2.GetOverlayResponse, _abc.Awaitable[_wound_pb2.GetOverlayResponse]]:
         """The photo with its wounds outlined. NOT_FOUND unless it stands on this patient's chart."""
+
+    @_abc_1.abstractmethod
+    def CheckPhoto(
+        self,
+        request: _wound_pb2.CheckPhotoRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_wound_pb2.CheckPhotoResponse, _abc.Awaitable[_wound_pb2.CheckPhotoResponse]]:
+        """Reads a photo at once and keeps nothing. INVALID_ARGUMENT if it is not a readable photo."""
+
+    @_abc_1.abstractmethod
+    def ReviewPhoto(
+        self,
+        request: _wound_pb2.ReviewPhotoRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_wound_pb2.ReviewPhotoResponse, _abc.Awaitable[_wound_pb2.ReviewPhotoResponse]]:
+        """The Observation that records a clinician's reading of a photo, for the gateway's Submit."""
 
 def add_WoundServiceServicer_to_server(servicer: WoundServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
