@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from footwatch_cli.errors import fail, plain_errors
+from footwatch_cli.errors import plain_errors
 from footwatch_cli.options import JsonOption, PathsArgument, SiteOption
+from footwatch_cli.sources import printable, source_errors
 
 if TYPE_CHECKING:
     from footwatch_cli.offline import OfflineRecord
@@ -55,21 +56,12 @@ def assess(
 
 
 def _read(paths: list[Path], record: "OfflineRecord") -> list[str]:
-    from footwatch_gateway.files import fhir_files, pieces
-    from footwatch_gateway.unpacking import Refused, unpack
+    from footwatch.site import DEFAULT_SOURCE
+    from footwatch_gateway.files import documents
 
-    try:
-        files = fhir_files(paths)
-    except Refused as error:
-        fail(str(error))
-    complaints = []
-    for file in files:
-        try:
-            for line, piece in pieces(file):
-                complaints += [f"{file}: {text}" for text in record.add(unpack(piece, line))]
-        except Refused as error:
-            complaints.append(f"{file}: {error}")
-    return complaints
+    with source_errors():
+        found = documents(paths, record.reader.site.source(DEFAULT_SOURCE).hl7v2)
+        return [printable(f"{file}: {text}") for file, it in found for text in record.add(it)]
 
 
 def _nobody(record: "OfflineRecord") -> str:
@@ -108,8 +100,7 @@ def _as_text(report: dict[str, Any]) -> str:
     lines += [f"  Set aside {it['resource']}: {it['reason']}" for it in report["set_aside"][:10]]
     if more := report["set_aside"][10:]:
         lines.append(f"  Set aside {len(more)} more; --json lists them.")
-    # A name must not be able to move the terminal's cursor.
-    return "\n".join("".join(filter(str.isprintable, line)) for line in lines) + "\n"
+    return "\n".join(map(printable, lines)) + "\n"
 
 
 def _share(chance: float) -> str:

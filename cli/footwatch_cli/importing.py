@@ -1,79 +1,129 @@
-"""`footwatch import`: history goes in through the gateway, and pages no one by itself."""
+"""`footwatch import`: history goes in through the gateway, behind live events."""
 
-import time
-import uuid
+import tempfile
+from contextlib import closing
+from datetime import datetime
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from footwatch_cli.errors import fail, plain_errors
-from footwatch_cli.options import DataOption, PathsArgument, PortOption
+from footwatch_cli.errors import fail
+from footwatch_cli.options import DataOption, PortOption, SiteOption
+from footwatch_cli.sources import SourceOption, printable, server_of, source_errors
 
 if TYPE_CHECKING:
-    import httpx
+    from rich.progress import Progress
 
-_ATTEMPTS = 30
+    from footwatch_gateway.ehr import Ehr
+    from footwatch_gateway.importer import Importer
 
 
 def import_files(
-    paths: PathsArgument,
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Files, or folders of them.", metavar="[PATH]...")
+    ] = None,
+    bulk: Annotated[
+        bool, typer.Option("--bulk", help="Ask the EHR for a Bulk Data export.")
+    ] = False,
+    group: Annotated[str | None, typer.Option(help="Export this Group, not every patient.")] = None,
+    since: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Export what changed since."),
+    ] = None,
+    source: SourceOption = "ehr",
     url: Annotated[str | None, typer.Option(help="The gateway, if not on this machine.")] = None,
     data: DataOption = None,
     port: PortOption = None,
+    site: SiteOption = None,
 ) -> None:
     """Send history to a running Footwatch. Exits with 1 if anything was refused."""
-    import httpx
     from rich.console import Console
-    from rich.progress import track
+    from rich.progress import Progress
 
     from footwatch.runtime.settings import load_settings
-    from footwatch_gateway.files import fhir_files, pieces
-    from footwatch_gateway.routes import IMPORT_HEADER
-    from footwatch_gateway.unpacking import Refused
+    from footwatch.site import load_site
+    from footwatch_gateway.credentials import credentials_of
+    from footwatch_gateway.documents import digest
+    from footwatch_gateway.importer import Importer
 
-    with plain_errors():
-        settings = load_settings(data=data, port=port, public_url=url)
-        token = settings.secret("ingest_token")
-    headers = {"Authorization": f"Bearer {token}", IMPORT_HEADER: uuid.uuid4().hex}
-    try:
-        files = fhir_files(paths)
-    except Refused as error:
-        fail(str(error))
-    complaints = []
-    with httpx.Client(base_url=settings.url, headers=headers, timeout=300) as gateway:
-        for file in track(files, "Importing", console=Console(stderr=True)):
-            try:
-                for line, piece in pieces(file):
-                    where = f"{file}, counting from line {line}" if line > 1 else file
-                    complaints += [f"{where}: {t}" for t in _errors(_send(gateway, "/fhir", piece))]
-            except Refused as error:
-                complaints.append(f"{file}: {error}")
-        done = _send(gateway, "/fhir/$import-complete", b"")
-    for complaint in complaints:
-        typer.echo(complaint, err=True)
-    typer.echo(done.json()["issue"][0]["diagnostics"])
-    if complaints:
+    if bool(paths) == bulk or (not bulk and (group or since)):
+        fail("give files, or else --bulk with its --group and --since")
+    with source_errors("; the same command will go on from where this stopped"):
+        settings, hospital = load_settings(data=data, port=port, public_url=url), load_site(site)
+        after = since.replace(tzinfo=hospital.timezone).isoformat() if since else None
+        asked = repr([source, group, after, [str(path.resolve()) for path in paths or ()]])
+        notes = settings.folder("imports") / f"{digest(asked.encode())}.json"
+        importer = Importer(settings.url, credentials_of(source, hospital, settings), notes)
+        if importer.resumed:
+            typer.echo("Going on with an import that was not finished.", err=True)
+        with closing(importer), Progress(console=Console(stderr=True)) as bars:
+            if paths:
+                _from_files(importer, paths, bars)
+            else:
+                with closing(server_of(hospital, source)) as ehr:
+                    hosts = hospital.source(source).attachment_hosts
+                    _from_export(importer, ehr, group, after, hosts, notes.parent, bars)
+            done = importer.complete()
+    for complaint in importer.progress.complaints:
+        typer.echo(printable(complaint), err=True)
+    if more := importer.progress.more_complaints:
+        typer.echo(f"and {more:,} more", err=True)
+    typer.echo(done)
+    if importer.progress.complaints:
         raise typer.Exit(1)
 
 
-def _send(gateway: "httpx.Client", path: str, body: bytes) -> "httpx.Response":
-    import httpx
+def _from_files(importer: "Importer", paths: list[Path], bars: "Progress") -> None:
+    from footwatch_gateway.files import fhir_files
 
-    for _ in range(_ATTEMPTS):
-        try:
-            response = gateway.post(path, content=body)
-        except httpx.TransportError as error:
-            fail(f"cannot reach {gateway.base_url} ({error}); start it, and import again")
-        if response.status_code in (200, 400, 413):
-            return response
-        if response.status_code not in (429, 503):
-            break
-        time.sleep(float(response.headers.get("Retry-After", 2)))
-    return fail(f"the gateway answered {response.status_code}: {response.text[:300]}")
+    if missing := [path for path in paths if not path.exists()]:
+        fail(f"{missing[0]}: there is no such file or folder")
+    for file in bars.track(fhir_files(paths), description="Importing"):
+        state = file.stat()
+        name = f"{file.resolve()} {state.st_size} {state.st_mtime_ns}"
+        _send(importer, file, name, str(file), bars)
 
 
-def _errors(response: "httpx.Response") -> list[str]:
-    reply = response.json()
-    outcomes = [entry["response"].get("outcome", {}) for entry in reply.get("entry", [])]
-    issues = [issue for outcome in [reply, *outcomes] for issue in outcome.get("issue", [])]
-    return [issue["diagnostics"] for issue in issues if issue["severity"] == "error"]
+def _from_export(
+    importer: "Importer",
+    ehr: "Ehr",
+    group: str | None,
+    since: str | None,
+    hosts: list[str],
+    scratch: Path,
+    bars: "Progress",
+) -> None:
+    from footwatch_gateway import bulk
+    from footwatch_gateway.ehr import EhrFailed, EhrRefused
+
+    progress = importer.progress
+    progress.export_url = progress.export_url or bulk.start_export(ehr, group, since)
+    importer.save()
+    waiting = bars.add_task("Waiting for the export", total=None)
+    try:
+        manifest = bulk.await_export(ehr, progress.export_url)
+    except (EhrRefused, EhrFailed):
+        # It failed or has expired, so the next run asks for another.
+        progress.export_url = None
+        importer.save()
+        raise
+    bars.remove_task(waiting)
+    for number, file in enumerate(
+        bars.track(manifest.output + manifest.deleted, description="Importing"), 1
+    ):
+        # Not by its URL, which may be signed afresh each time that the manifest is read.
+        if not importer.has_sent(name := f"{progress.export_url} {number}"):
+            with tempfile.NamedTemporaryFile(dir=scratch, suffix=".ndjson") as kept:
+                bulk.fetch(ehr, manifest, file, hosts, Path(kept.name))
+                _send(importer, Path(kept.name), name, f"file {number} ({file.type})", bars)
+    if manifest.error:
+        importer.complain(f"the EHR lists errors in this export, at {manifest.error[0].url}")
+
+
+def _send(importer: "Importer", file: Path, name: str, label: str, bars: "Progress") -> None:
+    # A packed file's full size is not known until it has been read.
+    task = bars.add_task("this file", total=None if file.suffix == ".gz" else file.stat().st_size)
+    importer.send(file, name, label, partial(bars.advance, task))
+    bars.remove_task(task)

@@ -5,11 +5,16 @@ from importlib import import_module
 import typer
 
 from footwatch_cli.assess import assess
+from footwatch_cli.coverage import coverage
 from footwatch_cli.dead_letters import dead_letters
 from footwatch_cli.importing import import_files
 from footwatch_cli.marker import marker
+from footwatch_cli.models import models
 from footwatch_cli.photo import photo
+from footwatch_cli.replay import replay
 from footwatch_cli.serve import serve
+from footwatch_cli.site_models import TRAINABLE, evaluator, trainer
+from footwatch_cli.subscribe import subscribe
 from footwatch_cli.thermogram import thermogram
 from footwatch_cli.wiring import MODEL_SERVICES
 
@@ -25,12 +30,19 @@ app.command()(photo)
 app.command()(thermogram)
 app.command()(marker)
 app.command("import")(import_files)
+app.command()(subscribe)
+app.command()(coverage)
+app.command()(replay)
 app.command()(dead_letters)
 
 train = typer.Typer(help="Fit a model.", no_args_is_help=True)
 evaluate = typer.Typer(help="Score a model, and write its card.", no_args_is_help=True)
 app.add_typer(train, name="train")
 app.add_typer(evaluate, name="evaluate")
+app.add_typer(models, name="models")
+for service in TRAINABLE:
+    train.command(service)(trainer(service))
+    evaluate.command(service)(evaluator(service))
 for service in MODEL_SERVICES:
     try:  # TEMP
         commands = import_module(f"footwatch_{service}.training.cli")

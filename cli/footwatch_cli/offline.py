@@ -20,8 +20,9 @@ from footwatch.site import DEFAULT_SOURCE, Site
 from footwatch.store.blobs import BlobStore, MissingBlob
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_cli.wiring import models
-from footwatch_gateway.admission import Admitted, admit, ranks
-from footwatch_gateway.unpacking import Document
+from footwatch_gateway.admission import Admitted, Rejected, judge, ranks
+from footwatch_gateway.documents import Document
+from footwatch_gateway.hl7v2.withdrawals import Names, with_deletes
 
 if TYPE_CHECKING:
     from footwatch_wound.analysis import Analyzer
@@ -36,23 +37,27 @@ class OfflineRecord:
         self._newest: dict[str, tuple[bytes, AnyFact | None]] = {}
         self._binaries: dict[str, str | None] = {}
         self._versions: dict[str, int] = {}
+        self._names = Names()
         self._sequence = count()
         self._scratch = tempfile.TemporaryDirectory(prefix="footwatch-")
         self._blobs = BlobStore(self._scratch.name)
 
     def add(self, document: Document) -> list[str]:
         """Takes what it can, and says what was wrong with the rest."""
-        verdicts = [
-            admit(e, DEFAULT_SOURCE, self.reader, self._blobs.put) for e in document.entries
-        ]
+        entries = with_deletes(document.entries, self._names.starting)
+        verdicts = [judge(e, DEFAULT_SOURCE, self.reader, self._blobs.put) for e in entries]
         batch = [verdict for verdict in verdicts if isinstance(verdict, Admitted)]
         for item, rank in zip(batch, ranks(batch, self._versions, datetime.now(UTC)), strict=True):
             resource, stamp = item.entry.resource, events.stamp(rank, next(self._sequence))
+            self._names.add(resource)
             if stamp > self._newest.get(resource, (b"",))[0]:
                 self._newest[resource] = (stamp, item.fact)
                 if item.blob:
                     self._binaries[resource] = item.blob
-        return [v.entry.explain(v.reason) for v in verdicts if not isinstance(v, Admitted)]
+        unsent = [
+            f"{name}: the notification names it, and does not hold it" for name in document.wanted
+        ]
+        return [v.entry.explain(v.reason) for v in verdicts if isinstance(v, Rejected)] + unsent
 
     def reports(self, moment: Moment) -> Iterator[Json]:
         facts = [fact for _, fact in self._newest.values() if fact]

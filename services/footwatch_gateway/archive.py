@@ -22,6 +22,7 @@ from footwatch_gateway.admission import Admitted, ranks
 HISTORY = Path(__file__).parent / "migrations"
 # The outbox is sent in this column's order, so that an import never holds up a live event.
 _ORIGINS = {"derived": "0-derived", "entered": "1-entered", "live": "1-live", "import": "2-import"}
+_PAGE = 1_000
 
 metadata = sa.MetaData()
 archive = sa.Table(
@@ -61,11 +62,14 @@ class Archive:
         batch: Sequence[Admitted],
         import_id: str | None = None,
         entered: bool = False,
+        only_new: bool = False,
     ) -> None:
         """One transaction: when it returns, the events cannot be lost.
 
         `entered` marks what a clinician put into Footwatch, as against what the EHR sent.
+        `only_new` leaves out what the archive has, for a search that overlaps what was pushed.
         """
+        batch = self._not_held(source, batch) if only_new else batch
         if not batch:
             return
         origin = "import" if import_id else "entered" if entered else "live"
@@ -118,6 +122,46 @@ class Archive:
             newest_first = query.order_by(archive.c.rank.desc(), archive.c.sequence.desc())
             return connection.execute(newest_first.limit(1)).first()
 
+    def starting(self, source: str, prefix: str) -> list[str]:
+        """The resources whose names are this prefix and then only hexadecimal digits."""
+        within = archive.c.resource.between(prefix, f"{prefix}z")
+        query = sa.select(archive.c.resource).where(archive.c.source == source, within)
+        with self.database.read() as connection:
+            return [name for name in connection.scalars(query) if name.startswith(prefix)]
+
+    def rows(self, source: str | None = None, since: datetime | None = None) -> Iterator[Row]:
+        """Every event so far, oldest first, read in pages that hold no transaction open."""
+        with self.database.read() as connection:
+            last = connection.scalar(sa.select(sa.func.max(archive.c.sequence))) or 0
+        query = archive.select().where(archive.c.received_at >= (since.timestamp() if since else 0))
+        query = query.where(~archive.c.resource.startswith(f"{events.IMPORT_COMPLETE}/"))
+        # Not by the index on source, which would sort all of that source's events for each page.
+        query = query.where(archive.c.source.concat("") == source) if source else query
+        for start in range(0, last, _PAGE):
+            page = query.where(archive.c.sequence.between(start + 1, start + _PAGE))
+            with self.database.read() as connection:
+                rows = connection.execute(page.order_by(archive.c.sequence)).all()
+            yield from rows
+
+    def _not_held(self, source: str, batch: Sequence[Admitted]) -> list[Admitted]:
+        versions, newest = set(), {}
+        query = archive.select().where(archive.c.source == source)
+        query = query.order_by(archive.c.rank, archive.c.sequence)
+        with self.database.read() as connection:
+            for part in chunks({item.entry.resource for item in batch}):
+                for row in connection.execute(query.where(archive.c.resource.in_(part))):
+                    versions.add((row.resource, row.version))
+                    newest[row.resource] = row.body
+        return [
+            item
+            for item in batch
+            if (
+                (item.entry.resource, item.version) not in versions
+                if item.version
+                else newest.get(item.entry.resource) != item.body
+            )
+        ]
+
     def last_heard(self, source: str) -> datetime | None:
         """When the source last sent a live event."""
         live = (archive.c.source == source) & (archive.c.origin == _ORIGINS["live"])
@@ -145,6 +189,11 @@ class Archive:
                 blob = binary.attachment if binary else None
             held = blob if blob and BlobStore.holds(blob) else None
             yield _message(events.MEDIA, msgspec.structs.replace(envelope(photo), blob=held), photo)
+
+
+def replayed(row: Row) -> Message:
+    """The event again, behind live ones. It keeps its stamp, and waits on no import."""
+    return _message(events.BACKFILL, msgspec.structs.replace(envelope(row), import_id=None), row)
 
 
 def envelope(row: Row) -> events.Envelope:

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from footwatch.bus import LARGEST_VALUE
 from footwatch.fhir.reader import InvalidResource
 
 _decode = msgspec.json.Decoder(float_hook=Decimal).decode
@@ -15,6 +16,9 @@ _encode = msgspec.json.Encoder(decimal_format="number").encode
 
 def without_attachments(body: bytes, put: Callable[[bytes], str]) -> tuple[bytes, str | None]:
     """The resource without its bytes, and the blob's URL if the resource is itself a Binary."""
+    # Checked first, since parsing costs memory by the value and attachments hold none of these.
+    if sum(map(body.count, (b",", b"[", b"{"))) > LARGEST_VALUE // 2:
+        raise InvalidResource(f"it is over {LARGEST_VALUE:,} bytes without its attachments")
     try:
         resource = _decode(body)
         for holder in list(_holders(resource)):

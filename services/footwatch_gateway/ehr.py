@@ -4,11 +4,11 @@ import io
 import ssl
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from typing import IO, Any
+from typing import IO, Any, Literal, TypeVar
 
 import httpx
 import msgspec
@@ -21,6 +21,9 @@ LARGEST_REPLY = 64 << 20
 _TIMEOUT_SECONDS = 30
 _USUAL_WAIT_SECONDS = 5
 _LONGEST_WAIT_SECONDS = 3_600
+_MOST_PAUSES = 50
+
+T = TypeVar("T")
 
 
 class EhrRefused(Exception):
@@ -29,6 +32,10 @@ class EhrRefused(Exception):
     def __init__(self, text: str, status: int = 0) -> None:
         super().__init__(text)
         self.status = status
+
+
+class EhrFailed(ConnectionError):
+    """The server answered with a fault of its own."""
 
 
 class EhrBusy(ConnectionError):
@@ -66,7 +73,8 @@ class _Link(msgspec.Struct):
     url: str = ""
 
 
-class _Page(msgspec.Struct):
+class _Page(msgspec.Struct, rename="camel"):
+    resource_type: Literal["Bundle"]
     link: list[_Link] = []
 
 
@@ -120,6 +128,15 @@ class Ehr:
             raise EhrRefused(f"the server pointed to another host, {host}")
         sent = {"Accept": FHIR_JSON, **({"Content-Type": FHIR_JSON} if body else {})}
         return self._signed(method, url, sent | dict(headers or {}), content=body)
+
+    def patiently(
+        self,
+        method: str,
+        url: str,
+        body: bytes | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> Reply:
+        return with_patience(self, lambda: self.call(method, url, body, headers))
 
     def download(self, url: str, into: IO[bytes], with_token: bool) -> None:
         """A bulk export's file, of any size. The caller vouches for its host."""
@@ -200,8 +217,17 @@ class Ehr:
         if reply.status == 401:
             raise _SignedOut(f"{said}; check the source's credentials")
         if reply.status in (408, 409) or (got.is_server_error and reply.status != 501):
-            raise ConnectionError(said)
+            raise EhrFailed(said)
         raise EhrRefused(f"{said}: {reply.body[:300].decode(errors='replace')}", reply.status)
+
+
+def with_patience(ehr: Ehr, attempt: Callable[[], T]) -> T:
+    """For a command, which can sleep through each pause that the server asks for."""
+    for _ in range(_MOST_PAUSES):
+        with suppress(EhrBusy):
+            return attempt()
+        time.sleep(ehr.pause)
+    return attempt()
 
 
 class _SignedOut(PermissionError):

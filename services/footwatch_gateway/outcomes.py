@@ -1,15 +1,20 @@
 """The gateway's replies, which are always FHIR."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
 from fastapi import Response
 
 from footwatch_gateway.admission import Echo, Rejected, Verdict
-from footwatch_gateway.unpacking import Document, Entry
+from footwatch_gateway.documents import Entry
+from footwatch_gateway.intake import Outcome
 
 MOST_ISSUES = 1_000
+_CANNOT_PULL = (
+    "this holds no resource; to read it, the source needs a fhir section in the site file"
+)
 
 Json = dict[str, Any]
 
@@ -24,16 +29,35 @@ def acceptance(text: str) -> Response:
     return fhir_response(200, _outcome([_issue("information", "informational", text)]))
 
 
-def reply(document: Document, verdicts: Sequence[Verdict], stored: int) -> Response:
-    if document.kind == "batch" or (document.kind == "transaction" and stored == len(verdicts)):
+def reply(outcome: Outcome, can_pull: bool) -> Response:
+    document, verdicts, taken = outcome.document, outcome.verdicts, outcome.taken
+    if document.kind in ("batch", "transaction") and not outcome.undone:
         bundle: Json = {"resourceType": "Bundle", "type": f"{document.kind}-response"}
         entries = [{"response": _entry_response(verdict)} for verdict in verdicts]
         return fhir_response(200, bundle | ({"entry": entries} if entries else {}))
     issues = [issue for verdict in verdicts for issue in _issues(verdict)]
     issues.sort(key=lambda issue: issue["severity"] != "error")
-    count = _issue("information", "informational", f"accepted {stored} of {len(verdicts)}")
-    status = 400 if verdicts and not stored else 200
+    if (document.wanted or document.ping) and not can_pull:
+        issues.insert(0, _issue("warning", "incomplete", _CANNOT_PULL))
+    count = _issue("information", "informational", f"accepted {taken} of {len(verdicts)}")
+    status = 400 if verdicts and not taken else 200
     return fhir_response(status, _outcome([*issues[:MOST_ISSUES], count]))
+
+
+def capabilities() -> Response:
+    """Java clients ask for this before anything else."""
+    interactions = [{"code": "transaction"}, {"code": "batch"}]
+    statement = {
+        "resourceType": "CapabilityStatement",
+        "status": "active",
+        "date": datetime.now(UTC).date().isoformat(),
+        "kind": "instance",
+        "implementation": {"description": "Footwatch takes resources here, and serves none."},
+        "fhirVersion": "4.0.1",
+        "format": ["json", "xml"],
+        "rest": [{"mode": "server", "interaction": interactions}],
+    }
+    return fhir_response(200, statement)
 
 
 def fhir_response(status: int, body: Json, headers: Mapping[str, str] | None = None) -> Response:

@@ -11,17 +11,22 @@ from typing import Protocol
 import structlog
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
 
 from footwatch.runtime.auth import holder
 from footwatch.runtime.logs import fault
 from footwatch.runtime.worker import PASSING_FAULTS
-from footwatch_gateway.outcomes import acceptance, refusal
-from footwatch_gateway.unpacking import Document, Refused, unpack, unpack_at
+from footwatch.site import Site
+from footwatch_gateway.credentials import SIGNATURE_HEADER, Credentials
+from footwatch_gateway.documents import Document, Refused
+from footwatch_gateway.hl7v2.translation import unpack_hl7
+from footwatch_gateway.importer import IMPORT_HEADER
+from footwatch_gateway.outcomes import acceptance, capabilities, refusal
+from footwatch_gateway.unpacking import unpack, unpack_at, unpack_where
 
 LARGEST_REQUEST = 64 << 20
 MOST_BYTES_IN_FLIGHT = 256 << 20
 MOST_REQUESTS_IN_FLIGHT = 512
-IMPORT_HEADER = "Footwatch-Import"
 _IMPORT_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 _RETRY = {"Retry-After": "2"}
 
@@ -43,27 +48,58 @@ class _Busy(Exception):
 
 
 class FhirRoutes:
-    def __init__(self, intake: Intake, tokens: Mapping[str, str]) -> None:
-        self._intake, self._tokens = intake, tokens
+    def __init__(self, intake: Intake, credentials: Mapping[str, Credentials], site: Site) -> None:
+        self._intake, self._credentials, self._site = intake, credentials, site
+        self._tokens = {name: it.token for name, it in credentials.items() if it.token}
         # Changed only on the event loop.
         self._bytes = self._requests = 0
         self.router = APIRouter()
         add = self.router.add_route
         add("/fhir", self._post, ["POST"])
-        add("/fhir/", self._post, ["POST"])
-        add("/fhir/$import-complete", self._complete, ["POST"])
-        add("/fhir/{type}", self._post, ["POST"])
         add("/fhir/{type}/{id}", self._put_or_delete, ["PUT", "DELETE"])
+        add("/fhir/", self._post, ["POST"])
+        add("/fhir/metadata", self._metadata, ["GET"])
+        add("/fhir/$import-complete", self._complete, ["POST"])
+        add("/fhir/{type}", self._post_or_put_where, ["POST", "PUT"])
+        add("/fhir/{type}/{id}/_history/{version}", self._put_or_delete, ["PUT", "DELETE"])
+        add("/hl7v2", self._hl7v2, ["POST"])
+
+    async def _metadata(self, _: Request) -> Response:
+        return capabilities()
 
     async def _post(self, request: Request) -> Response:
-        return await self._serve(request, partial(self._take, unpack))
+        def read(_: str, body: bytes) -> Document:
+            # Medplum's delete. Its signature does not cover this header, but the token does.
+            if deleted := request.headers.get("x-medplum-deleted-resource"):
+                kind, _, name = deleted.partition("/")
+                return unpack_at(kind, name, None)
+            return unpack(body) if body.strip() else Document("several", [], ping=True)
+
+        return await self._serve(request, partial(self._take, read))
+
+    async def _post_or_put_where(self, request: Request) -> Response:
+        put = request.method == "PUT"
+        search = request.url.query if put else request.headers.get("if-none-exist", "")
+        if not search:
+            return await self._post(request)
+
+        def read(_: str, body: bytes) -> Document:
+            return unpack_where(request.path_params["type"], search, body)
+
+        return await self._serve(request, partial(self._take, read))
 
     async def _put_or_delete(self, request: Request) -> Response:
-        def at_path(body: bytes) -> Document:
+        def read(_: str, body: bytes) -> Document:
             content = body if request.method == "PUT" else None
             return unpack_at(request.path_params["type"], request.path_params["id"], content)
 
-        return await self._serve(request, partial(self._take, at_path))
+        return await self._serve(request, partial(self._take, read))
+
+    async def _hl7v2(self, request: Request) -> Response:
+        def read(source: str, body: bytes) -> Document:
+            return unpack_hl7(body, self._site.source(source).hl7v2)
+
+        return await self._serve(request, partial(self._take, read))
 
     async def _complete(self, request: Request) -> Response:
         def complete(source: str, import_id: str | None, _: bytes) -> Response:
@@ -75,9 +111,13 @@ class FhirRoutes:
         return await self._serve(request, complete)
 
     def _take(
-        self, read: Callable[[bytes], Document], source: str, import_id: str | None, body: bytes
+        self,
+        read: Callable[[str, bytes], Document],
+        source: str,
+        import_id: str | None,
+        body: bytes,
     ) -> Response:
-        return self._intake.take(source, read(body), import_id)
+        return self._intake.take(source, read(source, body), import_id)
 
     async def _serve(
         self, request: Request, act: Callable[[str, str | None, bytes], Response]
@@ -102,9 +142,17 @@ class FhirRoutes:
         self._requests += 1
         try:
             body = await _body(request, hold)
+            if not self._credentials[source].signed(
+                body, request.headers.get(SIGNATURE_HEADER, "")
+            ):
+                return refusal(401, "security", f"{SIGNATURE_HEADER} does not match the body")
+            if request.headers.get("content-encoding", "").lower() == "gzip":
+                body = await _gunzipped(body, hold)
             return await run_in_threadpool(act, source, import_id, body)
         except Refused as error:
             return refusal(400, "structure", str(error))
+        except ClientDisconnect:
+            return refusal(400, "incomplete", "the body was cut short")
         except _TooLarge:
             text = f"a request may hold {LARGEST_REQUEST >> 20} MB; send it in parts"
             return refusal(413, "too-long", text)
@@ -125,10 +173,12 @@ async def _body(request: Request, hold: Callable[[int], None]) -> bytes:
     async for part in request.stream():
         hold(len(part))
         parts.append(part)
-    if request.headers.get("content-encoding", "").lower() != "gzip":
-        return b"".join(parts)
-    with gzip.open(io.BytesIO(b"".join(parts))) as packed:
-        parts = []
+    return b"".join(parts)
+
+
+async def _gunzipped(body: bytes, hold: Callable[[int], None]) -> bytes:
+    parts = []
+    with gzip.open(io.BytesIO(body)) as packed:
         try:
             while part := await run_in_threadpool(packed.read, 1 << 20):
                 hold(len(part))

@@ -1,17 +1,17 @@
-"""The gateway service."""
+"""The gateway service: every way in, the archive, and the calls that other services make."""
 
-import os
+import time
 from collections.abc import Sequence
+from functools import partial
 
 from fastapi import Response
 
 from footwatch import events
 from footwatch.bus import Message
-from footwatch.runtime import metrics
 from footwatch.runtime.outbox import relay
 from footwatch.runtime.rpc import InvalidRequest, NotFound, Servicer
 from footwatch.runtime.service import Context, Service
-from footwatch.site import DEFAULT_SOURCE, ConfigurationError
+from footwatch.site import FhirServer, Hl7Feed, KafkaFeed
 from footwatch.v1.gateway_pb2 import (
     GetResourceRequest,
     GetResourceResponse,
@@ -24,12 +24,21 @@ from footwatch.v1.gateway_pb2 import (
     WriteBackResponse,
 )
 from footwatch.v1.gateway_pb2_grpc import add_GatewayServiceServicer_to_server
-from footwatch_gateway import archive
-from footwatch_gateway.admission import Admitted, Rejected, admit, judge
+from footwatch_gateway import archive, pulls
+from footwatch_gateway.admission import Admitted, Rejected, admit
+from footwatch_gateway.credentials import all_credentials
+from footwatch_gateway.documents import Document, Refused
 from footwatch_gateway.ehr import Ehr, EhrRefused
+from footwatch_gateway.hl7v2.mllp import Listener
+from footwatch_gateway.intake import Intake
 from footwatch_gateway.outcomes import reply
+from footwatch_gateway.pulling import Puller
 from footwatch_gateway.routes import FhirRoutes
-from footwatch_gateway.unpacking import Document, Refused, unpack
+from footwatch_gateway.topics import TopicReader, take_records
+from footwatch_gateway.unpacking import unpack
+
+# A thread each, so that a long history holds up no live event.
+_PULLERS = ([pulls.READ], [pulls.CHANGES], [pulls.HISTORY, pulls.PATIENT])
 
 
 class Gateway(Service):
@@ -40,34 +49,28 @@ class Gateway(Service):
             self.database, context.bus, archive.archive, archive.OUTBOX_ORDER, self.archive.messages
         )
         self._publishing = self.work("publish", step)
+        self.intake = Intake(context, self.archive, self._publishing.wake)
         self.consume(events.DERIVED, self._take_derived)
-        sources = context.site.sources
-        self._servers = {name: Ehr(it.fhir) for name, it in sources.items() if it.fhir}
-        for server in self._servers.values():
-            context.callback(server.close)
-        self._tokens = _source_tokens(context)
-        self.routers.append(FhirRoutes(self, self._tokens).router)
+        self._credentials = all_credentials(context.site, context.settings)
+        self.routers.append(FhirRoutes(self, self._credentials, context.site).router)
         self.servicers.append(
             Servicer("footwatch.v1.GatewayService", add_GatewayServiceServicer_to_server, self)
         )
+        self._servers: dict[str, Ehr] = {}
+        self.listeners: list[Listener] = []
+        for name, source in context.site.sources.items():
+            self._listen(name, source.hl7v2)
+            if source.fhir:
+                self._pull(name, source.fhir)
+            if source.kafka:
+                self._read_topics(name, source.kafka)
 
     def take(self, source: str, document: Document, import_id: str | None) -> Response:
-        reader, put = self.context.reader, self.context.blobs.put
-        verdicts = [judge(entry, source, reader, put) for entry in document.entries]
-        admitted = [verdict for verdict in verdicts if isinstance(verdict, Admitted)]
-        taken = sum(not isinstance(verdict, Rejected) for verdict in verdicts)
-        if document.kind == "transaction" and taken < len(verdicts):
-            admitted, taken = [], 0
-        self.archive.append(source, admitted, import_id)
-        self._publishing.wake()
-        metrics.RECEIVED.labels(source, "accepted").inc(len(admitted))
-        metrics.RECEIVED.labels(source, "refused").inc(len(verdicts) - taken)
-        return reply(document, verdicts, taken)
+        outcome = self.intake.accept(source, document, import_id)
+        return reply(outcome, self.intake.can_pull(source))
 
     def complete_import(self, source: str, import_id: str) -> int:
-        patients = self.archive.complete_import(source, import_id)
-        self._publishing.wake()
-        return patients
+        return self.intake.complete_import(source, import_id)
 
     def GetResource(self, request: GetResourceRequest, _: object) -> GetResourceResponse:
         row = self.archive.newest(request.source, request.resource)
@@ -77,9 +80,11 @@ class Gateway(Service):
 
     def Submit(self, request: SubmitRequest, _: object) -> SubmitResponse:
         try:
-            verdicts = self._admit(request.source, unpack(request.fhir_json))
+            entries = unpack(request.fhir_json).entries
         except Refused as error:
             raise InvalidRequest(str(error)) from error
+        reader, put = self.context.reader, self.context.blobs.put
+        verdicts = [admit(entry, request.source, reader, put) for entry in entries]
         # Somebody is waiting, and can correct a value that would otherwise be set aside.
         faults = [[v.reason] if isinstance(v, Rejected) else v.warnings for v in verdicts]
         if any(faults):
@@ -90,7 +95,7 @@ class Gateway(Service):
         return SubmitResponse()
 
     def ListSources(self, _request: ListSourcesRequest, _: object) -> ListSourcesResponse:
-        heard = {name: self.archive.last_heard(name) for name in self._tokens}
+        heard = {name: self.archive.last_heard(name) for name in self._credentials}
         return ListSourcesResponse(
             sources=[
                 SourceStatus(name=name, last_event=at.isoformat() if at else "")
@@ -107,27 +112,47 @@ class Gateway(Service):
             raise InvalidRequest(str(error)) from error
         return WriteBackResponse()
 
-    def _admit(self, source: str, document: Document) -> list[Admitted | Rejected]:
-        reader, put = self.context.reader, self.context.blobs.put
-        return [admit(entry, source, reader, put) for entry in document.entries]
+    def _listen(self, source: str, feed: Hl7Feed) -> None:
+        def take(document: Document) -> list[str]:
+            return self.intake.accept(source, document).errors
+
+        for port in feed.ports:
+            listener = Listener(self.context.settings.host, port, feed, take)
+            self.context.callback(listener.server_close)
+            self.listeners.append(listener)
+            self.work(f"mllp.{listener.port}", listener.step)
+
+    def _pull(self, source: str, server: FhirServer) -> None:
+        ehr = self._servers[source] = Ehr(server)
+        self.context.callback(ehr.close)
+        heard = self.archive.last_heard(source)
+        self.intake.pulls.watch(source, server.types, heard.timestamp() if heard else time.time())
+        for kinds in _PULLERS:
+            puller = Puller(source, kinds, ehr, self.intake)
+            self.context.callback(puller.release)
+            self.work(f"{source}.{kinds[0]}", puller.step)
+
+    def _read_topics(self, source: str, feed: KafkaFeed) -> None:
+        for topic in feed.topics:
+            take = partial(take_records, self.intake, source)
+            reader = TopicReader(topic, feed, take, self.dead_letters)
+            self.context.callback(reader.close)
+            self.work(f"{source}.{topic}", reader.step)
 
     def _take_derived(self, batch: Sequence[Message]) -> None:
-        self.archive.append_derived(batch)
-        self._publishing.wake()
-
-
-def _source_tokens(context: Context) -> dict[str, str]:
-    tokens = {DEFAULT_SOURCE: context.settings.secret("ingest_token")}
-    for name, source in context.site.sources.items():
-        if source.token_env or name != DEFAULT_SOURCE:
-            tokens[name] = os.environ.get(source.token_env or "", "").strip()
-            if not tokens[name]:
-                raise ConfigurationError(
-                    f"source '{name}' needs a token_env that names a variable which is set"
-                )
-    if len(set(tokens.values())) < len(tokens):
-        raise ConfigurationError("two sources have the same token, and could not be told apart")
-    return tokens
+        derived = []
+        for message in batch:
+            event = events.decode_envelope(message.header)
+            if event.origin == "derived":
+                derived.append(message)
+            elif content := self.context.blobs.get(event.blob) if event.blob else message.value:
+                # A dead letter of the gateway's own, replayed.
+                take_records(self.intake, event.source, [Message(message.topic, "", content)])
+            elif "/" in event.resource:
+                self.intake.pulls.ask(event.source, pulls.READ, [event.resource])
+        if derived:
+            self.archive.append_derived(derived)
+            self._publishing.wake()
 
 
 build = Gateway

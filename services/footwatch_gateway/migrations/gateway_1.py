@@ -1,4 +1,4 @@
-"""Create the archive."""
+"""Create the archive, and the list of what is yet to be read from the EHR."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -34,3 +34,16 @@ def upgrade() -> None:
         ("archive_attachment", ["attachment"], sa.column("attachment").is_not(None)),
     ]:
         op.create_index(name, "archive", columns, sqlite_where=where, postgresql_where=where)
+    op.create_table(
+        "pulls",
+        sa.Column("source", sa.Text, primary_key=True),
+        sa.Column("kind", sa.Text, primary_key=True),
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("due", sa.Double),
+        sa.Column("asked", sa.BigInteger, nullable=False),
+        sa.Column("held_until", sa.Double, nullable=False),
+        sa.Column("failures", sa.Integer, nullable=False),
+        sa.Column("reason", sa.Text),
+        sa.Column("mark", sa.Double),
+    )
+    op.create_index("pulls_due", "pulls", ["source", "kind", "due"])

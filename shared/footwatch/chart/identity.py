@@ -39,14 +39,19 @@ def gather(keys: Iterable[str], source: FactSource) -> list[Record]:
         linked = source.linking_to(in_use) if in_use else set()
         frontier = linked.union(*(person.links for person in found)) - facts.keys()
 
-    survivor = _survivors(people)
+    merges = [merge for person in people for merge in _merges(person)]
+    survivor = _survivors(merges)
     claimants: dict[str, set[str]] = defaultdict(set)
     for person in people:
         for alias in person.aliases:
             owner = survivor.get(person.patient, person.patient)
             claimants[patient_key(person.source, alias)].add(owner)
     # An identifier that two people hold points at neither.
-    survivor |= {alias: owners.pop() for alias, owners in claimants.items() if len(owners) == 1}
+    held_by = {alias: owners.pop() for alias, owners in claimants.items() if len(owners) == 1}
+    if merges:
+        # A merge that names record numbers is a merge of those who hold them.
+        survivor = _survivors([(held_by.get(a, a), held_by.get(b, b)) for a, b in merges])
+    survivor |= {alias: survivor.get(owner, owner) for alias, owner in held_by.items()}
 
     groups: dict[str, list[str]] = defaultdict(list)
     for key, held in facts.items():
@@ -62,16 +67,23 @@ def _is_alias(key: str) -> bool:
     return "|Patient?" in key
 
 
-def _survivors(people: list[Person]) -> dict[str, str]:
+def _merges(person: Person) -> list[tuple[str, str]]:
+    """(retired key, the key that took its place)"""
+    retired = [*person.replaces, person.subject]
+    return [
+        (patient_key(person.source, old), patient_key(person.source, new))
+        for new in person.replaced_by or [person.subject]
+        for old in retired
+        if old != new
+    ]
+
+
+def _survivors(merges: list[tuple[str, str]]) -> dict[str, str]:
     """For each key in a merge, the key that nothing replaces (the lowest, if that is unclear)."""
-    retired: set[str] = set()
+    retired = {old for old, new in merges if old != new}
+    targets = {new for _, new in merges}
     groups: dict[str, set[str]] = {}
-    for person in people:
-        merges = [(person.subject, new) for new in person.replaced_by]
-        merges += [(old, person.subject) for old in person.replaces]
-        for merge in merges:
-            old, new = (patient_key(person.source, reference) for reference in merge)
-            retired.add(old)
-            joined = groups.get(old, {old}) | groups.get(new, {new})
-            groups |= dict.fromkeys(joined, joined)
-    return {key: min(group - retired or group) for key, group in groups.items()}
+    for old, new in merges:
+        joined = groups.get(old, {old}) | groups.get(new, {new})
+        groups |= dict.fromkeys(joined, joined)
+    return {key: min(group - retired or group & targets) for key, group in groups.items()}

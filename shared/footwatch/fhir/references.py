@@ -3,7 +3,10 @@
 import re
 from urllib.parse import parse_qs, quote
 
-from footwatch.fhir.resources import Contained, Identifier, Reference
+from msgspec import Raw
+
+from footwatch.fhir.contained import inner
+from footwatch.fhir.resources import Identifier, Patient, Reference
 
 # FHIR allows 64 characters, but real servers send more.
 ID = r"[^\s/?#|\x00-\x1f]{1,255}"
@@ -32,22 +35,21 @@ def targets(references: list[Reference], likely_type: str) -> tuple[str, ...]:
 
 def alias(identifier: Identifier) -> str | None:
     """The conditional reference that names a patient by this identifier."""
-    if not (value := (identifier.value or "").strip()):
+    if not (value := str(identifier.value or "").strip()):
         return None
     token = f"{quote((identifier.system or '').strip(), safe=':/')}|{quote(value)}"
     return f"Patient?identifier={token}" if len(token) <= _LONGEST_IDENTIFIER else None
 
 
-def patient(reference: Reference | None, contained: list[Contained]) -> str | None:
+def patient(reference: Reference | None, contained: list[Raw]) -> str | None:
     """Who a resource is about. None if that is not a patient, or is not said."""
-    if reference is None or reference.type not in (None, "Patient"):
+    if reference is None or not (reference.type or "Patient").endswith("Patient"):
         return None
     text = reference.reference or ""
     identifier = reference.identifier
     if text.startswith("#"):
-        inner = next((c for c in contained if c.id == text[1:]), None)
-        if inner and inner.resource_type == "Patient" and isinstance(inner.identifier, list):
-            identifier = record_number(inner.identifier)
+        for person in inner(contained, Patient, text):
+            identifier = record_number(person.identifier)
     elif "Patient?" in text:
         tokens = parse_qs(text.partition("?")[2]).get("identifier", [""])
         system, bar, value = tokens[0].partition("|")

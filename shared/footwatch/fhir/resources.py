@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct, field
+from msgspec import Raw, Struct, field
 
 
 class Element(Struct, rename="camel", gc=False):
@@ -25,7 +25,7 @@ class Concept(Element):
 
 class Identifier(Element):
     system: str | None = None
-    value: str | None = None
+    value: str | int | None = None
     type: Concept | None = None
 
 
@@ -64,6 +64,9 @@ class Valued(Element):
     value_integer: int | None = None
     value_decimal: float | None = None
     value_boolean: bool | None = None
+    value_range: Element | None = None
+    value_ratio: Element | None = None
+    value_sampled_data: Element | None = None
 
 
 class Extension(Valued):
@@ -72,15 +75,8 @@ class Extension(Valued):
     extension: list["Extension"] = []
 
 
-class Contained(Element):
-    resource_type: str = ""
-    id: str | None = None
-    identifier: list[Identifier] | Identifier = []
-    code: Concept | list[Concept] | str | None = None
-
-
 class Resource(Element):
-    contained: list[Contained] = []
+    contained: list[Raw] = []
     extension: list[Extension] = []
     subject: Reference | None = None
     encounter: Reference | None = None
@@ -135,7 +131,7 @@ class Component(Valued):
 
 
 class Observation(Component):
-    contained: list[Contained] = []
+    contained: list[Raw] = []
     extension: list[Extension] = []
     subject: Reference | None = None
     encounter: Reference | None = None
@@ -164,6 +160,13 @@ class Observation(Component):
     component: list[Component] = []
 
 
+class DiagnosticReport(Resource):
+    status: str | None = None
+    effective_date_time: str | None = None
+    effective_period: Period | None = None
+    issued: str | None = None
+
+
 class Condition(Resource):
     clinical_status: Concept | None = None
     verification_status: Concept | None = None
@@ -186,6 +189,10 @@ class Procedure(Resource):
     body_site: list[Concept] = []
     performed_date_time: str | None = None
     performed_period: Period | None = None
+
+
+class Medication(Element):
+    code: Concept | None = None
 
 
 class MedicationUse(Resource):

@@ -45,8 +45,11 @@ def read_value(
         if (quantity := _quantity(holder)) is None:
             return []
         value, bound, unit = _number(quantity)
-        units = [u for u in (quantity.code, quantity.unit, unit) if u] or [default_unit or ""]
-        return [Reading(measure.name, measure.convert(value, units), bound=bound, side=side)]
+        units = [u for u in (quantity.code, quantity.unit) if u]
+        converted = measure.convert(value, [unit] if unit else units or [default_unit or ""])
+        if unit and units and measure.convert(value, units) != converted:
+            raise Unusable(f"its value says {unit[:40]!r}, but its unit is {units[0][:40]!r}")
+        return [Reading(measure.name, converted, bound=bound, side=side)]
     except Unusable as reason:
         return [Reading(measure.name, problem=str(reason))]
 
@@ -67,6 +70,8 @@ def _quantity(holder: Valued) -> Quantity | None:
     for number in (holder.value_decimal, holder.value_integer):
         if number is not None:
             return Quantity(number)
+    if holder.value_range or holder.value_ratio or holder.value_sampled_data:
+        raise Unusable("its value is a range, a ratio or a trace, and not one number")
     said = _concept(holder)
     return Quantity(next(iter(texts(said)), "a coded answer")) if said else None
 
@@ -85,6 +90,6 @@ def _number(quantity: Quantity) -> tuple[float, str | None, str | None]:
     bound, digits, unit = match.groups()
     if _THOUSANDS_OR_DECIMAL.fullmatch(digits):
         raise Unusable(f"the comma in {digits!r} could mark thousands or decimals")
-    if unit and unit[0] in "-.,–xX×" and not unit.lower().startswith("x10"):
+    if unit and unit[0] in "-.,:~–xX×" and not unit.lower().startswith("x10"):
         raise Unusable(f"{text!r} is not one number")
     return float(digits.replace(",", ".")), bound or quantity.comparator, unit

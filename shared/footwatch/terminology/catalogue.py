@@ -8,7 +8,8 @@ from typing import Any
 
 import yaml
 
-from footwatch.site import ConfigurationError, Site
+from footwatch.site import ConfigurationError, LocalCode, Site
+from footwatch.terminology.code_files import read_codes
 from footwatch.terminology.concepts import SYSTEMS, Code, ConceptTable
 from footwatch.terminology.measures import Measure, Quantity
 
@@ -55,20 +56,40 @@ class Terminology:
     def _add_local_codes(self, site: Site) -> None:
         answers = [measure.answers for measure in self.measures.values() if measure.answers]
         tables = [self.measure_codes, self.diagnoses, self.procedures, self.medications, self.sites]
-        for local in site.codes:
+        from_files = [local for path in site.code_files for local in read_codes(path)]
+        for local in [*site.codes, *from_files]:
             code = self.code(local.system, local.code)
-            holders = [table for table in tables + answers if local.means in table.names]
-            if not holders:
+            meant = self._meant(local)
+            found = [(table, name) for table in tables + answers for name in table.coded([meant])]
+            # A hospital's whole map to LOINC holds many codes that Footwatch has no use for.
+            if not found and meant[0] == "footwatch":
                 raise ConfigurationError(
                     f"site file: code {local.code} means '{local.means}', which is not a known"
                     " measure, concept or answer"
                 )
-            for table in holders:
-                table.add(code, local.means)
+            for table, name in found:
+                table.add(code, name)
+            if len(set(measures := self.measure_codes.coded([code]))) > 1:
+                raise ConfigurationError(
+                    f"site file: code {local.code} means both {measures[0]} and {measures[-1]}"
+                )
             if local.side:
                 self.sites.add(code, local.side)
             if local.unit:
                 self.default_units[code] = local.unit
+
+    def _meant(self, local: LocalCode) -> Code:
+        """A name in these tables, or a standard code as `system|code`."""
+        system, bar, value = local.means.rpartition("|")
+        meant = self.code(system if bar else OWN_SYSTEM, value)
+        if meant[0].lower() not in SYSTEMS:
+            raise ConfigurationError(
+                f"site file: code {local.code} means a code of '{system}', which is not one of"
+                f" {', '.join(SYSTEMS)}"
+            )
+        if meant[0] == "footwatch" and meant[1] not in self.measures:
+            return "footwatch", "_".join(meant[1].lower().split())
+        return meant[0].lower(), meant[1]
 
 
 def _measure(name: str, entry: Mapping[str, Any]) -> Measure:

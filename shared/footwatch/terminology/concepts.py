@@ -38,6 +38,7 @@ class ConceptTable:
 
     def add(self, code: Code, name: str) -> None:
         self._exact.setdefault(code, []).append(name)
+        self._by_code.cache_clear()
 
     def coded(self, codes: Iterable[Code]) -> list[str]:
         return [name for code in codes for name in self._by_code(code)]

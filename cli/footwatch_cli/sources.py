@@ -1,0 +1,56 @@
+"""What the commands that work on one source share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from footwatch_cli.errors import fail, plain_errors
+
+if TYPE_CHECKING:
+    from footwatch.runtime.service import Context
+    from footwatch.site import Site
+    from footwatch_gateway.archive import Archive
+    from footwatch_gateway.ehr import Ehr
+
+SourceOption = Annotated[str, typer.Option(help="The source, as the site file names it.")]
+AnySourceOption = Annotated[str | None, typer.Option(help="Only this source.", show_default="all")]
+
+
+@contextmanager
+def source_errors(advice: str = "") -> Iterator[None]:
+    from footwatch_gateway.documents import Refused
+    from footwatch_gateway.ehr import EhrRefused
+
+    with plain_errors():
+        try:
+            yield
+        except (Refused, EhrRefused) as error:
+            fail(printable(str(error)))
+        except OSError as error:
+            fail(f"{error}{advice}")
+
+
+def server_of(site: "Site", source: str) -> "Ehr":
+    from footwatch_gateway.ehr import Ehr
+
+    if (server := site.source(source).fhir) is None:
+        fail(f"source '{source}' needs a fhir section in the site file (--site)")
+    return Ehr(server)
+
+
+def archive_of(context: "Context") -> "Archive":
+    import sqlalchemy as sa
+
+    from footwatch_gateway.archive import Archive
+
+    database = context.database("gateway")
+    if not sa.inspect(database.engine).has_table("archive"):
+        fail("the gateway has never run here; give --data")
+    return Archive(database)
+
+
+def printable(text: str) -> str:
+    """What a sender wrote must not be able to move the terminal's cursor."""
+    return "".join(filter(str.isprintable, text))

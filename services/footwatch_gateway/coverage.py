@@ -1,0 +1,95 @@
+"""Which inputs a feed carries, and which of its codes and units Footwatch does not know."""
+
+from collections import Counter
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from footwatch.chart.facts import Diagnosis, Result, Treatment
+from footwatch.events import Envelope
+from footwatch.fhir import resources as fhir
+from footwatch.fhir.codes import codes, texts
+from footwatch.fhir.contained import inner
+from footwatch.fhir.reader import FactReader, InvalidResource, NoPatient
+from footwatch.terminology.concepts import SYSTEMS
+
+_MOST_KINDS = 100_000
+
+
+class Coverage:
+    """Counts events, so a result that was sent twice counts twice."""
+
+    def __init__(self, reader: FactReader) -> None:
+        self._reader = reader
+        self._types: Counter[str] = Counter()
+        self._inputs: Counter[str] = Counter()
+        self._concepts: Counter[str] = Counter()
+        self._unusable: Counter[tuple[str, ...]] = Counter()
+        self._unmapped: Counter[tuple[str, ...]] = Counter()
+
+    def add(self, event: Envelope, body: bytes) -> None:
+        kind = event.resource_type
+        self._types[kind] += 1
+        try:
+            fact = self._reader.read(event, body)
+        except (InvalidResource, NoPatient) as error:
+            _count(self._unusable, kind, str(error))
+            return
+        if isinstance(fact, Diagnosis | Treatment):
+            self._concepts.update(fact.concepts)
+        for reading in fact.readings if isinstance(fact, Result) else ():
+            if reading.problem:
+                _count(self._unusable, reading.measure, reading.problem)
+            else:
+                self._inputs[reading.measure] += 1
+        with suppress(msgspec.DecodeError):
+            self._note_unmapped(kind, body, used=fact is not None)
+
+    def report(self, top: int) -> dict[str, Any]:
+        return {
+            "events": dict(self._types.most_common()),
+            "inputs": dict(self._inputs.most_common()),
+            "never_seen": sorted(self._reader.terms.measures.keys() - self._inputs.keys()),
+            "concepts": dict(self._concepts.most_common()),
+            "unmapped": [
+                dict(zip(("type", "system", "code", "display"), key, strict=True), count=count)
+                for key, count in self._unmapped.most_common(top)
+            ],
+            "set_aside": [
+                {"input": name, "reason": reason, "count": count}
+                for (name, reason), count in self._unusable.most_common(top)
+            ],
+        }
+
+    def _note_unmapped(self, kind: str, body: bytes, used: bool) -> None:
+        terms = self._reader.terms
+        if kind in ("Condition", "Procedure") and not used:
+            # Most diagnoses in a known system are simply not about feet.
+            concept = _decode(body, fhir.Condition).code
+            if not any(system in SYSTEMS for system, _ in codes(terms, concept)):
+                self._note(kind, concept)
+        results = [_decode(body, fhir.Observation)] if kind == "Observation" else []
+        if kind == "DiagnosticReport":
+            results += inner(_decode(body, fhir.DiagnosticReport).contained, fhir.Observation)
+        for result in results:
+            is_panel = bool(result.component or result.has_member)
+            for part in result.component if is_panel else [result]:
+                if not terms.measure_codes.coded(codes(terms, part.code)):
+                    self._note("Observation", part.code)
+
+    def _note(self, kind: str, concept: fhir.Concept | None) -> None:
+        if concept is not None:
+            first = next((c for c in concept.coding if c.code), fhir.Coding(code=concept.text))
+            label = next(iter(texts(concept)), "")
+            _count(self._unmapped, kind, first.system or "", str(first.code or ""), label)
+
+
+def _count(counter: Counter[tuple[str, ...]], *key: str) -> None:
+    key = tuple(text[:200] for text in key)
+    if key in counter or len(counter) < _MOST_KINDS:
+        counter[key] += 1
+
+
+def _decode(body: bytes, shape: type[Any]) -> Any:
+    return msgspec.json.decode(body, type=shape, strict=False)

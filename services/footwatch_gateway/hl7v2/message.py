@@ -1,0 +1,130 @@
+"""One message's segments, fields and times, and its acknowledgement."""
+
+import re
+import uuid
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import hl7
+
+from footwatch_gateway.documents import Refused
+
+LARGEST_MESSAGE = 32 << 20
+MOST_FIELDS = 100_000
+START, END = b"\x0b", b"\x1c\r"
+_MOST_ERRORS = 20
+_HEADER = re.compile(r"MSH([^\w\s])([^\w\s]{4,5}?)\1")
+_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:MSH|FHS|BHS)[^\w\s]")
+_LINE = re.compile(r"[^\r\n\x0b\x1c]+")
+_TIME = re.compile(r"\d{4}(\d\d){0,5}(\.\d{1,9})?([-+]\d{4})?")
+
+
+def is_hl7(content: bytes) -> bool:
+    return _OPENING.match(content) is not None
+
+
+class Value:
+    """One repetition of a field. `value(4, 2)` is component 4, subcomponent 2, or ''."""
+
+    def __init__(self, parsed: Any, message: "Message") -> None:
+        self._parsed, self._message = parsed, message
+
+    def __call__(self, component: int = 1, subcomponent: int = 1) -> str:
+        part = self._parsed
+        for number in (component, subcomponent):
+            parts = [part] if isinstance(part, str) else part
+            part = parts[number - 1] if number <= len(parts) else ""
+        # Two quotation marks are HL7's null.
+        return "" if part == '""' else self._message.unescape(part.strip())
+
+
+class Segment:
+    """`segment[3]` is the first repetition of field 3."""
+
+    def __init__(self, parsed: Any, message: "Message") -> None:
+        self._parsed, self._message = parsed, message
+        self.name = str(parsed[0]) if parsed else ""
+
+    def __getitem__(self, field: int) -> Value:
+        return next(self.each(field), Value("", self._message))
+
+    def each(self, field: int) -> Iterator[Value]:
+        repetitions = self._parsed[field] if field < len(self._parsed) else ()
+        return (Value(repetition, self._message) for repetition in repetitions)
+
+    def raw(self, field: int) -> str:
+        return str(self._parsed[field]) if field < len(self._parsed) else ""
+
+    def time(self, field: int) -> str | None:
+        """In FHIR's form. Raises ValueError."""
+        if not (text := self[field]()):
+            return None
+        try:
+            if _TIME.fullmatch(text):
+                return str(hl7.parse_datetime(text).isoformat())
+        except ValueError:
+            pass
+        raise ValueError(f"{self.name}-{field} {text[:40]!r} is not a time, as YYYYMMDDHHMMSS")
+
+
+class Message:
+    def __init__(self, lines: Sequence[str]) -> None:
+        """Raises Refused."""
+        header = _HEADER.match(lines[0]) if lines else None
+        if not header or len(set(marks := header[1] + header[2])) < len(marks):
+            raise Refused("the message does not start with an MSH segment, as MSH|^~\\&|")
+        text = "\r".join(lines)
+        if len(lines) + sum(map(text.count, marks)) > MOST_FIELDS:
+            raise Refused(f"the message has over {MOST_FIELDS:,} fields")
+        self._marks = marks
+        self._escaped = dict(zip("FSRET", marks, strict=False))
+        self._escape = re.compile("{0}([^{0}]{{1,40}}){0}".format(re.escape(marks[3])))
+        self.segments = [Segment(parsed, self) for parsed in hl7.parse(text)]
+        self.header = self.segments[0]
+        self.absent = Segment([], self)
+
+    def unescape(self, text: str) -> str:
+        # The library's own would log the text of a field that it cannot read.
+        return self._escape.sub(lambda match: self._escaped.get(match[1], " "), text)
+
+    def acknowledgement(self, code: str, errors: Sequence[str] = ()) -> str:
+        """`code` is A (accepted), E (some of it was not) or R (rejected)."""
+        sent, field, part = self.header, self._marks[0], self._marks[1]
+        enhanced = sent[15]() in ("AL", "SU") and sent[16]() == "NE"
+        texts = [self._as_field(error) for error in errors[:_MOST_ERRORS]]
+        now = datetime.now(UTC).strftime("%Y%m%d%H%M%S%z")
+        parties = [sent.raw(5) or "FOOTWATCH", sent.raw(6), sent.raw(3), sent.raw(4)]
+        kind = part.join(["ACK", self._as_field(sent[9](2)), "ACK"])
+        rest = [uuid.uuid4().hex[:20], sent.raw(11) or "P", sent.raw(12) or "2.5.1"]
+        cause = part.join(["102", "Data type error", "HL70357"])
+        segments = [
+            ["MSH", self._marks[1:], *parties, now, "", kind, *rest],
+            ["MSA", ("C" if enhanced else "A") + code, sent.raw(10), *texts[:1]],
+            *(["ERR", "", "", cause, "E", "", "", "", text] for text in texts),
+        ]
+        return "".join(field.join(segment) + "\r" for segment in segments)
+
+    def _as_field(self, text: str) -> str:
+        escape = self._marks[3]
+        codes = {ord(mark): f"{escape}{code}{escape}" for code, mark in self._escaped.items()}
+        return "".join(filter(str.isprintable, text[:200])).translate(codes)
+
+
+def split(content: bytes, encoding: str) -> Iterator[list[str]]:
+    """Each message's lines, from one message, a batch or a file of them. Raises Refused."""
+    try:
+        text = content.removeprefix(b"\xef\xbb\xbf").decode(encoding)
+    except UnicodeDecodeError as error:
+        raise Refused(f"the text is not {encoding}; set the source's hl7v2.encoding") from error
+    lines: list[str] = []
+    for match in _LINE.finditer(text):
+        line = match[0].lstrip("\ufeff \t")
+        if line.startswith("MSH") and lines:
+            yield lines
+            lines = []
+        if line and not line.startswith(("FHS", "BHS", "BTS", "FTS")):
+            lines.append(line)
+        if len(lines) > MOST_FIELDS:
+            raise Refused(f"the message has over {MOST_FIELDS:,} fields")
+    yield lines

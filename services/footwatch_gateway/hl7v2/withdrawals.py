@@ -1,0 +1,41 @@
+"""A withdrawal names the start of an id. It becomes a delete of each resource that has it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from footwatch_gateway.documents import Entry
+from footwatch_gateway.hl7v2.translation import FAMILY_LENGTH
+
+
+class Names:
+    """Resources' names, found by how they start."""
+
+    def __init__(self) -> None:
+        self._families: dict[str, set[str]] = defaultdict(set)
+
+    def add(self, resource: str) -> None:
+        if "/hl7v2-" in resource:
+            self._families[_family(resource)].add(resource)
+
+    def starting(self, prefix: str) -> list[str]:
+        return [name for name in self._families.get(_family(prefix), ()) if name.startswith(prefix)]
+
+
+def with_deletes(entries: list[Entry], held: Callable[[str], Iterable[str]]) -> list[Entry]:
+    """`held` finds the resources that came before these entries."""
+    return list(_expanded(entries, held)) if any(e.by_prefix for e in entries) else entries
+
+
+def _expanded(entries: list[Entry], held: Callable[[str], Iterable[str]]) -> Iterator[Entry]:
+    earlier = Names()
+    for entry in entries:
+        if entry.by_prefix:
+            names = {*held(entry.resource), *earlier.starting(entry.resource)}
+            yield from (Entry(entry.place, name, updated=entry.updated) for name in sorted(names))
+        else:
+            earlier.add(entry.resource)
+            yield entry
+
+
+def _family(resource: str) -> str:
+    return resource[: resource.index("/") + 1 + FAMILY_LENGTH]

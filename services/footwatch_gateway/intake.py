@@ -1,0 +1,160 @@
+"""Where every way in meets: entries are judged and archived, and what they lack is asked for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import structlog
+
+from footwatch import events
+from footwatch.bus import LARGEST_VALUE, Message
+from footwatch.chart.facts import Diagnosis, Photo
+from footwatch.runtime import metrics
+from footwatch.runtime.service import Context
+from footwatch.store.dead_letters import DeadLetters
+from footwatch_gateway import pulls
+from footwatch_gateway.admission import Admitted, Rejected, Verdict, judge
+from footwatch_gateway.archive import Archive, attachment_of
+from footwatch_gateway.documents import Document, Refused
+from footwatch_gateway.hl7v2.withdrawals import with_deletes
+
+# How the ids of the gateway's own imports start.
+PULLED = "pulled:"
+_MOST_REMEMBERED = 200_000
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    document: Document
+    verdicts: list[Verdict]
+
+    @property
+    def rejected(self) -> list[Rejected]:
+        return [verdict for verdict in self.verdicts if isinstance(verdict, Rejected)]
+
+    @property
+    def undone(self) -> bool:
+        """A transaction is all or nothing."""
+        return self.document.kind == "transaction" and bool(self.rejected)
+
+    @property
+    def taken(self) -> int:
+        return 0 if self.undone else len(self.verdicts) - len(self.rejected)
+
+    @property
+    def admitted(self) -> list[Admitted]:
+        return [] if self.undone else [v for v in self.verdicts if isinstance(v, Admitted)]
+
+    @property
+    def errors(self) -> list[str]:
+        return [verdict.entry.explain(verdict.reason) for verdict in self.rejected]
+
+
+class Intake:
+    def __init__(self, context: Context, archive: Archive, archived: Callable[[], None]) -> None:
+        self._context, self._archive, self._archived = context, archive, archived
+        self._dead_letters = DeadLetters(archive.database)
+        self.pulls = pulls.Pulls(archive.database)
+        self._servers = {name: it.fhir for name, it in context.site.sources.items() if it.fhir}
+        self._asked: set[tuple[str, str, str]] = set()
+
+    def accept(
+        self, source: str, document: Document, import_id: str | None = None, only_new: bool = False
+    ) -> Outcome:
+        """When it returns, nothing that it took can be lost."""
+        return self.accept_all(source, [document], import_id, only_new)[0]
+
+    def accept_all(
+        self,
+        source: str,
+        documents: Sequence[Document],
+        import_id: str | None = None,
+        only_new: bool = False,
+    ) -> list[Outcome]:
+        """The documents in order, in as few transactions as that allows."""
+        outcomes = [self._judged(source, document) for document in documents]
+        batch: list[Admitted] = []
+        for outcome in outcomes:
+            batch += (admitted := outcome.admitted)
+            # A delete with no version outranks all of its batch, so what follows it starts another.
+            if outcome is outcomes[-1] or not all(item.body for item in admitted):
+                self._archive.append(source, batch, import_id, only_new=only_new)
+                self._follow(source, batch, import_id)
+                batch = []
+        self._archived()
+        for document in documents:
+            self._ask_for_the_rest(source, document)
+        taken = sum(outcome.taken for outcome in outcomes)
+        metrics.RECEIVED.labels(source, "accepted").inc(taken)
+        if refused := sum(len(outcome.verdicts) for outcome in outcomes) - taken:
+            metrics.RECEIVED.labels(source, "refused").inc(refused)
+        return outcomes
+
+    def complete_import(self, source: str, import_id: str) -> int:
+        patients = self._archive.complete_import(source, import_id)
+        self._archived()
+        return patients
+
+    def can_pull(self, source: str) -> bool:
+        return source in self._servers
+
+    def keep_rejected(self, source: str, outcome: Outcome, content: bytes) -> None:
+        """For a way in with no sender to tell: each fault becomes a dead letter."""
+        if outcome.undone:
+            self.keep_refused(source, content, "; ".join(outcome.errors[:5]))
+            return
+        for verdict in outcome.rejected:
+            entry = verdict.entry
+            self.keep_refused(source, entry.body, entry.explain(verdict.reason), entry.resource)
+
+    def keep_refused(self, source: str, content: bytes, reason: str, name: str = "") -> None:
+        # Replayed on the topic that the gateway reads, where its origin tells it apart.
+        blob = self._context.blobs.put(content) if len(content) > LARGEST_VALUE else None
+        header = events.encode_envelope(events.Envelope(source, name or "unread", b"", blob=blob))
+        letter = Message(events.DERIVED, source, b"" if blob else content, header)
+        with self._archive.database.write() as connection:
+            self._dead_letters.add(connection, letter, Refused(reason))
+        log.error("dead letter", service="gateway", source=source)
+
+    def _judged(self, source: str, document: Document) -> Outcome:
+        entries = with_deletes(document.entries, partial(self._archive.starting, source))
+        reader, put = self._context.reader, self._context.blobs.put
+        return Outcome(document, [judge(entry, source, reader, put) for entry in entries])
+
+    def _ask_for_the_rest(self, source: str, document: Document) -> None:
+        if document.wanted:
+            self.pulls.ask(source, pulls.READ, document.wanted)
+        gap = document.count is not None and self.pulls.has_gap(source, document.count)
+        if document.ping or gap:
+            self.pulls.ask_for_changes(source)
+        if (document.wanted or document.ping or gap) and not self.can_pull(source):
+            log.warning("events cannot be read: the source has no fhir section", source=source)
+
+    def _follow(self, source: str, batch: Sequence[Admitted], import_id: str | None) -> None:
+        """Asks for the past of those seen for the first time, and for photos sent by reference."""
+        if (server := self._servers.get(source)) is None:
+            return
+        facts = [item.fact for item in batch if item.fact]
+        binaries = {attachment_of(fact) or "" for fact in facts if isinstance(fact, Photo)}
+        unsent = (
+            b for b in binaries if b.startswith("Binary/") and not self._archive.newest(source, b)
+        )
+        self.pulls.ask(source, pulls.READ, unsent)
+        if not server.history:
+            return
+        if not import_id:
+            self._ask_once(source, pulls.PATIENT, {fact.subject for fact in facts})
+        # An import from files or an export is itself the history.
+        if not import_id or import_id.startswith(PULLED) or server.per_patient:
+            diagnoses = (fact for fact in facts if isinstance(fact, Diagnosis))
+            with_diabetes = {fact.subject for fact in diagnoses if "diabetes" in fact.concepts}
+            self._ask_once(source, pulls.HISTORY, with_diabetes)
+
+    def _ask_once(self, source: str, kind: str, patients: set[str]) -> None:
+        if new := [patient for patient in patients if (source, kind, patient) not in self._asked]:
+            self.pulls.ask(source, kind, new)
+            if len(self._asked) > _MOST_REMEMBERED:
+                self._asked.clear()
+            self._asked.update((source, kind, patient) for patient in new)

@@ -1,0 +1,17 @@
+import pytest
+
+from tests.gateway.ehr_server import EhrServer
+from tests.gateway.messages import FEED
+from tests.gateway.running import gateway
+
+
+@pytest.fixture
+def served(tmp_path):
+    with gateway(tmp_path, {"sources": {"ehr": {"hl7v2": FEED}}}) as running:
+        yield running
+
+
+@pytest.fixture
+def ehr():
+    with EhrServer() as server:
+        yield server

@@ -1,0 +1,252 @@
+import base64
+import json
+from contextlib import closing
+
+import pytest
+
+from footwatch import events
+from footwatch.runtime.rpc import InvalidRequest
+from footwatch.v1.gateway_pb2 import WriteBackRequest
+from tests.fhir import bundle, condition, diabetic, media, observation, patient, ulcer
+from tests.gateway.certificates import private_key
+from tests.gateway.ehr_server import EhrServer
+from tests.gateway.messages import FEED, MRN_SYSTEM, notification, obr, obx, oru
+from tests.gateway.running import TOKEN, exchange, footwatch, gateway
+from tests.parts.servers import eventually
+
+TYPES = ["Patient", "Condition", "Observation"]
+
+
+def hba1c(id, value=8, **fields):
+    return observation("4548-4", value, "%", id=id, **fields)
+
+
+def mirrors(served, ehr):
+    names = {name for name, *_ in ehr.versions}
+    return all(served.held(name) == ehr.current().get(name) for name in names)
+
+
+def with_smart(tmp_path, ehr, kind="ec", **fhir):
+    private_key(tmp_path / "client.pem", kind)
+    site = ehr.site(client_id="our-client", private_key="client.pem", **fhir)
+    (tmp_path / "site.yaml").write_text(json.dumps(site))
+    ehr.keys = json.loads(
+        footwatch("subscribe", "--public-key", "--site", tmp_path / "site.yaml").stdout
+    )
+    assert "d" not in ehr.keys["keys"][0]
+    return site
+
+
+def test_catch_up_restores_every_event_of_an_outage(tmp_path, ehr):
+    site = with_smart(tmp_path, ehr, types=TYPES, history=False)
+    with gateway(tmp_path, site) as served:
+        for resource in [*diabetic(), hba1c("amended"), hba1c("deleted")]:
+            served.put(ehr.save(resource))
+        eventually(served.idle)
+    # The EHR tries to send these, and gives up.
+    for resource in [
+        ulcer(1),
+        hba1c("amended", 9),
+        hba1c("brief"),
+        *(hba1c(f"o{n}") for n in range(10)),
+    ]:
+        ehr.save(resource)
+    ehr.delete("Observation/deleted")
+    ehr.delete("Observation/brief")
+    limited = []
+
+    def limit(_, path):
+        if "_offset=6" in path and not limited:
+            limited.append(path)
+            return 429, {"Retry-After": "1"}, {}
+        return None
+
+    ehr.interfere = limit
+    with gateway(tmp_path, site) as served:
+        eventually(served.idle)
+        assert mirrors(served, ehr)
+        refused, again = (at for _, path, at in ehr.requests if path == limited[0])
+        assert (again - refused).total_seconds() >= 1
+        # What a later search finds again is not archived again.
+        before = len(served.rows())
+        served.post(b"")
+        eventually(served.idle)
+        assert len(served.rows()) == before
+
+
+def test_a_failed_catch_up_keeps_its_place_and_is_tried_again(tmp_path, ehr, monkeypatch):
+    monkeypatch.setattr("footwatch_gateway.pulling.OVERLAP_SECONDS", 1)
+    ehr.interfere = lambda *_: (403, {}, {})
+    with gateway(tmp_path, ehr.site(types=["Observation"], history=False)) as served:
+        ehr.save(hba1c("o1"))
+        eventually(lambda: len(ehr.requests) >= 4)
+        assert served.http.get("/readyz").status_code == 200
+        assert "the server answered 403" in served.command("coverage").stdout
+        ehr.interfere = lambda *_: None
+        eventually(lambda: served.held("Observation/o1"))
+
+
+@pytest.mark.parametrize("sign", ["ping", "empty", "gap", "heartbeat"])
+def test_a_sign_of_unseen_changes_starts_a_search(tmp_path, ehr, sign, monkeypatch):
+    monkeypatch.setattr("footwatch_gateway.pulling._REST_AFTER_CHANGES_SECONDS", 0)
+    ehr.has_history = sign != "ping"
+    with gateway(tmp_path, ehr.site(types=["Observation"], history=False)) as served:
+        eventually(served.idle)
+        asked = len(ehr.requests)
+        served.post(notification([ehr.save(hba1c("o1"))], 1))
+        served.post(notification([], 1, kind="heartbeat"))
+        assert served.idle() and len(ehr.requests) == asked
+        missed = ehr.save(hba1c("o2"))
+        signs = {
+            "ping": b"",
+            "empty": notification([missed], 2, "empty"),
+            "gap": notification([hba1c("o3")], 3),
+            "heartbeat": notification([], 2, kind="heartbeat"),
+        }
+        assert served.post(signs[sign]).status_code == 200
+        eventually(lambda: served.held("Observation/o2"))
+
+
+def test_named_resources_and_a_photos_binary_are_read_from_our_server_only(tmp_path, ehr):
+    binary = {"resourceType": "Binary", "id": "b1", "data": base64.b64encode(b"photo").decode()}
+    named = [ehr.save(r, 9) for r in (hba1c("o1"), hba1c("gone"), media({"url": "Binary/b1"}))]
+    ehr.save(binary, 9)
+    with gateway(tmp_path, ehr.site(types=[], history=False)) as served:
+        served.put(named[1])
+        ehr.delete("Observation/gone")
+        served.post(notification(named, 3, "id-only"))
+        blob = eventually(lambda: served.held("Binary/b1"))["url"]
+        eventually(served.idle)
+        assert served.context.blobs.get(blob) == b"photo"
+        assert (served.held("Observation/o1"), served.held("Observation/gone")) == (named[0], None)
+
+
+def test_a_next_page_on_another_host_is_not_followed(tmp_path, ehr):
+    with EhrServer() as other:
+        link = [{"relation": "next", "url": f"{other.url}/Observation"}]
+        ehr.interfere = lambda *_: (200, {}, {"resourceType": "Bundle", "link": link})
+        with gateway(tmp_path, ehr.site(types=["Observation"])) as served:
+            waiting = served.service.intake.pulls.waiting
+            assert "another host" in eventually(lambda: waiting()[0][3])
+        assert other.requests == []
+
+
+def test_a_history_is_read_on_first_sight_and_only_for_diabetes(tmp_path, ehr):
+    known = diabetic(identifier=[{"system": MRN_SYSTEM, "value": "100"}])
+    past = [hba1c(f"o{n}", days=30 * n) for n in range(1, 6)]
+    for resource in [*known, *past, patient("p2"), hba1c("theirs", patient="p2")]:
+        ehr.save(resource, 9)
+    site = ehr.site(types=[*TYPES, "Media"])
+    site["sources"]["ehr"]["hl7v2"] = FEED
+    ehr.interfere = lambda _, path: (404, {}, {}) if "Media?patient" in path else None
+    with gateway(tmp_path, site) as served:
+        backfill = served.context.bus.subscribe(events.BACKFILL, "test")
+        with closing(served.mllp()) as connection:
+            exchange(connection, oru(obr(), obx(value=9)))
+        served.put(hba1c("live", 5, patient="p2"))
+        eventually(served.idle)
+        assert served.values("hba1c") == {"ehr|Patient/p1": [8] * 5 + [9], "ehr|Patient/p2": [5]}
+        seen = []
+        eventually(
+            lambda: (
+                seen.extend(backfill.poll(99, 0.1))
+                or sum(b"ImportComplete" in m.header for m in seen) == 4
+            )
+        )
+        served.put(condition("E11.9", 0, patient="p2"))
+        eventually(lambda: served.held("Observation/theirs"))
+
+
+def test_a_server_that_needs_a_patient_is_asked_about_each_one_followed(tmp_path, ehr):
+    ehr.needs_patient, ehr.has_history = True, False
+    with gateway(
+        tmp_path, ehr.site(types=TYPES, per_patient=True, catch_up_minutes=0.005)
+    ) as served:
+        served.post([ehr.save(resource) for resource in diabetic()])
+        eventually(
+            lambda: any("Observation?patient=p1&_last" in path for _, path, _ in ehr.requests)
+        )
+        ehr.save(hba1c("o1"))
+        eventually(lambda: served.held("Observation/o1"))
+
+
+@pytest.mark.parametrize("key", ["rsa", "ec"])
+def test_write_back_signs_in_and_tells_a_refusal_from_a_passing_fault(tmp_path, ehr, key):
+    sent = bundle([hba1c("footwatch-1")], "transaction")
+    request = WriteBackRequest(source="ehr", fhir_json=json.dumps(sent).encode())
+    with gateway(tmp_path, with_smart(tmp_path, ehr, key, types=[])) as served:
+        write = served.service.WriteBack
+        write(request, None)
+        write(request, None)
+        assert len(ehr.tokens) == 1
+        ehr.tokens.clear()
+        write(request, None)
+        assert [body for _, body in ehr.transactions] == [sent] * 3
+        for status, error in [
+            (422, InvalidRequest),
+            (401, OSError),
+            (500, OSError),
+            (429, OSError),
+        ]:
+            ehr.interfere = lambda *_, status=status: (status, {}, {})
+            with pytest.raises(error, match=str(status)):
+                write(request, None)
+        with pytest.raises(InvalidRequest, match="no FHIR server"):
+            write(WriteBackRequest(source="other"), None)
+
+
+def test_write_back_with_a_bearer_token(tmp_path, ehr, monkeypatch):
+    monkeypatch.setenv("EHR_TOKEN", "theirs")
+    with gateway(tmp_path, ehr.site(token_env="EHR_TOKEN", types=[])) as served:
+        served.service.WriteBack(WriteBackRequest(source="ehr", fhir_json=b"{}"), None)
+    assert ehr.transactions == [("Bearer theirs", {})]
+
+
+def test_subscribe_creates_once_and_then_renews(tmp_path, ehr):
+    from fhir.resources.R4B.subscription import Subscription
+
+    (site := tmp_path / "site.yaml").write_text(json.dumps(ehr.site()))
+    command = ["subscribe", "--site", site, "--url", "https://footwatch.example"]
+    assert footwatch(*command).stdout.count("created") == 12
+    assert footwatch(*command).stdout.count("renewed") == 12
+    footwatch(*command, "--topic", "https://ehr.example/topic", "--content", "id-only")
+    held = [Subscription.model_validate(it) for it in ehr.current("Subscription").values()]
+    assert len(held) == 13 and "Observation?" in {it.criteria for it in held}
+    assert {(it.channel.endpoint, *it.channel.header) for it in held} == {
+        ("https://footwatch.example/fhir", f"Authorization: Bearer {TOKEN}")
+    }
+    assert held[-1].channel.payload__ext.extension[0].valueCode == "id-only"
+
+
+def test_a_bulk_import_goes_on_from_where_it_stopped(tmp_path, ehr):
+    for resource in [*diabetic(), hba1c("o1"), hba1c("o2")]:
+        ehr.save(resource, 9)
+    with gateway(tmp_path, with_smart(tmp_path, ehr, types=TYPES)) as served:
+        ehr.interfere = lambda _, path: (500, {}, {}) if path.endswith("export/Patient") else None
+        stopped = served.command("import", "--bulk", "--group", "feet")
+        assert stopped.exit_code == 2 and "will go on" in stopped.stderr
+        ehr.interfere = lambda *_: None
+        resumed = served.command("import", "--bulk", "--group", "feet")
+        assert (resumed.exit_code, resumed.stdout) == (0, "import complete for 1 patients\n")
+        assert mirrors(served, ehr) and len(served.rows()) == 4
+        assert len({row.import_id for row in served.rows()}) == 1
+    assert sum("/Group/feet/$export" in path for _, path, _ in ehr.requests) == 1
+    assert list((tmp_path / "data" / "imports").iterdir()) == []
+
+
+@pytest.mark.postgres
+def test_pulls_and_withdrawals_on_postgresql(tmp_path, ehr, postgres):
+    for resource in [*diabetic(), hba1c("past")]:
+        ehr.save(resource, 9)
+    site = ehr.site(types=TYPES)
+    site["sources"]["ehr"]["hl7v2"] = FEED
+    with gateway(tmp_path, site, database_url=postgres) as served:
+        served.post(notification([ehr.save(hba1c("named"), 9)], 5, "id-only"))
+        ehr.save(hba1c("missed"))
+        served.post(b"")
+        eventually(lambda: mirrors(served, ehr) and served.idle())
+        with closing(served.mllp()) as connection:
+            exchange(connection, oru(obr(), obx(), days=0.5))
+            assert len(served.values("hba1c")) == 2
+            exchange(connection, oru(obr(f25="X")))
+        assert served.values("hba1c") == {"ehr|Patient/p1": [8, 8, 8]}
