@@ -15,15 +15,23 @@ Floats = NDArray[np.float32]
 # Older visits still count, through the path's rate and the change since the first area.
 MOST_VISITS = 12
 
+# The signs that are followed from visit to visit. In each, higher is worse.
+SIGNS = ("exudate", "bed_deficit", "dead_tissue")
+
+
+def _sign_columns(sign: str) -> tuple[str, ...]:
+    return sign, f"{sign}_last", f"{sign}_rose", f"{sign}_unusual"
+
+
 # The columns, grouped under the names by which a forecast explains itself.
 VISIT_INPUTS = {
     "Time between visits": ("gap", "time_in_care"),
     "Area": ("area", "area_from_photo"),
     "Change in area": ("area_step", "area_since_first", "path_rate", "path_residual", "closure"),
     "Depth": ("depth",),
-    "Exudate": ("exudate", "exudate_rose"),
-    "Wound-bed score": ("bed_deficit", "bed_deficit_rose"),
-    "Tissue": ("dead_tissue", "dead_tissue_rose", "necrosis"),
+    "Exudate": _sign_columns("exudate"),
+    "Wound-bed score": _sign_columns("bed_deficit"),
+    "Tissue": (*_sign_columns("dead_tissue"), "necrosis"),
     "Surrounding skin": ("damaged_skin",),
     "Infection": ("infected",),
     "Debridement": ("debrided",),
@@ -41,8 +49,6 @@ CHART_INPUTS = {
     "heel": "Site",
 }
 VISIT_COLUMNS = [column for columns in VISIT_INPUTS.values() for column in columns]
-# The signs that are followed from visit to visit. In each, higher is worse.
-SIGNS = ("exudate", "bed_deficit", "dead_tissue")
 
 
 @dataclass(frozen=True)
@@ -85,15 +91,24 @@ def _visit_rows(course: Course) -> list[list[float | None]]:
         for index, estimate in enumerate(path)
     }
     rows, visits = [], course.visits
+    carried: dict[str, float | None] = {}
+    usual: dict[str, float] = {}
     for index, (visit, rose) in enumerate(zip(visits, rises(visits), strict=True)):
+        signs = signs_of(visit)
+        for sign, value in signs.items():
+            if value is not None:
+                usual[sign] = 0.7 * usual.get(sign, value) + 0.3 * value
+                carried |= zip(
+                    _sign_columns(sign)[1:], (value, rose[sign], value - usual[sign]), strict=True
+                )
         row = {
             "gap": math.log((visit.day - visits[index - 1].day).days) if index else None,
             "time_in_care": math.log1p((visit.day - visits[0].day).days / 7),
             **(sizes.get((visit.area.method, visit.day), {}) if visit.area else {}),
             "area_from_photo": visit.area.method == PHOTO if visit.area else None,
             "depth": visit.number("wound_depth"),
-            **signs_of(visit),
-            **{f"{sign}_rose": rose[sign] for sign in SIGNS},
+            **signs,
+            **carried,
             "necrosis": visit.share("necrosis"),
             "damaged_skin": visit.skin != {"intact"} if visit.skin else None,
             "infected": visit.infected,

@@ -1,10 +1,14 @@
 """The healing service."""
 
+from functools import partial
+
+from footwatch.registry.serving import CurrentModel
+from footwatch.registry.store import Registry
 from footwatch.runtime.model_service import ModelService
 from footwatch.runtime.service import Context
 from footwatch_healing.model import HealingModel
 
 
 def build(context: Context) -> ModelService:
-    model = HealingModel(context.site)
-    return ModelService(context, lambda: model)
+    registry = Registry(context.blobs, HealingModel.name)
+    return ModelService(context, CurrentModel(registry, partial(HealingModel, context.site)))

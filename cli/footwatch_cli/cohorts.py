@@ -1,0 +1,84 @@
+"""The record that a site trains on: the gateway's archive, exported files or sheets."""
+
+import csv
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+import msgspec
+
+from footwatch import events
+from footwatch.fhir.reader import FactReader, InvalidResource
+from footwatch.registry import sheets
+from footwatch.registry.history import History
+from footwatch.registry.sheet_record import SheetRecord
+from footwatch.registry.study import Refusal, Say
+from footwatch.runtime.service import Context
+from footwatch.site import DEFAULT_SOURCE
+from footwatch_cli.sources import archive_of, printable
+from footwatch_gateway.admission import Admitted, Rejected, judge, ranks
+from footwatch_gateway.archive import envelope
+from footwatch_gateway.files import documents
+from footwatch_gateway.hl7v2.withdrawals import Names, with_deletes
+
+# An envelope, its body, and when it was received.
+Event = tuple[events.Envelope, bytes, datetime | None]
+
+
+def read_events(
+    context: Context, paths: list[Path], day_first: bool | None, say: Say
+) -> Iterator[Event]:
+    if not paths:
+        for row in archive_of(context).rows():
+            yield envelope(row), row.body, datetime.fromtimestamp(row.received_at, UTC)
+        return
+    tables = [path for path in paths if path.suffix.lower() in sheets.ENDINGS]
+    for path in tables:
+        yield from _from_sheet(path, context.reader, day_first, say)
+    if files := [path for path in paths if path not in tables]:
+        yield from _from_files(files, context.reader, say)
+
+
+def fill(history: History, read: Iterator[Event], say: Say) -> None:
+    unreadable = 0
+    for event in read:
+        try:
+            history.add(*event)
+        except (InvalidResource, ValueError):
+            unreadable += 1
+    if unreadable:
+        say(f"{unreadable:,} events could not be read, and are left out.")
+
+
+def _from_sheet(
+    path: Path, reader: FactReader, day_first: bool | None, say: Say
+) -> Iterator[Event]:
+    try:
+        sheet = SheetRecord(path, reader.terms, day_first)
+        if sheet.unused:
+            say(printable(f"{path}: these columns are not used: {', '.join(sheet.unused)}"))
+        for resource in sheet.resources():
+            name = f"{resource['resourceType']}/{resource['id']}"
+            yield events.Envelope(DEFAULT_SOURCE, name, b""), msgspec.json.encode(resource), None
+    except (sheets.BadSheet, csv.Error) as error:
+        raise Refusal(printable(f"{path}: {error}")) from error
+
+
+def _from_files(paths: list[Path], reader: FactReader, say: Say) -> Iterator[Event]:
+    names, sequence = Names(), count()
+    versions: dict[str, int] = {}
+    for file, document in documents(paths, reader.site.source(DEFAULT_SOURCE).hl7v2):
+        entries = with_deletes(document.entries, names.starting)
+        # No photo is analysed here, so its bytes need not be kept.
+        verdicts = [
+            judge(entry, DEFAULT_SOURCE, reader, lambda _: "elsewhere") for entry in entries
+        ]
+        if refused := [v for v in verdicts if isinstance(v, Rejected)]:
+            first = refused[0].entry.explain(refused[0].reason)
+            say(printable(f"{file}: {len(refused):,} left out, such as {first}"))
+        batch = [verdict for verdict in verdicts if isinstance(verdict, Admitted)]
+        for item, rank in zip(batch, ranks(batch, versions, datetime.now(UTC)), strict=True):
+            names.add(item.entry.resource)
+            stamp = events.stamp(rank, next(sequence))
+            yield events.Envelope(DEFAULT_SOURCE, item.entry.resource, stamp), item.body, None

@@ -1,0 +1,122 @@
+"""Scores the area's path and the worsening rule on simulated wounds, and writes their card."""
+
+from collections.abc import Iterator
+from dataclasses import astuple
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import binomtest
+
+from footwatch.learning.cards import table, write_card
+from footwatch.registry.history import Timeline
+from footwatch.registry.scores import Scorer
+from footwatch.site import Site
+from footwatch_healing.model import HealingModel
+from footwatch_healing.training import hospitals
+from footwatch_healing.training import worsening_trial as trial
+from footwatch_healing.training.realism import rates
+
+_WOUNDS, _CASES = 2000, 4000
+_THRESHOLDS = (1.5, 2, 2.5, 3, 3.5, 4)
+
+
+def evaluate_path(cards: Path) -> str:
+    model = HealingModel(Site())
+    default = model.settings.worsening_threshold
+    steady = [trial.steady(_WOUNDS, 0.1, by) for by in (trial.HEALING, (0.05, 0.05), (0, 0))]
+    turning = trial.turning(_WOUNDS, 0.1)
+    blocks = [
+        "# The area's path, and worsening",
+        "**Every figure here is from simulated wounds.** The path's priors are published rates,"
+        " and nothing in it is fitted. The worsening threshold was chosen on wounds like these."
+        " Brackets hold 95% intervals. `footwatch evaluate healing-path` writes this card.",
+        "## The 90% band, simulated",
+        "Each area is forecast from the visits before it. The error is the mean absolute gap in log"
+        " area, and the baseline is that the area stays as it was. Closure is scored from the third"
+        " area, against the shrinkage so far.",
+        table(
+            [
+                "Hospital",
+                "Covered",
+                "Error",
+                "Baseline error",
+                "AUC, closed in 12 weeks",
+                "Baseline AUC",
+            ],
+            ([name, *_scores(model, timelines)] for name, timelines in hospitals.others()),
+        ),
+        "## False alarms and misses, simulated",
+        f"{_WOUNDS:,} wounds a column, with a median first area of 4 cm², 10% measuring noise and"
+        " twelve weekly visits. A healing wound shrinks by a steady 5% to 20% a week. A growing one"
+        " heals like that for up to nine weeks and then grows 25% a visit. The default threshold is"
+        f" {default:g}.",
+        table(
+            [
+                "Threshold",
+                "Healing: ever flagged",
+                "Slowest healers (5%)",
+                "Unchanging",
+                "Growing: caught in two visits",
+            ],
+            (
+                [
+                    f"{threshold:g}",
+                    *(_share(trial.ever_flagged(paths, threshold)) for paths in steady),
+                    _share(trial.caught(turning, threshold)),
+                ]
+                for threshold in _THRESHOLDS
+            ),
+        ),
+        "With other noise, and the site's `measuring_error` left at 10%:",
+        table(
+            ["Noise", "Healing: ever flagged", "Growing: caught in two visits"],
+            (
+                [
+                    f"{noise:.0%}",
+                    _share(trial.ever_flagged(trial.steady(_WOUNDS, noise), default)),
+                    _share(trial.caught(trial.turning(_WOUNDS, noise), default)),
+                ]
+                for noise in (0.05, 0.15, 0.2)
+            ),
+        ),
+        "## The simulator beside the published rates",
+        f"{_CASES:,} patients. It was tuned to these rates, so agreement is no validation.",
+        table(
+            ["Outcome", "Published", "Source", "Simulated"],
+            (
+                [r.outcome, f"{r.published:.1%}", r.source, _share(r.happened)]
+                for r in rates(_CASES)
+            ),
+        ),
+    ]
+    return write_card(cards / "healing-path.md", blocks)
+
+
+def _scores(model: HealingModel, timelines: list[Timeline]) -> Iterator[str]:
+    owners, steps, closers, closures = [], [], [], []
+    for timeline in timelines:
+        (course,) = model.courses(timeline.latest())
+        (path,) = course.paths.values()
+        for known, then in pairwise(path):
+            expected, low, high = astuple(known.band(then.area.day))
+            errors = np.abs(np.log(then.area.cm2 / np.array([expected, known.area.cm2])))
+            owners.append(timeline.patient)
+            steps.append([low <= then.area.cm2 <= high, *errors])
+        if len(path) > 2 and (timeline.until - path[2].area.day).days >= 84:
+            ended = course.wound.ended if course.wound.healed else None
+            closed = bool(ended and (ended.date() - path[2].area.day).days <= 84)
+            closers.append(timeline.patient)
+            closures.append([closed, path[2].closure(12), -path[2].area.cm2 / path[0].area.cm2])
+    covered, *errors = np.array(steps).T
+    scorer = Scorer(owners, covered)
+    yield f"{scorer.mean(covered):.1%}"
+    yield from (f"{scorer.mean(error):.3f}" for error in errors)
+    happened, *chances = np.array(closures).T
+    yield from (f"{Scorer(closers, happened).auc(chance):.3f}" for chance in chances)
+
+
+def _share(outcomes: list[bool]) -> str:
+    test = binomtest(sum(outcomes), len(outcomes))
+    low, high = test.proportion_ci(method="wilson")
+    return f"{test.statistic:.1%} ({low:.1%} to {high:.1%})"

@@ -1,0 +1,136 @@
+"""The healing cohort: a prediction at each visit to an open wound, and what followed."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+
+import numpy as np
+
+from footwatch.registry.history import Timeline
+from footwatch.registry.study import Chances, Example, Outcome, Say, subgroups
+from footwatch.site import Site
+from footwatch.v1.assessment_pb2 import Assessment
+from footwatch_healing.course import Course
+from footwatch_healing.inputs import SIGNS, inputs_of, rises
+from footwatch_healing.model import HealingModel
+from footwatch_healing.sequence import HORIZONS, OUTCOMES, SequenceModel
+
+LARGER = 1.1
+# A visit later than this is no longer the "next" one.
+_NEXT_VISIT_DAYS = 42
+_USUAL_GAP_DAYS = 10
+# After this many visits only every third is used, so that a few slow wounds do not fill the cohort.
+_EVERY_VISIT = 8
+
+
+class HealingStudy:
+    outcomes = (
+        Outcome("worse", "Worse at the next visit", 0.3),
+        *(
+            Outcome(f"healed_{n}w", f"Healed by {n} weeks", 0.7, good=True, decisive=n == 12)
+            for n in HORIZONS
+        ),
+    )
+    measures = HealingModel.measures
+
+    def __init__(self, site: Site) -> None:
+        self.model = HealingModel(site)
+
+    def examples(self, timeline: Timeline) -> Iterator[Example]:
+        for whole in self.model.courses(timeline.latest()):
+            visits, rose = whole.visits, rises(whole.visits)
+            diagnoses = [diagnosis.resource for diagnosis in whole.wound.diagnoses]
+            for index, visit in enumerate(visits):
+                ended = whole.wound.ended and whole.chart.day(whole.wound.ended) <= visit.day
+                if ended or (index > _EVERY_VISIT and index % 3):
+                    continue
+                charted = {value.resource for value in visit.values.values()}
+                charts = timeline.on(visit.day, still_open=diagnoses)
+                for course in (c for chart in charts for c in self.model.courses(chart)):
+                    if not course.current or charted.isdisjoint(
+                        v.resource for v in course.wound.values
+                    ):
+                        continue
+                    outcomes = _healed(whole, visit.day, timeline.until) | _worse(whole, index)
+                    following = visits[index + 1 : index + 2]
+                    gap = (following[0].day - visit.day).days if following else _USUAL_GAP_DAYS
+                    if following and gap <= _NEXT_VISIT_DAYS:
+                        outcomes |= {f"{sign}_worse": rose[index + 1][sign] for sign in SIGNS}
+                    yield Example(
+                        timeline.patient,
+                        visit.day,
+                        min(gap, _NEXT_VISIT_DAYS),
+                        inputs_of(course),
+                        {name: float(held) for name, held in outcomes.items() if held is not None},
+                        _by_the_path(course),
+                        subgroups(course.chart) | _artery_disease(course),
+                    )
+
+    def fit(self, examples: Sequence[Example], basis: str, say: Say) -> bytes:
+        from footwatch_healing.training.fitting import fit_sequence
+
+        return fit_sequence(examples, basis, say)
+
+    def check(self, trained: bytes) -> None:
+        SequenceModel(trained)
+
+    def predict(self, trained: bytes, examples: Sequence[Example]) -> Chances:
+        model, inputs = SequenceModel(trained), [example.inputs for example in examples]
+        parts = [model.predict(inputs[at : at + 4096]) for at in range(0, len(inputs), 4096)]
+        chances = np.concatenate(parts).astype(float)
+        return {name: chances[:, OUTCOMES.index(name)] for name in model.learnt}
+
+    def figures(self, assessment: Assessment) -> dict[tuple[str, str], float]:
+        figures = {}
+        for wound in assessment.healing.wounds:
+            for by in (*wound.path.closure, *wound.sequence.healed):
+                figures[f"healed_{by.weeks}w", wound.id] = by.chance
+            if wound.sequence.HasField("worse_next_visit"):
+                figures["worse", wound.id] = wound.sequence.worse_next_visit
+        return figures
+
+
+def _healed(whole: Course, day: date, until: date) -> dict[str, bool | None]:
+    """Amputation and death count as not healed. A wound lost to follow-up is unknown."""
+    wound, chart = whole.wound, whole.chart
+    ended = chart.day(wound.ended) if wound.ended else None
+    died = chart.day(chart.person.died) if chart.person and chart.person.died else None
+    outcomes: dict[str, bool | None] = {}
+    # Near the record's end only the quick healers would be known, so nobody counts.
+    for weeks in (n for n in HORIZONS if day + timedelta(weeks=n) <= until):
+        horizon = day + timedelta(weeks=weeks)
+        if ended:
+            outcomes[f"healed_{weeks}w"] = wound.healed and ended <= horizon
+        elif whole.visits[-1].day >= horizon or (died and died <= horizon):
+            outcomes[f"healed_{weeks}w"] = False
+    return outcomes
+
+
+def _worse(whole: Course, index: int) -> dict[str, bool | None]:
+    now, wound = whole.visits[index], whole.wound
+    soon = now.day + timedelta(days=_NEXT_VISIT_DAYS)
+    then = next((visit for visit in whole.visits[index + 1 :] if visit.day <= soon), None)
+    if wound.ended and whole.chart.day(wound.ended) <= (then.day if then else soon):
+        return {"worse": not wound.healed}
+    if then is None:
+        return {}
+    if then.infected and not now.infected:
+        return {"worse": True}
+    for series in whole.series:
+        areas = {area.day: area for area in series}
+        if (before := areas.get(now.day)) and (after := areas.get(then.day)):
+            return {"worse": after.cm2 > LARGER * before.cm2 and not after.after_debridement}
+    return {}
+
+
+def _by_the_path(course: Course) -> dict[str, float]:
+    """Until a site has a model of its own, the area's path is the forecast in use."""
+    if not course.latest or not (path := course.paths[course.latest.method]):
+        return {}
+    last = path[-1]
+    closure = {f"healed_{weeks}w": last.closure(weeks) for weeks in HORIZONS}
+    return closure | {"worse": last.exceeds(LARGER * last.area.cm2, _USUAL_GAP_DAYS / 7)}
+
+
+def _artery_disease(course: Course) -> dict[str, str]:
+    present = course.profile.feet.artery_disease.present
+    return {"Artery disease": "present" if present else "not recorded or absent"}

@@ -1,0 +1,119 @@
+"""A CSV or Excel sheet as rows of text under its header, and the dates in it."""
+
+import csv
+import io
+import re
+import unicodedata
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, date, datetime, timedelta
+from itertools import chain, islice
+from pathlib import Path
+
+import charset_normalizer
+from dateutil import parser
+
+ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls")
+LARGEST_FILE, MOST_ROWS = 200 << 20, 1_000_000
+_TITLE_ROWS = 30
+_IN_NUMBERS = re.compile(r"(\d{1,2})[./-] ?(\d{1,2})[./-] ?\d{2}")
+_WITH_EXPONENT = re.compile(r"\d([.,]\d+)?[eE](-0[0-3]|\+0[0-3])")
+_EXCEL_DAY_0 = date(1899, 12, 30)
+
+# A line's number and its cells.
+Row = tuple[int, list[str]]
+
+
+class BadSheet(ValueError):
+    """The message names the line and the cause."""
+
+
+def read_rows(path: Path, is_header: Callable[[list[str]], bool]) -> tuple[list[str], list[Row]]:
+    if path.stat().st_size > LARGEST_FILE:
+        raise BadSheet(f"it is over {LARGEST_FILE >> 20} MB")
+    tables = _workbook(path) if path.suffix.lower().startswith(".xls") else _delimited(path)
+    for table in tables:
+        rows = ((number, list(map(_tidy, cells))) for number, cells in table)
+        header = next((cells for _, cells in islice(rows, _TITLE_ROWS) if is_header(cells)), None)
+        if header:
+            body = list(islice(rows, MOST_ROWS + 1))
+            if len(body) > MOST_ROWS:
+                raise BadSheet(f"it has over {MOST_ROWS:,} rows")
+            # A lone cell is a note, and a page break may repeat the header.
+            return header, [r for r in body if sum(map(bool, r[1])) > 1 and r[1] != header]
+    raise BadSheet("it has no header row with the columns 'patient' and 'date'")
+
+
+def _tidy(cell: str) -> str:
+    if _WITH_EXPONENT.fullmatch(cell):
+        return f"{float(cell.replace(',', '.')):.10g}"
+    return " ".join(unicodedata.normalize("NFKC", cell).replace("\0", "").split())
+
+
+def _delimited(path: Path) -> Iterator[Iterable[Row]]:
+    text = str(charset_normalizer.from_path(path).best() or "").removeprefix("\ufeff")
+    for separator in ",;\t|":
+        lines = io.StringIO(text, newline=None)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        yield ((reader.line_num, cells) for cells in reader)
+
+
+def _workbook(path: Path) -> Iterator[Iterable[Row]]:
+    from openpyxl import load_workbook
+
+    try:
+        with zipfile.ZipFile(path) as packed:
+            if sum(part.file_size for part in packed.infolist()) > 10 * LARGEST_FILE:
+                raise BadSheet(f"it unpacks to over {10 * LARGEST_FILE >> 20} MB")
+        book = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+    except (zipfile.BadZipFile, KeyError) as error:
+        raise BadSheet("it is not an .xlsx workbook; save it as one, or as CSV") from error
+    for sheet in book.worksheets:
+        yield enumerate(([_text(c.value, c.number_format) for c in row] for row in sheet.rows), 1)
+
+
+def _text(value: object, style: str | None) -> str:
+    if isinstance(value, int | float) and "%" in (style or ""):
+        return f"{value * 100:.10g} %"
+    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+class Dates:
+    """Whether the day or the month comes first is settled once, by all of a sheet's dates."""
+
+    def __init__(self, cells: Iterable[str], day_first: bool | None) -> None:
+        pairs = [tuple(map(int, m.groups())) for cell in cells if (m := _IN_NUMBERS.match(cell))]
+        shown = {a > 12 for a, b in pairs if max(a, b) > 12}
+        orders = set(chain(shown, [] if day_first is None else [day_first]))
+        if len(orders) > 1:
+            raise BadSheet("its dates put the day first in some places and the month in others")
+        self._day_first = next(iter(orders), None)
+        self._today = datetime.now(UTC).date() + timedelta(days=1)
+        self._read: dict[str, date] = {}
+
+    def read(self, cell: str) -> date:
+        if cell not in self._read:
+            self._read[cell] = self._parse(cell)
+        return self._read[cell]
+
+    def _parse(self, cell: str) -> date:
+        numbers = _IN_NUMBERS.match(cell)
+        if numbers and self._day_first is None and int(numbers[1]) != int(numbers[2]):
+            raise BadSheet(f"{cell!r} could be either way round; give --day-first or --month-first")
+        if re.fullmatch(r"\d{5}([.,]\d+)?", cell):
+            day = _EXCEL_DAY_0 + timedelta(days=int(cell[:5]))
+        else:
+            day_first = bool(self._day_first if numbers else False)
+            try:
+                # Whatever the text leaves out comes from the default, so the two then differ.
+                (day,) = {
+                    parser.parse(cell, default=default, dayfirst=day_first, ignoretz=True).date()
+                    for default in (datetime.min, datetime.min.replace(2000, 3, 2))  # noqa: DTZ901
+                }
+            except (ValueError, OverflowError):
+                raise BadSheet(f"{cell[:40]!r} is not a whole date; write YYYY-MM-DD") from None
+            if day > self._today and str(day.year) not in cell and day.year - self._today.year > 1:
+                day = day.replace(year=day.year - 100)
+        if not date(1890, 1, 1) < day <= self._today:
+            raise BadSheet(f"{cell[:40]!r} is in the future, or too long ago")
+        return day
