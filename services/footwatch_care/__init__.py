@@ -1,0 +1,1 @@
+"""The care service: alerts, their delivery, and what the care team sees."""

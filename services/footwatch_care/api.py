@@ -1,0 +1,90 @@
+"""The /api routes and the gRPC service: what other programs read."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+
+from footwatch.assessing import from_key, to_key
+from footwatch.report import Json, patient_report
+from footwatch.runtime.auth import holder
+from footwatch.v1 import care_pb2
+from footwatch_care import records
+from footwatch_care.desk import Desk
+from footwatch_care.notices import alert_report, iso
+from footwatch_care.tables import alerts
+from footwatch_care.worklist import active_alerts
+
+LONGEST_PAGE = 1_000
+
+
+def api_router(desk: Desk, token: str) -> APIRouter:
+    async def authorised(request: Request) -> None:
+        if not holder(request.headers.get("authorization"), {"api": token}):
+            raise HTTPException(401, "send the API token", {"WWW-Authenticate": "Bearer"})
+
+    router = APIRouter(prefix="/api", dependencies=[Depends(authorised)])
+
+    @router.get("/patients/{patient_id}", response_model=None)
+    def patient(patient_id: str, source: str | None = None) -> Json:
+        with desk.database.write() as connection:
+            found = records.find_patients(connection, records.reference_of(patient_id), source)
+            if len(found) > 1:
+                sources = ", ".join(to_key(key).source for key in found)
+                raise HTTPException(409, f"this id is in use at {sources}; add ?source=")
+            held = records.current_assessments(connection, found[0]) if found else {}
+            if not held:
+                raise HTTPException(404, "no patient with diabetes has this id")
+            standing = connection.execute(active_alerts().where(alerts.c.patient == found[0])).all()
+            records.record_audit(connection, desk.clock(), "api", "view", found[0])
+        listed = [alert_report(records.alert_from(row)) for row in standing]
+        return patient_report(held.values()) | {"alerts": listed}
+
+    @router.get("/alerts", response_model=None)
+    def standing_alerts(
+        request: Request,
+        response: Response,
+        limit: Annotated[int, Query(ge=1, le=LONGEST_PAGE)] = LONGEST_PAGE,
+        offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    ) -> list[Json]:
+        with desk.database.read() as connection:
+            rows = connection.execute(active_alerts().limit(limit + 1).offset(offset)).all()
+        if len(rows) > limit:
+            following = f"{request.url.path}?limit={limit}&offset={offset + limit}"
+            response.headers["Link"] = f'<{following}>; rel="next"'
+        return [alert_report(records.alert_from(row)) for row in rows[:limit]]
+
+    @router.get("/alerts/{alert_id}", response_model=None)
+    def one_alert(alert_id: str) -> Json:
+        with desk.database.write() as connection:
+            if not (alert := records.load_alert(connection, alert_id)):
+                raise HTTPException(404, "there is no such alert")
+            records.record_audit(connection, desk.clock(), "api", "view", alert.patient, alert.id)
+        return alert_report(alert)
+
+    return router
+
+
+class CareRpc:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+
+    def ListAlerts(
+        self, request: care_pb2.ListAlertsRequest, _: object
+    ) -> care_pb2.ListAlertsResponse:
+        query = active_alerts().limit(min(request.limit or LONGEST_PAGE, LONGEST_PAGE))
+        if request.HasField("patient"):
+            query = query.where(alerts.c.patient == from_key(request.patient))
+        with self._desk.database.read() as connection:
+            found = map(records.alert_from, connection.execute(query.offset(request.offset)).all())
+        return care_pb2.ListAlertsResponse(
+            alerts=[
+                care_pb2.Alert(
+                    id=alert.id,
+                    patient=to_key(alert.patient),
+                    finding=alert.finding,
+                    state=alert.status,
+                    raised=iso(alert.raised_at),
+                )
+                for alert in found
+            ]
+        )

@@ -1,0 +1,189 @@
+"""Every change to alerts: from assessments, from people and from the clock.
+
+Each is one transaction, which holds the patients' locks and queues what must be sent.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import sqlalchemy as sa
+
+from footwatch.assessing import from_key
+from footwatch.runtime import metrics
+from footwatch.store.database import Database
+from footwatch.v1.assessment_pb2 import Assessment
+from footwatch_care import records, tables
+from footwatch_care.alerts import Alert, Ending, Event, reconcile
+from footwatch_care.directory import index_patients
+from footwatch_care.notices import Notices
+from footwatch_care.settings import WRITE_BACK, CareSettings
+
+# What each goal of care quiets.
+GOALS = {
+    "heal": (),
+    "maintenance": ("not_healing",),
+    "palliative": ("not_healing", "worsening", "visit_overdue"),
+}
+# How long the survivor of a merge can take over the alerts of the record that it replaced.
+_ADOPTION_SECONDS = 3_600
+_WRITE_BACK_DELAY_SECONDS = 2
+
+Changes = list[tuple[Alert, Event | None]]
+alerts = tables.alerts
+
+
+class Desk:
+    def __init__(self, database: Database, care: CareSettings, notices: Notices) -> None:
+        self.database, self._care, self._notices = database, care, notices
+        self.clock: Callable[[], float] = time.time
+        self.on_change: Callable[[], None] = lambda: None
+
+    def receive(self, batch: Sequence[Assessment]) -> None:
+        """Keeps the highest revision from each service, and reconciles its findings."""
+        newest = {
+            (from_key(it.patient), it.service): it for it in sorted(batch, key=lambda a: a.revision)
+        }
+        if not all(service and it.patient.reference for (_, service), it in newest.items()):
+            raise ValueError("an assessment names no patient or no service")
+        merged = {from_key(key) for it in newest.values() for key in it.also_known_as}
+        patients = {patient for patient, _ in newest}
+        with self._changing(patients | merged) as (connection, changes):
+            held = records.load_assessments(connection, patients)
+            fresh = [
+                it
+                for (patient, service), it in newest.items()
+                if service not in held[patient] or it.revision > held[patient][service].revision
+            ]
+            if not fresh:
+                return
+            rows = []
+            for it in fresh:
+                held[patient := from_key(it.patient)][it.service] = it
+                stored = {"revision": it.revision, "body": it.SerializeToString()}
+                rows.append({"patient": patient, "service": it.service, **stored})
+            connection.execute(self.database.upsert(tables.assessments), rows)
+            changed = {
+                patient: held[patient] for patient in map(from_key, (a.patient for a in fresh))
+            }
+            index_patients(self.database, connection, changed)
+            changes += self._reconcile(connection, fresh)
+            self._queue_write_back(connection, changed)
+
+    def act(
+        self, seen: Alert, user: str, action: str, change: Callable[[Alert, float], None]
+    ) -> None:
+        """Applies what a person did to the alert as it is now. Raises NotAllowed."""
+        with self._changing([seen.patient]) as (connection, changes):
+            (alert,) = records.load_alerts(connection, alerts.c.id == seen.id)
+            change(alert, now := self.clock())
+            detail = f"{alert.finding.kind} {alert.id} {alert.note}".strip()
+            records.record_audit(connection, now, user, action, alert.patient, detail)
+            changes.append((alert, None))
+
+    def plan(
+        self, patient: str, user: str, wound: str, items: Mapping[str, Mapping[str, str]]
+    ) -> None:
+        """Saves a wound's checklist and goal. The goal takes effect at once."""
+        about = {"source": patient.partition("|")[0], "wound": wound, "patient": patient}
+        with self._changing([patient]) as (connection, changes):
+            rows = [{**about, "item": item, **entry} for item, entry in items.items()]
+            connection.execute(self.database.upsert(tables.plans), rows)
+            detail = "; ".join(
+                f"{item}: {' '.join(e.values()).strip()}" for item, e in items.items()
+            )
+            records.record_audit(
+                connection, self.clock(), user, "plan", patient, f"{wound} {detail}"
+            )
+            held = records.load_assessments(connection, [patient])[patient]
+            changes += self._reconcile(connection, list(held.values()))
+
+    def follow_up(self, was_retracted: Callable[[Alert], bool]) -> bool:
+        """Escalates, wakes and brings back the alerts whose time has come, and reports endings."""
+        due = alerts.c.check_at <= self.clock()
+        with self.database.read() as connection:
+            rows = connection.execute(
+                alerts.select().where(due).order_by(alerts.c.check_at).limit(20)
+            )
+            waiting = list(map(records.alert_from, rows))
+        if not waiting:
+            return False
+        withdrawn = {a.id for a in waiting if a.ended == "resolved" and was_retracted(a)}
+        with self._changing({alert.patient for alert in waiting}) as (connection, changes):
+            ids = alerts.c.id.in_([alert.id for alert in waiting])
+            for alert in records.load_alerts(connection, ids, due):
+                if alert.id in withdrawn:
+                    alert.ended = "withdrawn"
+                changes.append((alert, alert.tick(self.clock())))
+        return True
+
+    def end_silence(self) -> None:
+        """The alerts that were raised in silent mode, and are still open, now go out."""
+        unheard = (alerts.c.notices == 0) & (alerts.c.state == "open") & alerts.c.place.is_not(None)
+        with self.database.write() as connection:
+            connection.execute(alerts.update().where(unheard).values(check_at=0))
+
+    @contextmanager
+    def _changing(self, patients: Collection[str]) -> Iterator[tuple[sa.Connection, Changes]]:
+        changes: Changes = []
+        with self.database.write() as connection:
+            records.lock_patients(self.database, connection, patients)
+            yield connection, changes
+            self._notices.queue(connection, changes, self.clock())
+            records.save_alerts(self.database, connection, (alert for alert, _ in changes))
+            self._queue_write_back(connection, {alert.patient for alert, _ in changes})
+        for alert, event in changes:
+            if event == "raised":
+                metrics.ALERTS.labels(alert.finding.kind, alert.finding.urgency).inc()
+        if changes:
+            self.on_change()
+
+    def _reconcile(self, connection: sa.Connection, fresh: Sequence[Assessment]) -> Changes:
+        now = self.clock()
+        keys = {from_key(key) for it in fresh for key in (it.patient, *it.also_known_as)}
+        adoptable = (alerts.c.ended == "retired") & (alerts.c.closed_at > now - _ADOPTION_SECONDS)
+        standing: dict[tuple[str, str], list[Alert]] = defaultdict(list)
+        for alert in records.load_alerts(
+            connection, alerts.c.patient.in_(keys), alerts.c.ended.is_(None) | adoptable
+        ):
+            standing[alert.patient, alert.service].append(alert)
+        goals = tables.plans.select().where(
+            tables.plans.c.patient.in_(keys), tables.plans.c.item == "goal"
+        )
+        quiet = {(r.patient, r.wound, k) for r in connection.execute(goals) for k in GOALS[r.value]}
+
+        changes: Changes = []
+        for it in fresh:
+            known = [from_key(key) for key in (it.patient, *it.also_known_as)]
+            findings = [
+                f for f in it.findings if quiet.isdisjoint((k, f.wound, f.kind) for k in known)
+            ]
+            # An alert that was adopted earlier in this batch is no longer its old patient's.
+            mine = [a for key in known for a in standing[key, it.service] if a.patient in known]
+            ending: Ending = "retired" if it.retired else "resolved"
+            changes += reconcile(known[0], it.service, findings, mine, now, ending)
+        return changes
+
+    def _queue_write_back(self, connection: sa.Connection, patients: Collection[str]) -> None:
+        """One row a patient, so that a burst of changes is written once."""
+        now, sources = self.clock(), () if self._care.silent else self._care.write_back
+        rows = [
+            {
+                "id": f"{WRITE_BACK}|{patient}",
+                "team": WRITE_BACK,
+                "patient": patient,
+                "alert": None,
+                "urgency": 0,
+                "digest": False,
+                "payload": patient.encode(),
+                "queued_at": now,
+                "attempt_at": now + _WRITE_BACK_DELAY_SECONDS,
+                "failures": 0,
+                "error": "",
+            }
+            for patient in sorted(patients)
+            if patient.partition("|")[0] in sources
+        ]
+        if rows:
+            connection.execute(self.database.upsert(tables.deliveries), rows)

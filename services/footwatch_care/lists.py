@@ -1,0 +1,63 @@
+"""The ready lists, and who belongs on each. No I/O."""
+
+from collections.abc import Iterator, Mapping
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from footwatch.findings import KINDS, URGENCIES
+from footwatch.v1.assessment_pb2 import Assessment
+
+LISTS = {
+    "meeting": "Weekly team meeting",
+    "admitted": "Admitted with a foot problem",
+    "admission-check": "Admission foot check due",
+    "no-follow-up": "Discharged without follow-up",
+    "healed": "Lately healed",
+    "never-examined": "Never examined",
+    "everyone": "All patients",
+}
+LATELY = timedelta(days=90)
+_ALWAYS = "9999-12-31"
+
+
+class Entry(NamedTuple):
+    list: str
+    # Lowest first. It rests on alerts and on ulcer risk, and never on mortality.
+    place: float
+    note: str
+    until: str = _ALWAYS
+
+
+def memberships(held: Mapping[str, Assessment]) -> Iterator[Entry]:
+    """`held` has a living patient's assessments, by service."""
+    if not held:
+        return
+    risk, stay = (at_risk := held.get("risk", Assessment())).risk, at_risk.stay
+    wounds = held.get("healing", Assessment()).healing.wounds
+    open_wounds = [wound for wound in wounds if wound.status == "open"]
+    findings = [f for it in held.values() for f in it.findings if not f.waiting]
+    pressing = [f for f in findings if f.urgency != "routine" and f.kind != "photo_review"]
+    problems = [KINDS[f.kind].title for f in pressing] + [f"Ulcer, {w.site}" for w in open_wounds]
+    problem = "; ".join(dict.fromkeys(problems))
+    urgency = min((URGENCIES.index(f.urgency) for f in pressing), default=2 if problem else 3)
+    place = 100 * urgency - 10 * risk.care_category - risk.priority
+
+    yield Entry("everyone", place, problem)
+    if problem:
+        yield Entry("meeting", place, problem)
+    if stay.admitted and problem:
+        yield Entry("admitted", place, f"Admitted {stay.admitted}. {problem}")
+    if stay.admitted and risk.last_screening < stay.admitted:
+        yield Entry("admission-check", place, f"Admitted {stay.admitted}")
+    seen = max([stay.last_visit, *(wound.last_seen for wound in open_wounds)])
+    if problem and stay.discharged and not stay.admitted and seen <= stay.discharged:
+        note = f"Discharged {stay.discharged}. {problem}"
+        yield Entry("no-follow-up", place, note, _until(stay.discharged))
+    if healed := max((w.ended for w in wounds if w.status == "healed"), default=""):
+        yield Entry("healed", place, f"Healed {healed}", _until(healed))
+    if "risk" in held and not risk.last_screening:
+        yield Entry("never-examined", place, problem)
+
+
+def _until(day: str) -> str:
+    return (date.fromisoformat(day) + LATELY).isoformat()

@@ -1,0 +1,91 @@
+"""What the teams are told. Deliveries are queued in the transaction that changes the alert."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import msgspec
+import sqlalchemy as sa
+
+from footwatch.assessing import to_key
+from footwatch.findings import URGENCIES
+from footwatch.report import Json, finding_report
+from footwatch_care.alerts import Alert, Event
+from footwatch_care.routing import Recipient, next_escalation, recipients
+from footwatch_care.settings import CareSettings
+from footwatch_care.tables import deliveries
+
+
+def iso(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+
+
+def alert_report(alert: Alert) -> Json:
+    """An alert as the API and the hospital's own webhooks give it."""
+    key = to_key(alert.patient)
+    return {
+        "id": alert.id,
+        "patient": key.reference,
+        "source": key.source,
+        **finding_report(alert.finding),
+        "state": alert.status,
+        "raised": iso(alert.raised_at),
+        "due": iso(alert.due_at),
+    }
+
+
+class Notices:
+    def __init__(self, care: CareSettings, zone: ZoneInfo, url: str) -> None:
+        self._care, self._zone, self._url = care, zone, url
+
+    def queue(
+        self, connection: sa.Connection, changes: Iterable[tuple[Alert, Event | None]], now: float
+    ) -> None:
+        """Call it before the alerts are saved: it counts their notices and sets their clocks."""
+        rows = []
+        for alert, event in () if self._care.silent else changes:
+            if event is None:
+                continue
+            alert.notices += 1
+            if event == "closed":
+                told = self._webhooks_told(connection, alert, now)
+            else:
+                told = recipients(self._care, alert, datetime.fromtimestamp(now, self._zone))
+                if alert.emergency:
+                    alert.check_at = next_escalation(self._care, alert, now)
+            rows += [self._delivery(alert, event, recipient, now) for recipient in told]
+        if rows:
+            connection.execute(deliveries.insert(), rows)
+
+    def _webhooks_told(
+        self, connection: sa.Connection, alert: Alert, now: float
+    ) -> list[Recipient]:
+        """A program that was told of an alert is told of its end. People are not paged for it."""
+        query = sa.select(deliveries.c.team, sa.func.max(deliveries.c.attempt_at))
+        query = query.where(deliveries.c.alert == alert.id, ~deliveries.c.digest)
+        return [
+            Recipient(team, datetime.fromtimestamp(max(now, waiting or 0), UTC))
+            for team, waiting in connection.execute(query.group_by(deliveries.c.team))
+            if team in self._care.teams and self._care.teams[team].webhook
+        ]
+
+    def _delivery(self, alert: Alert, event: Event, to: Recipient, now: float) -> dict[str, Any]:
+        report = alert_report(alert)
+        if not self._care.teams[to.team].inside_hospital:
+            report = {k: report[k] for k in ("id", "kind", "urgency", "state", "raised", "due")}
+        link = f"{self._url}/alerts/{alert.id}"
+        payload = {"event": event, "sequence": alert.notices, **report, "link": link}
+        return {
+            "id": f"{alert.id}-{alert.notices}-{to.team}",
+            "team": to.team,
+            "patient": alert.patient,
+            "alert": alert.id,
+            "urgency": URGENCIES.index(alert.finding.urgency),
+            "digest": to.digest,
+            "payload": msgspec.json.encode(payload),
+            "queued_at": now,
+            "attempt_at": to.at.timestamp(),
+            "failures": 0,
+            "error": "",
+        }

@@ -1,0 +1,122 @@
+"""Reading and writing care's rows, inside the caller's transaction."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import fields
+
+import sqlalchemy as sa
+
+from footwatch.findings import URGENCIES
+from footwatch.runtime.outbox import Row
+from footwatch.store.database import Database
+from footwatch.v1.assessment_pb2 import Assessment
+from footwatch.v1.common_pb2 import Finding
+from footwatch_care import tables
+from footwatch_care.alerts import Alert
+
+ACTIVE_STATES = ("open", "acknowledged", "snoozed")
+_PLAIN = [field.name for field in fields(Alert) if field.name != "finding"]
+
+# For each patient, the newest assessment from each service.
+Assessed = dict[str, dict[str, Assessment]]
+
+
+def place(urgency: str, state: str) -> int:
+    return URGENCIES.index(urgency) * len(ACTIVE_STATES) + ACTIVE_STATES.index(state)
+
+
+def alert_from(row: Row) -> Alert:
+    return Alert(finding=Finding.FromString(row.finding), **{n: getattr(row, n) for n in _PLAIN})
+
+
+def load_alerts(connection: sa.Connection, *where: sa.ColumnElement[bool]) -> list[Alert]:
+    query = tables.alerts.select().where(*where).order_by(tables.alerts.c.raised_at)
+    return list(map(alert_from, connection.execute(query)))
+
+
+def save_alerts(database: Database, connection: sa.Connection, alerts: Iterable[Alert]) -> None:
+    rows = [
+        {name: getattr(alert, name) for name in _PLAIN}
+        | {
+            "finding": alert.finding.SerializeToString(),
+            "kind": alert.finding.kind,
+            "place": place(alert.finding.urgency, alert.state) if alert.active else None,
+        }
+        for alert in {alert.id: alert for alert in alerts}.values()
+    ]
+    if rows:
+        connection.execute(database.upsert(tables.alerts), rows)
+
+
+def load_assessments(connection: sa.Connection, patients: Collection[str]) -> Assessed:
+    found: Assessed = defaultdict(dict)
+    query = tables.assessments.select().where(tables.assessments.c.patient.in_(patients))
+    for row in connection.execute(query):
+        found[row.patient][row.service] = Assessment.FromString(row.body)
+    return found
+
+
+def lock_patients(database: Database, connection: sa.Connection, keys: Collection[str]) -> None:
+    """Until the transaction ends. A patient who is new gets an empty row to hold the lock."""
+    blank = {"name": "", "record_number": "", "search": "", "followed": False}
+    rows = [{"patient": key, "reference": key.partition("|")[2], **blank} for key in sorted(keys)]
+    insert = database.insert(tables.patients)
+    touch = {"reference": insert.excluded.reference}
+    connection.execute(insert.on_conflict_do_update(index_elements=["patient"], set_=touch), rows)
+
+
+def find_patients(connection: sa.Connection, reference: str, source: str | None) -> list[str]:
+    """Everyone whom this reference names. An id that was merged away names the survivor."""
+    people, aliases = tables.patients, tables.aliases
+    own = sa.select(people.c.patient).where(people.c.reference == reference, people.c.followed)
+    merged = sa.select(aliases.c.patient, aliases.c.alias).where(aliases.c.reference == reference)
+    named = {key: patient for patient, key in connection.execute(merged)}
+    named |= {key: key for key in connection.scalars(own)}
+    return sorted({p for key, p in named.items() if source in (None, key.partition("|")[0])})
+
+
+def record_audit(
+    connection: sa.Connection,
+    now: float,
+    user: str,
+    action: str,
+    patient: str | None,
+    detail: str = "",
+) -> None:
+    row = {"at": now, "user": user, "action": action, "patient": patient, "detail": detail}
+    connection.execute(tables.audit.insert(), row)
+
+
+def load_alert(connection: sa.Connection, alert_id: str) -> Alert | None:
+    found = load_alerts(connection, tables.alerts.c.id == alert_id) if alert_id.isalnum() else []
+    return found[0] if found else None
+
+
+def current_assessments(connection: sa.Connection, patient: str) -> dict[str, Assessment]:
+    held = load_assessments(connection, [patient])[patient]
+    return {service: it for service, it in held.items() if not it.retired}
+
+
+def path_id(reference: str) -> str:
+    """A patient in a URL: their id or, while only an identifier is known, that in hex."""
+    return (
+        reference.removeprefix("Patient/")
+        if "?" not in reference
+        else f"~{reference.encode().hex()}"
+    )
+
+
+def reference_of(patient_id: str) -> str:
+    if re.fullmatch(r"~(?:[2-7][0-9a-f])+", patient_id):
+        return bytes.fromhex(patient_id[1:]).decode()
+    return f"Patient/{patient_id}".replace("\x00", "")
+
+
+def spend(database: Database, nonce: str, now: float, expires_at: float) -> bool:
+    """True the first time, and never again."""
+    spent = tables.spent
+    insert = database.insert(spent).values(nonce=nonce, expires_at=expires_at)
+    with database.write() as connection:
+        connection.execute(spent.delete().where(spent.c.expires_at < now))
+        return bool(connection.execute(insert.on_conflict_do_nothing().returning(spent)).first())

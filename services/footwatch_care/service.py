@@ -1,0 +1,101 @@
+"""The care service."""
+
+from collections.abc import Sequence
+
+import httpx
+
+from footwatch import events
+from footwatch.assessing import to_key
+from footwatch.bus import Message
+from footwatch.runtime import metrics
+from footwatch.runtime.rpc import PeerUnavailable, Servicer
+from footwatch.runtime.service import Context, Service
+from footwatch.v1.assessment_pb2 import Assessment, ListRetractedRequest
+from footwatch.v1.assessment_pb2_grpc import AssessmentServiceStub
+from footwatch.v1.care_pb2_grpc import add_CareServiceServicer_to_server
+from footwatch_care import tables
+from footwatch_care.alerts import Alert
+from footwatch_care.api import CareRpc, api_router
+from footwatch_care.cds_hooks import cds_router
+from footwatch_care.channels import TIMEOUT_SECONDS, open_channel
+from footwatch_care.delivery import Courier
+from footwatch_care.desk import Desk
+from footwatch_care.notices import Notices
+from footwatch_care.settings import WRITE_BACK, care_settings
+from footwatch_care.tokens import Verifier
+from footwatch_care.web.app import web_router
+from footwatch_care.worklist import failed_deliveries
+from footwatch_care.write_back import write_back_channel
+
+
+class Care(Service):
+    def __init__(self, context: Context) -> None:
+        settings = context.settings
+        care = care_settings(context.site, settings)
+        super().__init__(context, "care", tables.HISTORY)
+        self.desk = Desk(self.database, care, Notices(care, context.site.timezone, settings.url))
+        if not care.silent:
+            self.desk.end_silence()
+
+        client = context.enter_context(httpx.Client(timeout=TIMEOUT_SECONDS))
+        channels = {n: open_channel(n, team, settings, client) for n, team in care.teams.items()}
+        if care.write_back:
+            channels[WRITE_BACK] = write_back_channel(self.desk, context.peers, care.show_mortality)
+        # A thread for each, so that one dead receiver delays no other.
+        self._couriers = [
+            self.work(
+                f"deliver.{name}", Courier(self.database, name, send, settings.url, self._now).step
+            )
+            for name, send in channels.items()
+        ]
+        self.desk.on_change = self._wake_couriers
+        self.consume(events.ASSESSMENTS, self._receive)
+        self.work("follow-up", self._follow_up)
+
+        verifier = Verifier(client)
+        self.routers += [
+            api_router(self.desk, settings.secret("api_token")),
+            cds_router(self.desk, care, verifier, settings.url),
+            web_router(context, self.desk, care, verifier),
+        ]
+        self.servicers.append(
+            Servicer(
+                "footwatch.v1.CareService", add_CareServiceServicer_to_server, CareRpc(self.desk)
+            )
+        )
+
+    def _now(self) -> float:
+        return self.desk.clock()
+
+    def _wake_couriers(self) -> None:
+        for courier in self._couriers:
+            courier.wake()
+
+    def _receive(self, batch: Sequence[Message]) -> None:
+        self.desk.receive([Assessment.FromString(message.value) for message in batch])
+
+    def _follow_up(self) -> bool:
+        with self.database.read() as connection:
+            failing = failed_deliveries(connection, self._now())
+        metrics.UNDELIVERED.set(sum(row.waiting for row in failing))
+        unreachable: set[str] = set()
+
+        def was_retracted(alert: Alert) -> bool:
+            """Unknown counts as no: an escalation must not wait for a service that is down."""
+            resources = [item.resource for item in alert.finding.evidence]
+            request = ListRetractedRequest(patient=to_key(alert.patient), resources=resources)
+            if alert.service in unreachable:
+                return False
+            try:
+                answer = self.context.peers.call(
+                    alert.service, lambda c: AssessmentServiceStub(c).ListRetracted, request
+                )
+            except PeerUnavailable:
+                unreachable.add(alert.service)
+                return False
+            return bool(answer.resources)
+
+        return self.desk.follow_up(was_retracted)
+
+
+build = Care

@@ -1,0 +1,26 @@
+"""Puts the web app's routes together."""
+
+from pathlib import Path
+
+from fastapi import APIRouter
+from fastapi.staticfiles import StaticFiles
+
+from footwatch.runtime.service import Context
+from footwatch_care.desk import Desk
+from footwatch_care.settings import CareSettings
+from footwatch_care.tokens import Verifier
+from footwatch_care.web.entries import add_entries
+from footwatch_care.web.lists import add_lists
+from footwatch_care.web.pages import Pages
+from footwatch_care.web.patient import add_patient
+from footwatch_care.web.sign_in import add_sign_in
+
+
+def web_router(context: Context, desk: Desk, care: CareSettings, verifier: Verifier) -> APIRouter:
+    pages = Pages(context, desk, care)
+    add_sign_in(pages, verifier)
+    add_lists(pages)
+    add_patient(pages)
+    add_entries(pages)
+    pages.router.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    return pages.router

@@ -1,0 +1,231 @@
+"""What every page shares: sign-in, roles, forms, templates and safe headers."""
+
+import hmac
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import jinja2
+import sqlalchemy as sa
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
+
+from footwatch.findings import KINDS, URGENCIES
+from footwatch.runtime.rpc import InvalidRequest, NotFound, PeerUnavailable
+from footwatch.runtime.service import Context
+from footwatch.v1.healing_pb2 import WoundCourse
+from footwatch_care import records, tables
+from footwatch_care.alerts import NotAllowed
+from footwatch_care.desk import Desk
+from footwatch_care.lists import LISTS
+from footwatch_care.settings import CareSettings
+from footwatch_care.web import wording
+from footwatch_care.web.sessions import COOKIE, SESSION_SECONDS, Signer, User
+
+LARGEST_UPLOAD = 40 << 20
+LONGEST_TEXT = 1_000
+_LARGEST_FORM = 100_000
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+class Problem(Exception):
+    """Ends a request with a page that says what went wrong."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass
+class Visit:
+    request: Request
+    user: User
+    form: FormData
+
+    def query(self, name: str) -> str:
+        return _text(self.request.query_params.get(name))
+
+    def field(self, name: str) -> str:
+        return _text(self.form.get(name))
+
+    def number(self, name: str, text: str | None = None) -> float | None:
+        text = self.field(name) if text is None else text
+        try:
+            return float(text.replace(",", ".")) if text else None
+        except ValueError:
+            raise Problem(400, f"'{text}' is not a number.") from None
+
+
+def _text(value: object) -> str:
+    text = value.replace("\x00", "").strip() if isinstance(value, str) else ""
+    if len(text) > LONGEST_TEXT:
+        raise Problem(
+            400, f"That is longer than {LONGEST_TEXT} characters. Go back and shorten it."
+        )
+    return text
+
+
+def patient_url(patient: str, path: str = "", **query: str) -> str:
+    source, _, reference = patient.partition("|")
+    given = urlencode({"source": source} | {name: v for name, v in query.items() if v})
+    return f"/patients/{quote(records.path_id(reference), safe='')}{path}?{given}"
+
+
+def local_path(url: str) -> str:
+    """Where a form may send someone back to: this site only."""
+    here = url.startswith("/") and url[1:2] not in ("/", "\\") and url.isprintable()
+    return url if here else "/"
+
+
+def redirect(url: str) -> Response:
+    return RedirectResponse(url, 303)
+
+
+ANYONE = "anyone"
+Handler = Callable[[Visit], Response]
+
+
+class Pages:
+    def __init__(self, context: Context, desk: Desk, care: CareSettings) -> None:
+        self.context, self.desk, self.care = context, desk, care
+        self.database = desk.database
+        self.signer = Signer(context.settings)
+        self.router = APIRouter()
+        self._templates = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+            autoescape=True,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._templates.filters |= wording.FILTERS | {"clock": self._clock}
+        self._templates.globals |= {
+            "KINDS": KINDS,
+            "URGENCIES": URGENCIES,
+            "LISTS": LISTS,
+            "care": care,
+            "patient_url": patient_url,
+        }
+
+    @property
+    def today(self) -> date:
+        return datetime.fromtimestamp(self.desk.clock(), self.context.site.timezone).date()
+
+    def route(
+        self,
+        method: str,
+        path: str,
+        role: str,
+        upload: bool = False,
+        admit: Callable[[Request], User] | None = None,
+    ) -> Callable[[Handler], Handler]:
+        """`role` is who may use it. `admit` replaces the session as the way of knowing them."""
+
+        def register(handler: Handler) -> Handler:
+            async def endpoint(request: Request) -> Response:
+                visit = Visit(request, User("", []), FormData())
+                try:
+                    visit.user = await run_in_threadpool(admit or self._signed_in, request)
+                    self._check_role(visit, role, path)
+                    if method == "POST":
+                        visit.form = await _form(visit, LARGEST_UPLOAD if upload else _LARGEST_FORM)
+                    response = await run_in_threadpool(handler, visit)
+                except (Problem, NotAllowed, InvalidRequest, NotFound, PeerUnavailable) as error:
+                    response = self._problem_page(visit, error)
+                finally:
+                    await visit.form.close()
+                response.headers.update(_HEADERS)
+                return response
+
+            self.router.add_route(path, endpoint, [method])
+            return handler
+
+        return register
+
+    def render(self, visit: Visit, template: str, status: int = 200, **values: Any) -> Response:
+        url = visit.request.url
+        shared = {"user": visit.user, "now": self.desk.clock(), "path": url.path}
+        shared |= {"here": f"{url.path}?{url.query}", "query": visit.request.query_params}
+        return HTMLResponse(self._templates.get_template(template).render(shared | values), status)
+
+    def patient(self, visit: Visit) -> str:
+        """The key of the patient in the path, whom this user may see."""
+        reference = records.reference_of(visit.request.path_params["id"])
+        with self.database.read() as connection:
+            found = records.find_patients(connection, reference, visit.query("source") or None)
+        if len(found) > 1:
+            raise Problem(409, "Several sources use this id. Find the patient by name instead.")
+        return self.permitted(visit, found[0] if found else None)
+
+    def permitted(self, visit: Visit, patient: str | None) -> str:
+        if visit.user.patient not in (None, patient):
+            raise Problem(403, "You opened Footwatch for another patient.")
+        if patient is None:
+            raise Problem(404, "Footwatch follows no such patient, or has no such alert.")
+        return patient
+
+    def wound(self, patient: str, wound_id: str) -> WoundCourse:
+        with self.database.read() as connection:
+            held = records.current_assessments(connection, patient)
+        for wound in held["healing"].healing.wounds if "healing" in held else ():
+            if wound.id == wound_id:
+                return wound
+        raise Problem(400, "That wound is not on this patient's chart.")
+
+    def audit(
+        self, visit: Visit, action: str, patient: str | None = None, detail: str = ""
+    ) -> None:
+        with self.database.write() as connection:
+            now = self.desk.clock()
+            records.record_audit(connection, now, visit.user.name, action, patient, detail)
+
+    def _signed_in(self, request: Request) -> User:
+        if session := self.signer.open(COOKIE, request.cookies.get(COOKIE, ""), SESSION_SECONDS):
+            signed_out = sa.exists().where(tables.spent.c.nonce == session["nonce"])
+            with self.database.read() as connection:
+                if not connection.scalar(sa.select(signed_out)):
+                    return User(**session)
+        return User("", [])
+
+    def _check_role(self, visit: Visit, role: str, path: str) -> None:
+        user = visit.user
+        if role == ANYONE:
+            return
+        if not user.name:
+            raise Problem(401, "Sign in to see this page.")
+        if not any(map(user.may, role.split())):
+            raise Problem(403, "Your role does not allow this.")
+        if user.patient and "{id}" not in path:
+            raise Problem(403, "You opened Footwatch for one patient, and can see only them.")
+
+    def _problem_page(self, visit: Visit, error: Exception) -> Response:
+        status = getattr(error, "status", 404 if isinstance(error, NotFound) else 400)
+        message = str(error)
+        if isinstance(error, PeerUnavailable):
+            status, message = 503, "Part of Footwatch is not answering, and nothing was saved."
+        return self.render(visit, "problem.html", status, message=message, signed_out=status == 401)
+
+    def _clock(self, seconds: float) -> str:
+        moment = datetime.fromtimestamp(seconds, self.context.site.timezone)
+        return f"{wording.day(str(moment.date()))} {moment:%H:%M}"
+
+
+async def _form(visit: Visit, limit: int) -> FormData:
+    length = visit.request.headers.get("content-length", "")
+    if not length.isdecimal() or int(length) > limit:
+        raise Problem(413, f"That is too large. A photo may be {LARGEST_UPLOAD >> 20} MB.")
+    form = await visit.request.form(max_files=1, max_fields=100)
+    if not hmac.compare_digest(str(form.get("nonce")).encode(), visit.user.nonce.encode()):
+        await form.close()
+        raise Problem(403, "This form is out of date. Reload the page and try again.")
+    return form

@@ -1,0 +1,169 @@
+"""The patient page, and what a clinician does with its alerts and its plans."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date, timedelta
+from typing import Any
+
+from fastapi import Response
+
+from footwatch.assessing import from_key, to_key
+from footwatch.runtime.rpc import InvalidRequest, NotFound, PeerUnavailable
+from footwatch.v1 import risk_pb2, survival_pb2
+from footwatch.v1.assessment_pb2 import Assessment
+from footwatch.v1.risk_pb2_grpc import RiskServiceStub
+from footwatch.v1.survival_pb2_grpc import SurvivalServiceStub
+from footwatch_care import records
+from footwatch_care.alerts import Alert
+from footwatch_care.delivery import undelivered
+from footwatch_care.desk import GOALS
+from footwatch_care.tables import alerts, deliveries, plans
+from footwatch_care.web import figures
+from footwatch_care.web.pages import Pages, Problem, Visit, local_path, patient_url, redirect
+from footwatch_care.worklist import WRONG
+
+CHECKLIST = {
+    "offloading": "Offloading",
+    "antibiotics": "Antibiotic review",
+    "vascular": "Vascular referral",
+    "appointment": "Next appointment",
+}
+PROGRESS = ("", "planned", "done", "not needed")
+DISMISSALS = (WRONG, "Already being treated", "Patient declines", "Other")
+_EXPLAIN_SECONDS = 1.5
+_EXPLAINERS: dict[str, tuple[Any, Any]] = {
+    "risk": (RiskServiceStub, risk_pb2),
+    "survival": (SurvivalServiceStub, survival_pb2),
+}
+
+
+def add_patient(pages: Pages) -> None:
+    peers = pages.context.peers
+
+    @pages.route("GET", "/patients/{id}", "viewer")
+    def patient_page(visit: Visit) -> Response:
+        patient = pages.patient(visit)
+        pages.audit(visit, "view", patient)
+        with pages.database.read() as connection:
+            held = records.current_assessments(connection, patient)
+            raised = records.load_alerts(connection, alerts.c.patient == patient)
+            known = [patient, *(from_key(k) for it in held.values() for k in it.also_known_as)]
+            planned = connection.execute(plans.select().where(plans.c.patient.in_(known))).all()
+            ids = deliveries.c.alert.in_([alert.id for alert in raised if alert.active])
+            failed = connection.execute(
+                deliveries.select().where(ids, undelivered(pages.desk.clock()))
+            )
+            unsent = {row.alert: row.team for row in failed}
+        parts = defaultdict(Assessment, held)
+        newest = max(held.values(), key=lambda it: it.revision, default=Assessment())
+        standing = [alert for alert in raised if alert.active]
+        return pages.render(
+            visit,
+            "patient.html",
+            patient=patient,
+            person=newest.demographics,
+            parts=parts,
+            held=held,
+            alerts=sorted(standing, key=lambda a: records.place(a.finding.urgency, a.state)),
+            earlier=[alert for alert in reversed(raised) if not alert.active][:20],
+            unsent=unsent,
+            grades={grade.id: grade for grade in parts["survival"].survival.wounds},
+            plans={(row.wound, row.item): row for row in planned},
+            inputs={name: value for it in held.values() for name, value in it.inputs.items()},
+            missing=list(dict.fromkeys(text for it in held.values() for text in it.missing)),
+            set_aside=sorted(
+                {(s.resource, s.reason) for it in held.values() for s in it.set_aside}
+            ),
+            figures=figures,
+            choices={
+                "checklist": CHECKLIST,
+                "progress": PROGRESS,
+                "goals": GOALS,
+                "dismissals": DISMISSALS,
+            },
+            **explained(visit, patient),
+        )
+
+    def explained(visit: Visit, patient: str) -> dict[str, Any]:
+        """The reasons and what-ifs. The page does without those of a service that is down."""
+        key = to_key(patient)
+        asked: dict[str, Any] = {"reasons": {}, "what_if": {}, "down": []}
+
+        def call(verb: str, service: str, **fields: Any) -> Any:
+            (stub, messages), name = _EXPLAINERS[service], verb + service.title()
+            request = getattr(messages, f"{name}Request")(patient=key, **fields)
+            return peers.call(service, lambda c: getattr(stub(c), name), request, _EXPLAIN_SECONDS)
+
+        for service in _EXPLAINERS:
+            try:
+                with suppress(NotFound):
+                    asked["reasons"][service] = answer = call("Explain", service)
+                    changes = {
+                        it.input: number
+                        for it in answer.adjustable
+                        if (number := visit.number("", visit.query(f"if.{it.input}"))) is not None
+                    }
+                    if changes:
+                        asked["what_if"][service] = call("WhatIf", service, changes=changes)
+            except PeerUnavailable:
+                asked["down"].append(service)
+            except InvalidRequest as error:
+                asked["refused"] = str(error)
+        return asked
+
+    def alert_in_path(visit: Visit) -> Alert:
+        with pages.database.read() as connection:
+            alert = records.load_alert(connection, visit.request.path_params["id"])
+        pages.permitted(visit, alert.patient if alert else None)
+        assert alert is not None
+        return alert
+
+    @pages.route("GET", "/alerts/{id}", "viewer")
+    def alert_link(visit: Visit) -> Response:
+        return redirect(patient_url(alert_in_path(visit).patient))
+
+    @pages.route("POST", "/alerts/{id}", "clinician")
+    def act(visit: Visit) -> Response:
+        alert, user, note = alert_in_path(visit), visit.user.name, visit.field("note")
+        days, reason = visit.number("days") or 0, visit.field("reason")
+        why = note if reason == "Other" else ": ".join(filter(None, [reason, note]))
+        actions: dict[str, Callable[[Alert, float], None]] = {
+            "acknowledge": lambda it, now: it.acknowledge(user, now),
+            "record": lambda it, now: it.record_action(user, note, now),
+            "snooze": lambda it, now: it.snooze(
+                user, timedelta(days if 0 < days < 999 else 0), now
+            ),
+            "resolve": lambda it, now: it.close("resolved", user, note, now),
+            "dismiss": lambda it, now: it.close("dismissed", user, why, now),
+        }
+        if (action := visit.field("action")) not in actions:
+            raise Problem(400, "There is no such action.")
+        pages.desk.act(alert, user, action, actions[action])
+        return redirect(local_path(visit.field("back") or patient_url(alert.patient)))
+
+    @pages.route("POST", "/patients/{id}/plan", "clinician")
+    def plan(visit: Visit) -> Response:
+        patient = pages.patient(visit)
+        items = {
+            item: {part: visit.field(f"{item}.{part}") for part in ("value", "owner", "date")}
+            for item in CHECKLIST
+        }
+        try:
+            for entry in items.values():
+                entry["date"] = entry["date"] and date.fromisoformat(entry["date"]).isoformat()
+        except ValueError:
+            raise Problem(400, "Write dates as YYYY-MM-DD.") from None
+        if visit.field("goal") not in GOALS or any(
+            e["value"] not in PROGRESS for e in items.values()
+        ):
+            raise Problem(400, "Choose from the options on the form.")
+        items["goal"] = {
+            "value": visit.field("goal"),
+            "owner": visit.user.name,
+            "date": str(pages.today),
+        }
+        pages.desk.plan(
+            patient, visit.user.name, pages.wound(patient, visit.field("wound")).id, items
+        )
+        return redirect(patient_url(patient, saved="plan"))

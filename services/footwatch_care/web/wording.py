@@ -1,0 +1,60 @@
+"""Numbers and dates as a clinician reads them."""
+
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+
+_BASES = {
+    "guideline": "guideline",
+    "published": "published study",
+    "public-cohort": "public cohort",
+    "site": "this hospital's own data",
+    "simulated": "SIMULATED data",
+}
+_LABELS = {
+    name: name.upper() for name in ("abi", "tbi", "bmi", "crp", "esr", "hdl", "uacr", "sinbad")
+}
+_LABELS |= {"hba1c": "HbA1c", "egfr": "eGFR", "tcpo2": "TcPO2", "wifi": "WIfI"}
+_UNITS = {
+    "1": "",
+    "Cel": "°C",
+    "mm[Hg]": "mmHg",
+    "kg/m2": "kg/m²",
+    "10*9/L": "×10⁹/L",
+    "mL/min/{1.73_m2}": "mL/min/1.73 m²",
+}
+
+
+def day(text: str) -> str:
+    if not text:
+        return "unknown"
+    parsed = date.fromisoformat(text)
+    return f"{parsed.day} {parsed:%b %Y}"
+
+
+def chance(share: float) -> str:
+    """Never 0% or 100%: no model here can promise either."""
+    return "<1%" if share < 0.01 else ">99%" if share > 0.99 else f"{share:.0%}"
+
+
+def span(seconds: float) -> str:
+    minutes = abs(seconds) / 60
+    if minutes < 90:
+        return f"{max(1, round(minutes))} min"
+    return f"{round(minutes / 60)} h" if minutes < 48 * 60 else f"{round(minutes / 1440)} days"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "day": day,
+    "chance": chance,
+    "span": span,
+    "sentence": sentence,
+    "basis": lambda basis: _BASES.get(basis, basis),
+    "label": lambda name: _LABELS.get(name) or sentence(name.replace("_", " ")),
+    "unit": lambda unit: _UNITS.get(unit, unit),
+    "words": lambda name: name.replace("_", " "),
+}

@@ -1,0 +1,60 @@
+"""The channel to the EHR: sends what has changed for one patient, through the gateway."""
+
+import msgspec
+
+from footwatch.assessing import to_key
+from footwatch.runtime.rpc import InvalidRequest, Peers, PeerUnavailable
+from footwatch.v1.gateway_pb2 import WriteBackRequest
+from footwatch.v1.gateway_pb2_grpc import GatewayServiceStub
+from footwatch_care import records
+from footwatch_care.channels import TIMEOUT_SECONDS, Channel, Undelivered
+from footwatch_care.desk import Desk
+from footwatch_care.ehr_resources import patient_resources, transaction
+from footwatch_care.tables import alerts, written
+
+
+def write_back_channel(desk: Desk, peers: Peers, mortality: bool) -> Channel:
+    from fhir.resources.R4B.bundle import Bundle
+
+    database = desk.database
+
+    def send(_: str, payload: bytes) -> None:
+        key = to_key(patient := payload.decode())
+        if "?" in key.reference:
+            return  # Written once the Patient with this identifier arrives.
+        with database.read() as connection:
+            held = records.current_assessments(connection, patient)
+            raised = records.load_alerts(connection, alerts.c.patient == patient)
+            rows = connection.execute(written.select().where(written.c.patient == patient))
+            before = {row.resource: msgspec.json.decode(row.body) for row in rows}
+        wanted = {name: it | {"status": "entered-in-error"} for name, it in before.items()}
+        if any(it.demographics.deceased for it in held.values()):
+            # What was true while they lived was no error.
+            wanted = dict(before)
+        for it in patient_resources(key.reference, held, raised, mortality):
+            wanted[f"{it['resourceType']}/{it['id']}"] = it
+        changed = {name: it for name, it in wanted.items() if it != before.get(name)}
+        if not changed:
+            return
+        bundle = transaction(list(changed.values()), desk.clock())
+        try:
+            Bundle.model_validate(bundle)
+        except ValueError as error:
+            raise Undelivered("the patient's results do not make valid FHIR") from error
+        request = WriteBackRequest(source=key.source, fhir_json=msgspec.json.encode(bundle))
+        try:
+            peers.call(
+                "gateway", lambda c: GatewayServiceStub(c).WriteBack, request, TIMEOUT_SECONDS
+            )
+        except InvalidRequest as error:
+            raise Undelivered("the EHR refused it, or the source has no FHIR server") from error
+        except PeerUnavailable as error:
+            raise Undelivered("the EHR or the gateway did not answer") from error
+        about = {"source": key.source, "patient": patient}
+        sent = [
+            about | {"resource": n, "body": msgspec.json.encode(it)} for n, it in changed.items()
+        ]
+        with database.write() as connection:
+            connection.execute(database.upsert(written), sent)
+
+    return send
