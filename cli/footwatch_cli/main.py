@@ -7,12 +7,14 @@ import typer
 from footwatch_cli.assess import assess
 from footwatch_cli.coverage import coverage
 from footwatch_cli.dead_letters import dead_letters
+from footwatch_cli.demo.command import demo
 from footwatch_cli.importing import import_files
 from footwatch_cli.marker import marker
 from footwatch_cli.models import models
 from footwatch_cli.photo import photo
 from footwatch_cli.replay import replay
 from footwatch_cli.serve import serve
+from footwatch_cli.sign_in import sign_in
 from footwatch_cli.site_models import TRAINABLE, evaluator, trainer
 from footwatch_cli.subscribe import subscribe
 from footwatch_cli.thermogram import thermogram
@@ -24,7 +26,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(demo)
 app.command()(serve)
+app.command()(sign_in)
 app.command()(assess)
 app.command()(photo)
 app.command()(thermogram)
@@ -44,10 +48,7 @@ for service in TRAINABLE:
     train.command(service)(trainer(service))
     evaluate.command(service)(evaluator(service))
 for service in MODEL_SERVICES:
-    try:  # TEMP
-        commands = import_module(f"footwatch_{service}.training.cli")
-    except ModuleNotFoundError:
-        continue
+    commands = import_module(f"footwatch_{service}.training.cli")
     for group, named in ((train, commands.TRAINERS), (evaluate, commands.EVALUATORS)):
         for name, command in named.items():
             group.command(name)(command)

@@ -1,0 +1,1 @@
+"""`footwatch demo`: a simulated hospital that feeds the real gateway."""

@@ -1,0 +1,47 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.parts.servers import empty_database, kafka_server, postgres_server
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+# A developer's own installation must never be what a test talks to.
+for name in [name for name in os.environ if name.startswith("FOOTWATCH_")]:
+    if not name.startswith(("FOOTWATCH_DATASETS", "FOOTWATCH_TEST_")):
+        del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def kafka():
+    """A broker's bootstrap address. Give each test a topic prefix of its own."""
+    with kafka_server() as address:
+        yield address
+
+
+@pytest.fixture(scope="session")
+def postgres_cluster():
+    with postgres_server() as address:
+        yield address
+
+
+@pytest.fixture
+def postgres(postgres_cluster):
+    """The URL of an empty database."""
+    with empty_database(postgres_cluster) as url:
+        yield url
+
+
+def pytest_sessionfinish(session):
+    """In CI, a skipped test is a failure."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("CI") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

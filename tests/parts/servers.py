@@ -1,0 +1,193 @@
+import base64
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+import uuid
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+HERE = Path(__file__).parent
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def eventually(check, seconds=60):
+    """The first true value of `check`. Until the time is up, an exception counts as false."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        try:
+            if result := check():
+                return result
+        except Exception:
+            pass
+        time.sleep(0.1)
+    result = check()
+    assert result, f"still {result!r} after {seconds} s"
+    return result
+
+
+def listening(port):
+    with socket.create_connection(("127.0.0.1", port), timeout=1):
+        return True
+
+
+@cache
+def classpath(pom):
+    """The jars that a pom in this folder lists, fetched by Maven."""
+    with tempfile.NamedTemporaryFile("r") as out:
+        goal = ["dependency:build-classpath", "-Dmdep.includeScope=runtime"]
+        command = ["mvn", "-q", "-B", "-f", HERE / pom, *goal, f"-Dmdep.outputFile={out.name}"]
+        subprocess.run(command, check=True)
+        return Path(out.name).read_text()
+
+
+def docker_runs():
+    if not shutil.which("docker"):
+        return False
+    return subprocess.run(["docker", "info"], capture_output=True).returncode == 0
+
+
+class LocalServer:
+    """A process on a free loopback port, which a test can kill and start again."""
+
+    user = None
+
+    def __init__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="footwatch-test-"))
+        self.port = free_port()
+        self.process = None
+
+    def start(self):
+        with (self.folder / "output.log").open("ab") as log:
+            self.process = subprocess.Popen(
+                self.command, stdout=log, stderr=log, user=self.user, cwd=self.folder
+            )
+        eventually(self.ready, 120)
+
+    def ready(self):
+        return listening(self.port)
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+class LocalKafka(LocalServer):
+    """One KRaft node."""
+
+    def __init__(self):
+        super().__init__()
+        self.address, controller = f"127.0.0.1:{self.port}", f"127.0.0.1:{free_port()}"
+        settings = {
+            "process.roles": "broker,controller",
+            "node.id": 1,
+            "controller.quorum.voters": f"1@{controller}",
+            "listeners": f"PLAINTEXT://{self.address},CONTROLLER://{controller}",
+            "controller.listener.names": "CONTROLLER",
+            "log.dirs": self.folder / "log",
+            "offsets.topic.replication.factor": 1,
+            "offsets.topic.num.partitions": 1,
+            "transaction.state.log.replication.factor": 1,
+            "transaction.state.log.min.isr": 1,
+            "group.initial.rebalance.delay.ms": 0,
+        }
+        config = self.folder / "server.properties"
+        config.write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
+        java = ["java", "-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+        java += ["-cp", classpath("kafka-pom.xml")]
+        cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        format_storage = ["kafka.tools.StorageTool", "format", f"--cluster-id={cluster}"]
+        subprocess.run([*java, *format_storage, "-c", config], check=True, capture_output=True)
+        self.command = [*java, "kafka.Kafka", config]
+
+    def ready(self):
+        from kafka import KafkaAdminClient
+
+        listening(self.port)
+        admin = KafkaAdminClient(bootstrap_servers=self.address)
+        try:
+            return admin.describe_cluster()["brokers"]
+        finally:
+            admin.close()
+
+
+class LocalPostgres(LocalServer):
+    def __init__(self):
+        super().__init__()
+        self.address = f"postgresql://footwatch@127.0.0.1:{self.port}/postgres"
+        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+        initdb = debian[-1] if debian else Path(shutil.which("initdb") or "initdb")
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
+            self.user = "nobody"
+            shutil.chown(self.folder, self.user)
+        data = self.folder / "data"
+        create = [initdb, "-D", data, "-U", "footwatch", "-A", "trust", "-E", "UTF8", "--no-sync"]
+        subprocess.run(create, check=True, capture_output=True, user=self.user, cwd=self.folder)
+        self.command = [initdb.with_name("postgres"), "-D", data, "-p", str(self.port)]
+        self.command += ["-h", "127.0.0.1", "-k", self.folder, "-N", "300"]
+
+    def ready(self):
+        import psycopg
+
+        psycopg.connect(self.address).close()
+        return True
+
+    def stop(self):
+        # PostgreSQL's immediate shutdown: like a crash, but its children go too.
+        self.process.send_signal(3)
+        self.process.wait()
+
+
+@contextmanager
+def kafka_server():
+    if address := os.environ.get("FOOTWATCH_TEST_KAFKA"):
+        yield address
+    elif docker_runs():
+        from testcontainers.kafka import KafkaContainer
+
+        with KafkaContainer().with_kraft() as container:
+            yield container.get_bootstrap_server()
+    else:
+        with LocalKafka() as server:
+            yield server.address
+
+
+@contextmanager
+def postgres_server():
+    if address := os.environ.get("FOOTWATCH_TEST_POSTGRES"):
+        yield address
+    elif docker_runs():
+        from testcontainers.postgres import PostgresContainer
+
+        with PostgresContainer("postgres:17", driver=None) as container:
+            yield container.get_connection_url()
+    else:
+        with LocalPostgres() as server:
+            yield server.address
+
+
+@contextmanager
+def empty_database(server):
+    import psycopg
+
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+    yield f"{server.rpartition('/')[0]}/{name}"
+    with psycopg.connect(server, autocommit=True) as admin:
+        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
