@@ -31,7 +31,8 @@ class GuardedKafka(LocalKafka):
         config = self.folder / "server.properties"
         config.write_text(
             config.read_text().replace("\nlisteners=", f"\nlisteners=SASL_SSL://{self.guarded},")
-            + "listener.security.protocol.map=SASL_SSL:SASL_SSL,PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT\n"
+            + "listener.security.protocol.map="
+            "SASL_SSL:SASL_SSL,PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT\n"
             f"ssl.keystore.type=PEM\nssl.keystore.location={self.folder / 'keystore.pem'}\n"
             "sasl.enabled.mechanisms=PLAIN\n"
             f'listener.name.sasl_ssl.plain.sasl.jaas.config={login} user_footwatch="{PASSWORD}";\n'

@@ -1,4 +1,4 @@
-"""One patient's story, as FHIR and as HL7 v2, and its assessment with nothing that names a way in."""
+"""One patient's story, as FHIR and as HL7 v2."""
 
 from tests.fhir import condition, observation, patient
 from tests.gateway.messages import MRN_SYSTEM, at, message, obr, obx, oru, pid, segment

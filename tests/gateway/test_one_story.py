@@ -11,7 +11,7 @@ from tests.fhir import bundle
 from tests.gateway import story
 from tests.gateway.broker import produce
 from tests.gateway.ehr_server import EhrServer
-from tests.gateway.messages import FEED, notification
+from tests.gateway.messages import FEED, by_number, notification
 from tests.gateway.running import exchange, footwatch, gateway
 from tests.parts.servers import eventually
 
@@ -93,7 +93,9 @@ def test_by_every_way_that_needs_no_broker(tmp_path, monkeypatch, expected):
 
         for source in pushed:
             assert_same(served, source, expected)
-        assert_same(served, "mllp", expected, id="100")
+        assert_same(
+            served, "mllp", expected, id="~" + by_number().removeprefix("ehr|").encode().hex()
+        )
 
 
 def test_from_a_file_of_messages(tmp_path, expected):

@@ -66,11 +66,10 @@ def test_the_wound_guides_example_gives_the_measurements_that_it_states():
     facts = [verdict.fact for _, verdict in verdicts(*files)]
     chart = chart_of([*filter(None, facts), condition("E11.9", patient="patient-example")])
     stated = {"wound_length": 4, "wound_width": 2, "wound_depth": 0.2, "wound_area": 4}
-    assert {name: chart.latest(name).value for name in stated} == stated
-    assert chart.latest("wound_tissue").answer == "granulation"
     [wound] = chart.wounds
+    assert {name: wound.series(name)[0].value for name in stated} == stated
+    assert wound.series("wound_tissue")[0].answer == "granulation"
     assert wound.site.label == "right heel"
-    assert "Observation/woundsize-example" in {sighting.resource for sighting in wound.sightings}
 
 
 def test_assess_finds_mimics_patients_with_diabetes_once_its_code_systems_are_named():

@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -113,3 +115,13 @@ def test_coverage_finds_a_code_and_replay_reads_its_past_once_it_is_mapped(tmp_p
         assert served.command("replay").stdout == "replayed 7 events\n"
         eventually(lambda: "hba1c" in assessment(served).inputs)
         assert assessment(served).inputs["hba1c"].value == 8.1
+
+
+def test_the_examples_in_the_manual_load(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "site-file.md").read_text()
+    site = "".join(re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL))
+    mapped = reader(tmp_path, site)
+    by_text = observation("x", 2, "cm2") | {"code": {"text": "Wound area"}}
+    assert fact_of(by_text, mapped).readings[0].measure == "wound_area"
+    assert fact_of(observation("insole_worn", "No"), mapped).readings[0].answer == "no"
+    assert mapped.site.sources["ehr"].fhir.private_key == tmp_path / "client.pem"
