@@ -64,21 +64,14 @@ class Wound:
     values: list[Measured] = field(default_factory=list)
     amputated: datetime | None = None
     stump: bool = False
-    _times: list[datetime] = field(default_factory=list)
+    # The earliest and the latest evidence of it.
+    began: datetime | None = None
+    last_seen: datetime | None = None
     _closed: datetime | None = None
     # A resolved diagnosis that gives no sure date of healing.
     _resolved: Diagnosis | None = None
     # An amputation that took it, or may have.
     _operation: Treatment | None = None
-
-    @property
-    def began(self) -> datetime | None:
-        return min(self._times, default=None)
-
-    @property
-    def last_seen(self) -> datetime | None:
-        """The latest evidence of it."""
-        return max(self._times, default=None)
 
     @property
     def concepts(self) -> set[str]:
@@ -111,6 +104,10 @@ class Wound:
     def _entries(self) -> list[Diagnosis]:
         return list(filter(_is_entry, self.diagnoses))
 
+    def _hear(self, *times: datetime | None) -> None:
+        known = list(filter(None, (self.began, self.last_seen, *times)))
+        self.began, self.last_seen = min(known, default=None), max(known, default=None)
+
     def _heard_within(self, gap: timedelta, time: datetime | None) -> bool:
         last = self.last_seen
         return time is None or last is None or time - last <= gap
@@ -120,7 +117,7 @@ class Wound:
         if self._end:
             return time is None or time < self._end + _DAY
         if self._resolved:
-            return bool(self._times) and self._heard_within(VISIT_GAP, time)
+            return bool(self.began) and self._heard_within(VISIT_GAP, time)
         return self._heard_within(EPISODE_GAP, time)
 
     def _just_ended(self, time: datetime | None) -> bool:
@@ -184,12 +181,14 @@ class _Story:
         self.tied: dict[str, list[Sighting]] = defaultdict(list)
         self._named: dict[str, Wound] = {}
         self._operations: list[Treatment] = []
-        self._together: dict[datetime, list[Sighting]] = defaultdict(list)
+        # The sizes that name no wound, by their time, site and measure.
+        self._untied: dict[tuple[datetime, BodySite, str], set[float | None]] = defaultdict(set)
         for sighting in sightings:
             if sighting.focus:
                 self.tied[sighting.focus].append(sighting)
             elif not sighting.from_photo:
-                self._together[sighting.time].append(sighting)
+                for size in (value for value in sighting.values if value.measure in _SIZES):
+                    self._untied[sighting.time, sighting.site, size.measure].add(size.value)
 
     def is_about_a_foot(self, diagnosis: Diagnosis) -> bool:
         if "wound" in diagnosis.concepts and diagnosis.site.on_foot is None:
@@ -213,13 +212,13 @@ class _Story:
         if len(matches) > 1 and diagnosis.resource not in self.tied:
             # It is about one of them: each stays current, and none takes on its site or depth.
             for wound in matches:
-                wound._times += filter(None, [diagnosis.time] if wound.open else [])
+                wound._hear(diagnosis.time if wound.open else None)
             return
         wound = matches[0] if len(matches) == 1 else self._begin(diagnosis.resource, site)
         self._named[diagnosis.resource] = wound
         wound.diagnoses.append(diagnosis)
         wound.site = wound.site.refined(site)
-        wound._times += filter(None, (diagnosis.onset, diagnosis.time))
+        wound._hear(diagnosis.onset, diagnosis.time)
         if not diagnosis.active:
             if not (diagnosis.ended and _is_entry(diagnosis)) and _decides(diagnosis, wound):
                 wound._resolved = diagnosis
@@ -292,7 +291,7 @@ class _Story:
             self._named[sighting.focus] = wound
         wound.values += sighting.values
         wound.site = wound.site.refined(sighting.site)
-        wound._times.append(sighting.time)
+        wound._hear(sighting.time)
         if sighting.says_healed and not wound._end:
             wound._closed = sighting.time
 
@@ -350,13 +349,8 @@ class _Story:
         return _as_stump(wound, cuts[-1] if cuts else None, time)
 
     def _has_rival(self, sighting: Sighting) -> bool:
-        sizes = {v.measure: v.value for v in sighting.values if v.measure in _SIZES}
-        return not sighting.from_photo and any(
-            sizes.get(value.measure, value.value) != value.value
-            for other in self._together[sighting.time]
-            if other.site == sighting.site
-            for value in other.values
-        )
+        keys = ((sighting.time, sighting.site, value.measure) for value in sighting.values)
+        return not sighting.from_photo and any(len(self._untied.get(key, ())) > 1 for key in keys)
 
 
 def _decides(resolved: Diagnosis, wound: Wound) -> bool:
@@ -377,5 +371,5 @@ def _as_stump(wound: Wound, operation: Treatment | None, seen: datetime) -> Woun
     if operation and operation.time and _is_fresh(operation, seen):
         wound.stump = True
         wound.site = wound.site.refined(operation.site)
-        wound._times.append(operation.time)
+        wound._hear(operation.time)
     return wound
