@@ -5,26 +5,14 @@ import time
 
 import httpx
 import pytest
-from typer.testing import CliRunner
 
 from footwatch.runtime.host import running
 from footwatch.runtime.service import Context
 from footwatch.runtime.settings import Settings
 from footwatch.site import Site
-from footwatch_cli.main import app
 from footwatch_cli.wiring import builder
 from footwatch_healing.simulator import Hospital, simulate
 from tests.fhir import NOW
-
-
-@pytest.fixture
-def footwatch(tmp_path):
-    def run(*arguments, exit_code=0):
-        result = CliRunner().invoke(app, [*map(str, arguments), "--data", str(tmp_path / "data")])
-        assert result.exit_code == exit_code, (result.output, result.exception)
-        return result
-
-    return run
 
 
 def ndjson(stories):

@@ -112,6 +112,12 @@ class Timeline:
         now = Moment.live(datetime.now(UTC), self._reader.site)
         return self._chart(self._record, now)
 
+    def contacts(self) -> list[date]:
+        """The days on which something was charted. An onset may lie years before any contact."""
+        zone = self._reader.site.timezone
+        days = {fact.time.astimezone(zone).date() for fact in self._record.facts if fact.time}
+        return sorted(day for day in days if day <= self.until)
+
     def on(self, day: date, still_open: Collection[str] = ()) -> list[Chart]:
         """As known at the day's end: one chart, or several if they were merged later.
 

@@ -1,6 +1,7 @@
 """The model that a service should be using now."""
 
 from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
 
 import structlog
 
@@ -10,16 +11,16 @@ from footwatch.registry.store import SHIPPED, Registry, State
 from footwatch.runtime.logs import fault
 from footwatch.v1.assessment_pb2 import Assessment
 
-# From a site's trained file and its version, or from (None, "") for the shipped model.
-Build = Callable[[bytes | None, str], Model]
+ModelT = TypeVar("ModelT", bound=Model)
 
 log = structlog.get_logger()
 
 
-class CurrentModel:
+class CurrentModel(Generic[ModelT]):
     """Gives the same object until the registry changes."""
 
-    def __init__(self, registry: Registry, build: Build) -> None:
+    def __init__(self, registry: Registry, build: Callable[[bytes | None, str], ModelT]) -> None:
+        """`build` takes a site's trained file and its version, or (None, "") for the shipped."""
         self._registry, self._build = registry, build
         self._state = registry.state()
         self._model = self._load(self._state)
@@ -39,14 +40,15 @@ class CurrentModel:
         return self._model
 
     def _load(self, state: State) -> Model:
-        model = self._named(state.in_use)
+        # Without its shadow, for the calls that explain a figure.
+        self.in_use = model = self._named(state.in_use)
         try:
             return _Shadowed(model, self._named(state.shadow)) if state.shadow else model
         except Exception as error:
             log.error("the shadow model could not be loaded", service=model.name, **fault(error))
             return model
 
-    def _named(self, name: str) -> Model:
+    def _named(self, name: str) -> ModelT:
         return self._build(self._registry.trained(name), "" if name == SHIPPED else name)
 
 

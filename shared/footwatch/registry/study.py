@@ -34,6 +34,8 @@ class Outcome:
     good: bool = False
     # Whether a model must learn it, and be no worse at it, to be promoted.
     decisive: bool = True
+    # The shipped model only ranks patients for it, and gives no chance of this very thing.
+    ranked_by_shipped: bool = False
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import rankdata
+from sklearn.linear_model import LogisticRegression
 
+from footwatch.learning.features import Array
 from footwatch.registry.comparison import Comparison
 from footwatch.registry.history import Timeline
 from footwatch.registry.store import SHIPPED, Registry, Verdict, Version
@@ -13,12 +16,14 @@ from footwatch.registry.study import (
     FEWEST_TO_TRAIN,
     Chances,
     Example,
+    Outcome,
     Refusal,
     Say,
     Study,
     cutoff,
     for_testing,
     for_training,
+    labels,
     patients_with,
 )
 
@@ -80,8 +85,19 @@ def evaluate(
 def _chances(study: Study, registry: Registry, name: str, examples: list[Example]) -> Chances:
     if examples and (trained := registry.trained(name)):
         return study.predict(trained, examples)
-    names = (outcome.name for outcome in study.outcomes)
-    return {name: np.array([e.shipped.get(name, np.nan) for e in examples]) for name in names}
+    return {outcome.name: _shipped(outcome, examples) for outcome in study.outcomes}
+
+
+def _shipped(outcome: Outcome, examples: list[Example]) -> Array:
+    """A rank becomes a chance by a fit to the very test set, which favours the shipped model."""
+    said = np.array([example.shipped.get(outcome.name, np.nan) for example in examples])
+    happened = labels(examples, outcome.name)
+    known = ~np.isnan(said + happened)
+    if outcome.ranked_by_shipped and len(set(happened[known])) == 2:
+        ranks = rankdata(said[known])[:, None] / known.sum()
+        fitted = LogisticRegression(C=100).fit(ranks, happened[known])
+        said[known] = fitted.predict_proba(ranks)[:, 1]
+    return said
 
 
 def _objections(splits: dict[str, list[Comparison]]) -> list[str]:

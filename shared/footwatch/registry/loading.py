@@ -1,0 +1,26 @@
+"""Opens a site's own model that is kept as JSON."""
+
+from typing import Protocol, TypeVar
+
+import msgspec
+
+from footwatch.learning import stored
+
+
+class _Fitted(Protocol):
+    @property
+    def basis(self) -> str: ...
+
+
+FittedT = TypeVar("FittedT", bound=_Fitted)
+
+
+def load_own(trained: bytes, shape: type[FittedT]) -> FittedT:
+    """For a model whose figures rank patients, which a simulated one must never do."""
+    try:
+        model = stored.from_json(trained, shape)
+    except msgspec.DecodeError as error:
+        raise ValueError("it is from another release; train it again") from error
+    if model.basis == "simulated":
+        raise ValueError("it was trained on simulated patients")
+    return model
