@@ -10,6 +10,7 @@ from collections.abc import Callable
 import httpx
 import msgspec
 
+from footwatch.runtime import tracing
 from footwatch.runtime.settings import Settings
 from footwatch.site import ConfigurationError
 from footwatch_care.settings import Team
@@ -51,6 +52,7 @@ def open_channel(name: str, team: Team, settings: Settings, client: httpx.Client
             "webhook-id": delivery,
             "webhook-timestamp": now,
             "webhook-signature": signature(secret, delivery, now, body),
+            **tracing.headers(),
         }
         try:
             response = client.post(str(team.webhook), content=body, headers=headers)

@@ -8,7 +8,7 @@ import msgspec
 import sqlalchemy as sa
 import structlog
 
-from footwatch.runtime import metrics
+from footwatch.runtime import metrics, tracing
 from footwatch.runtime.outbox import Row
 from footwatch.store.database import Database, chunks
 from footwatch_care.channels import TIMEOUT_SECONDS, Channel, Undelivered
@@ -47,7 +47,10 @@ class Courier:
             if first.digest:
                 self._send_digest(taken)
             else:
-                self._send(first.id, first.payload)
+                with tracing.span("deliver", first.cause):
+                    self._send(first.id, first.payload)
+                if first.alert and first.cause:
+                    metrics.EVENT_TO_ALERT.labels("delivered").observe(tracing.age(first.cause))
             outcome: dict[str, object] = {"attempt_at": None, "error": ""}
             metrics.DELIVERIES.labels("delivered").inc()
         except Undelivered as error:

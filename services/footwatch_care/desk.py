@@ -11,13 +11,13 @@ from contextlib import contextmanager
 import sqlalchemy as sa
 
 from footwatch.assessing import from_key
-from footwatch.runtime import metrics
+from footwatch.runtime import metrics, tracing
 from footwatch.store.database import Database
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care import records, tables
 from footwatch_care.alerts import Alert, Ending, Event, reconcile
 from footwatch_care.directory import index_patients
-from footwatch_care.notices import Notices
+from footwatch_care.notices import NO_CAUSES, Causes, Notices
 from footwatch_care.settings import WRITE_BACK, CareSettings
 
 # What each goal of care quiets.
@@ -40,7 +40,7 @@ class Desk:
         self.clock: Callable[[], float] = time.time
         self.on_change: Callable[[], None] = lambda: None
 
-    def receive(self, batch: Sequence[Assessment]) -> None:
+    def receive(self, batch: Sequence[Assessment], causes: Causes = NO_CAUSES) -> None:
         """Keeps the highest revision from each service, and reconciles its findings."""
         newest = {
             (from_key(it.patient), it.service): it for it in sorted(batch, key=lambda a: a.revision)
@@ -49,7 +49,7 @@ class Desk:
             raise ValueError("an assessment names no patient or no service")
         merged = {from_key(key) for it in newest.values() for key in it.also_known_as}
         patients = {patient for patient, _ in newest}
-        with self._changing(patients | merged) as (connection, changes):
+        with self._changing(patients | merged, causes) as (connection, changes):
             held = records.load_assessments(connection, patients)
             fresh = [
                 it
@@ -69,7 +69,7 @@ class Desk:
             }
             index_patients(self.database, connection, changed)
             changes += self._reconcile(connection, fresh)
-            self._queue_write_back(connection, changed)
+            self._queue_write_back(connection, changed, causes)
 
     def act(
         self, seen: Alert, user: str, action: str, change: Callable[[Alert, float], None]
@@ -125,17 +125,21 @@ class Desk:
             connection.execute(alerts.update().where(unheard).values(check_at=0))
 
     @contextmanager
-    def _changing(self, patients: Collection[str]) -> Iterator[tuple[sa.Connection, Changes]]:
+    def _changing(
+        self, patients: Collection[str], causes: Causes = NO_CAUSES
+    ) -> Iterator[tuple[sa.Connection, Changes]]:
         changes: Changes = []
         with self.database.write() as connection:
             records.lock_patients(self.database, connection, patients)
             yield connection, changes
-            self._notices.queue(connection, changes, self.clock())
+            self._notices.queue(connection, changes, self.clock(), causes)
             records.save_alerts(self.database, connection, (alert for alert, _ in changes))
-            self._queue_write_back(connection, {alert.patient for alert, _ in changes})
+            self._queue_write_back(connection, {alert.patient for alert, _ in changes}, causes)
         for alert, event in changes:
             if event == "raised":
                 metrics.ALERTS.labels(alert.finding.kind, alert.finding.urgency).inc()
+                if cause := causes.get((alert.patient, alert.service)):
+                    metrics.EVENT_TO_ALERT.labels("raised").observe(tracing.age(cause))
         if changes:
             self.on_change()
 
@@ -165,9 +169,12 @@ class Desk:
             changes += reconcile(known[0], it.service, findings, mine, now, ending)
         return changes
 
-    def _queue_write_back(self, connection: sa.Connection, patients: Collection[str]) -> None:
+    def _queue_write_back(
+        self, connection: sa.Connection, patients: Collection[str], causes: Causes
+    ) -> None:
         """One row a patient, so that a burst of changes is written once."""
         now, sources = self.clock(), () if self._care.silent else self._care.write_back
+        cause_of = {patient: cause for (patient, _), cause in causes.items()}
         rows = [
             {
                 "id": f"{WRITE_BACK}|{patient}",
@@ -181,6 +188,7 @@ class Desk:
                 "attempt_at": now + _WRITE_BACK_DELAY_SECONDS,
                 "failures": 0,
                 "error": "",
+                "cause": cause_of.get(patient),
             }
             for patient in sorted(patients)
             if patient.partition("|")[0] in sources

@@ -1,6 +1,6 @@
 """What the teams are told. Deliveries are queued in the transaction that changes the alert."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -15,6 +15,10 @@ from footwatch_care.alerts import Alert, Event
 from footwatch_care.routing import Recipient, next_escalation, recipients
 from footwatch_care.settings import CareSettings
 from footwatch_care.tables import deliveries
+
+# For a patient and a service, the cause of their newest assessment: see runtime.tracing.
+Causes = Mapping[tuple[str, str], str]
+NO_CAUSES: Causes = {}
 
 
 def iso(seconds: float) -> str:
@@ -40,7 +44,11 @@ class Notices:
         self._care, self._zone, self._url = care, zone, url
 
     def queue(
-        self, connection: sa.Connection, changes: Iterable[tuple[Alert, Event | None]], now: float
+        self,
+        connection: sa.Connection,
+        changes: Iterable[tuple[Alert, Event | None]],
+        now: float,
+        causes: Causes,
     ) -> None:
         """Call it before the alerts are saved: it counts their notices and sets their clocks."""
         rows = []
@@ -54,7 +62,11 @@ class Notices:
                 told = recipients(self._care, alert, datetime.fromtimestamp(now, self._zone))
                 if alert.emergency:
                     alert.check_at = next_escalation(self._care, alert, now)
-            rows += [self._delivery(alert, event, recipient, now) for recipient in told]
+            cause = None if event == "closed" else causes.get((alert.patient, alert.service))
+            for recipient in told:
+                # A notice that waits for its team's hours says nothing of Footwatch's speed.
+                at_once = {"cause": cause if recipient.at.timestamp() < now + 1 else None}
+                rows.append(self._delivery(alert, event, recipient, now) | at_once)
         if rows:
             connection.execute(deliveries.insert(), rows)
 

@@ -1,5 +1,6 @@
 """The care service."""
 
+import time
 from collections.abc import Sequence
 
 import httpx
@@ -7,7 +8,7 @@ import httpx
 from footwatch import events
 from footwatch.assessing import to_key
 from footwatch.bus import Message
-from footwatch.runtime import metrics
+from footwatch.runtime import metrics, tracing
 from footwatch.runtime.rpc import PeerUnavailable, Servicer
 from footwatch.runtime.service import Context, Service
 from footwatch.v1.assessment_pb2 import Assessment, ListRetractedRequest
@@ -48,6 +49,9 @@ class Care(Service):
             )
             for name, send in channels.items()
         ]
+        # From zero, so that Prometheus counts the first alert too.
+        for stage in ("raised", "delivered"):
+            metrics.EVENT_TO_ALERT.labels(stage)
         self.desk.on_change = self._wake_couriers
         self.consume(events.ASSESSMENTS, self._receive)
         self.work("follow-up", self._follow_up)
@@ -72,7 +76,9 @@ class Care(Service):
             courier.wake()
 
     def _receive(self, batch: Sequence[Message]) -> None:
-        self.desk.receive([Assessment.FromString(message.value) for message in batch])
+        began, read = time.time_ns(), [(m, Assessment.FromString(m.value)) for m in batch]
+        causes = {(m.key, it.service): m.header.decode() for m, it in read if m.header}
+        self.desk.receive([it for _, it in read], tracing.followed("receive", causes, began))
 
     def _follow_up(self) -> bool:
         with self.database.read() as connection:

@@ -82,6 +82,7 @@ deliveries = sa.Table(
     sa.Column("attempt_at", sa.Double),
     sa.Column("failures", sa.Integer, nullable=False),
     sa.Column("error", sa.Text, nullable=False),
+    sa.Column("cause", sa.Text),
     sa.Index("deliveries_waiting", "attempt_at"),
     sa.Index("deliveries_alert", "alert"),
 )

@@ -14,6 +14,7 @@ from footwatch import events
 from footwatch.bus import Message
 from footwatch.chart.facts import Photo, patient_key
 from footwatch.fhir.references import literal
+from footwatch.runtime import tracing
 from footwatch.runtime.outbox import Row
 from footwatch.store.blobs import BlobStore
 from footwatch.store.database import Database, Serial, chunks
@@ -41,6 +42,7 @@ archive = sa.Table(
     sa.Column("attachment", sa.Text),
     sa.Column("received_at", sa.Double, nullable=False),
     sa.Column("published", sa.Boolean, nullable=False),
+    sa.Column("cause", sa.Text),
     # Empty for a delete.
     sa.Column("body", sa.LargeBinary, nullable=False),
     sa.Index("archive_resource", "source", "resource"),
@@ -73,6 +75,7 @@ class Archive:
         if not batch:
             return
         origin = "import" if import_id else "entered" if entered else "live"
+        cause = None if import_id else tracing.new_cause()
         with self.database.write() as connection:
             unnumbered = {item.entry.resource for item in batch if not item.version}
             versions = _highest_versions(connection, source, unnumbered)
@@ -82,6 +85,7 @@ class Archive:
                 | {
                     "version": item.version,
                     "import_id": import_id,
+                    "cause": cause,
                     "subject": item.fact and item.fact.subject,
                     "attachment": item.blob or attachment_of(item.fact),
                 }
@@ -95,7 +99,7 @@ class Archive:
         for message in batch:
             event = events.decode_envelope(message.header)
             row = _row(event.source, event.resource, event.stamp, "derived", message.value)
-            rows.append(row | {"subject": message.key.partition("|")[2]})
+            rows.append(row | {"subject": message.key.partition("|")[2], "cause": event.cause})
         with self.database.write() as connection:
             connection.execute(archive.insert(), rows)
 
@@ -193,12 +197,16 @@ class Archive:
 
 def replayed(row: Row) -> Message:
     """The event again, behind live ones. It keeps its stamp, and waits on no import."""
-    return _message(events.BACKFILL, msgspec.structs.replace(envelope(row), import_id=None), row)
+    return _message(
+        events.BACKFILL, msgspec.structs.replace(envelope(row), import_id=None, cause=None), row
+    )
 
 
 def envelope(row: Row) -> events.Envelope:
     stamp = events.stamp(row.rank, row.sequence)
-    return events.Envelope(row.source, row.resource, stamp, row.origin[2:], row.import_id)
+    return events.Envelope(
+        row.source, row.resource, stamp, row.origin[2:], row.import_id, cause=row.cause
+    )
 
 
 def attachment_of(fact: object) -> str | None:

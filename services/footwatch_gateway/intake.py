@@ -9,13 +9,15 @@ import structlog
 from footwatch import events
 from footwatch.bus import LARGEST_VALUE, Message
 from footwatch.chart.facts import Diagnosis, Photo
+from footwatch.fhir.subjects import subjects
 from footwatch.runtime import metrics
 from footwatch.runtime.service import Context
 from footwatch.store.dead_letters import DeadLetters
+from footwatch.store.erased import Erased
 from footwatch_gateway import pulls
-from footwatch_gateway.admission import Admitted, Rejected, Verdict, judge
+from footwatch_gateway.admission import Admitted, Echo, Rejected, Verdict, judge
 from footwatch_gateway.archive import Archive, attachment_of
-from footwatch_gateway.documents import Document, Refused
+from footwatch_gateway.documents import Document, Entry, Refused
 from footwatch_gateway.hl7v2.withdrawals import with_deletes
 
 # How the ids of the gateway's own imports start.
@@ -56,6 +58,7 @@ class Intake:
     def __init__(self, context: Context, archive: Archive, archived: Callable[[], None]) -> None:
         self._context, self._archive, self._archived = context, archive, archived
         self._dead_letters = DeadLetters(archive.database)
+        self._erased = Erased(archive.database)
         self.pulls = pulls.Pulls(archive.database)
         self._servers = {name: it.fhir for name, it in context.site.sources.items() if it.fhir}
         self._asked: set[tuple[str, str, str]] = set()
@@ -121,7 +124,16 @@ class Intake:
     def _judged(self, source: str, document: Document) -> Outcome:
         entries = with_deletes(document.entries, partial(self._archive.starting, source))
         reader, put = self._context.reader, self._context.blobs.put
-        return Outcome(document, [judge(entry, source, reader, put) for entry in entries])
+        gone = self._erased.current()
+
+        def verdict(entry: Entry) -> Verdict:
+            # Like an echo, what is about an erased patient is acknowledged and dropped.
+            named = (entry.resource, *subjects(entry.body)) if gone else ()
+            if any(gone.covers(f"{source}|{reference}") for reference in named):
+                return Echo(entry)
+            return judge(entry, source, reader, put)
+
+        return Outcome(document, list(map(verdict, entries)))
 
     def _ask_for_the_rest(self, source: str, document: Document) -> None:
         if document.wanted:
@@ -145,7 +157,9 @@ class Intake:
         if not server.history:
             return
         if not import_id:
-            self._ask_once(source, pulls.PATIENT, {fact.subject for fact in facts})
+            # The link that an HL7 v2 merge becomes is on no server.
+            people = {fact.subject for fact in facts if "/hl7v2-" not in fact.subject}
+            self._ask_once(source, pulls.PATIENT, people)
         # An import from files or an export is itself the history.
         if not import_id or import_id.startswith(PULLED) or server.per_patient:
             diagnoses = (fact for fact in facts if isinstance(fact, Diagnosis))

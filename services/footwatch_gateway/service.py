@@ -34,6 +34,7 @@ from footwatch_gateway.intake import Intake
 from footwatch_gateway.outcomes import reply
 from footwatch_gateway.pulling import Puller
 from footwatch_gateway.routes import FhirRoutes
+from footwatch_gateway.silence import SourceWatch
 from footwatch_gateway.topics import TopicReader, take_records
 from footwatch_gateway.unpacking import unpack
 
@@ -52,6 +53,7 @@ class Gateway(Service):
         self.intake = Intake(context, self.archive, self._publishing.wake)
         self.consume(events.DERIVED, self._take_derived)
         self._credentials = all_credentials(context.site, context.settings)
+        self.work("watch", SourceWatch(self.archive, self._credentials).step)
         self.routers.append(FhirRoutes(self, self._credentials, context.site).router)
         self.servicers.append(
             Servicer("footwatch.v1.GatewayService", add_GatewayServiceServicer_to_server, self)
@@ -107,7 +109,7 @@ class Gateway(Service):
         if request.source not in self._servers:
             raise InvalidRequest(f"source '{request.source}' has no FHIR server to write to")
         try:
-            self._servers[request.source].call("POST", "", request.fhir_json)
+            self._servers[request.source].transact(request.fhir_json)
         except EhrRefused as error:
             raise InvalidRequest(str(error)) from error
         return WriteBackResponse()

@@ -80,7 +80,9 @@ class WoundService(ModelService):
                 raise ValueError(f"{event.resource} is not a photo")
             analysis = self._analyse(photo, event.blob)
             # It takes the photo's stamp, so the newest photo's analysis wins in any order.
-            header = events.Envelope(event.source, analysis.resource, event.stamp, "derived")
+            header = events.Envelope(
+                event.source, analysis.resource, event.stamp, "derived", cause=event.cause
+            )
             body = self._as_fhir(analysis)
             derived = Message(events.DERIVED, photo.patient, body, events.encode_envelope(header))
             self.context.bus.publish([derived])

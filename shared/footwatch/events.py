@@ -28,6 +28,8 @@ class Envelope(msgspec.Struct, frozen=True, omit_defaults=True):
     import_id: str | None = None
     # On the media topic: the blob that holds the photo, where the gateway has its bytes.
     blob: str | None = None
+    # When it was received, and its trace: see runtime.tracing. None for an import or a replay.
+    cause: str | None = None
 
     @property
     def resource_type(self) -> str:

@@ -74,6 +74,7 @@ def upgrade() -> None:
         sa.Column("attempt_at", sa.Double),
         sa.Column("failures", sa.Integer, nullable=False),
         sa.Column("error", sa.Text, nullable=False),
+        sa.Column("cause", sa.Text),
     )
     op.create_index("deliveries_waiting", "deliveries", ["attempt_at"])
     op.create_index("deliveries_alert", "deliveries", ["alert"])

@@ -23,6 +23,7 @@ def upgrade() -> None:
         sa.Column("attachment", sa.Text),
         sa.Column("received_at", sa.Double, nullable=False),
         sa.Column("published", sa.Boolean, nullable=False),
+        sa.Column("cause", sa.Text),
         sa.Column("body", sa.LargeBinary, nullable=False),
         sqlite_autoincrement=True,
     )

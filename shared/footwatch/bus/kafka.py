@@ -7,19 +7,21 @@ from typing import Any
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition
 from kafka.errors import (
     CommitFailedError,
+    InvalidReplicationFactorError,
     KafkaError,
     RebalanceInProgressError,
     TopicAlreadyExistsError,
 )
 
 from footwatch.bus import BusUnavailable, Message
+from footwatch.site import ConfigurationError
 
 HEADER = "footwatch"
 _PATIENCE_SECONDS = 30
 
 
 @contextmanager
-def _passing_faults() -> Iterator[None]:
+def passing_faults() -> Iterator[None]:
     try:
         yield
     except KafkaError as error:
@@ -37,7 +39,7 @@ class KafkaBus:
         }
         self._admin_client = dict(client)
         self._prefix = prefix
-        with _passing_faults():
+        with passing_faults():
             self._producer = KafkaProducer(
                 **self._client,
                 acks="all",
@@ -47,15 +49,31 @@ class KafkaBus:
                 max_block_ms=_PATIENCE_SECONDS * 1000,
             )
 
-    def create_topics(self, topics: Iterable[str], partitions: int) -> None:
-        """Creates those that are missing, with the broker's default replication."""
-        with _passing_faults(), closing(KafkaAdminClient(**self._admin_client)) as admin:
+    def create_topics(
+        self,
+        topics: Iterable[str],
+        partitions: int,
+        copies: int | None = None,
+        configs: Mapping[str, str] | None = None,
+    ) -> None:
+        """Creates those that are missing. What is not given is the broker's default."""
+        shape = {
+            "num_partitions": partitions,
+            "replication_factor": copies or -1,
+            "configs": configs or {},
+        }
+        with passing_faults(), closing(KafkaAdminClient(**self._admin_client)) as admin:
             for topic in sorted({self._prefix + t for t in topics} - set(admin.list_topics())):
-                with suppress(TopicAlreadyExistsError):
-                    admin.create_topics({topic: {"num_partitions": partitions}})
+                try:
+                    with suppress(TopicAlreadyExistsError):
+                        admin.create_topics({topic: shape}, wait_for_metadata=True)
+                except InvalidReplicationFactorError as error:
+                    raise ConfigurationError(
+                        "FOOTWATCH_KAFKA_REPLICATION is more than Kafka has brokers"
+                    ) from error
 
     def publish(self, batch: Sequence[Message]) -> None:
-        with _passing_faults():
+        with passing_faults():
             sent = [
                 self._producer.send(
                     self._prefix + message.topic,
@@ -70,7 +88,7 @@ class KafkaBus:
                 future.get(_PATIENCE_SECONDS)
 
     def subscribe(self, topic: str, group: str) -> "KafkaSubscription":
-        with _passing_faults():
+        with passing_faults():
             consumer = KafkaConsumer(
                 self._prefix + topic,
                 group_id=self._prefix + group,
@@ -95,7 +113,7 @@ class KafkaSubscription:
         self._polled: dict[TopicPartition, range] = {}
 
     def poll(self, limit: int, timeout: float) -> list[Message]:
-        with _passing_faults():
+        with passing_faults():
             found = self._consumer.poll(timeout_ms=timeout * 1000, max_records=limit)
         for partition, records in found.items():
             earlier = self._polled.get(partition)
@@ -115,7 +133,7 @@ class KafkaSubscription:
     def commit(self) -> None:
         offsets = {p: OffsetAndMetadata(polled.stop, "", -1) for p, polled in self._still_mine()}
         # Where the partitions have moved, their new owner handles these again, which is harmless.
-        with _passing_faults(), suppress(CommitFailedError, RebalanceInProgressError):
+        with passing_faults(), suppress(CommitFailedError, RebalanceInProgressError):
             if offsets:
                 self._consumer.commit(offsets, timeout_ms=_PATIENCE_SECONDS * 1000)
         self._polled.clear()
@@ -127,7 +145,7 @@ class KafkaSubscription:
 
     def lag(self) -> int:
         consumer = self._consumer
-        with _passing_faults():
+        with passing_faults():
             ends = {partition: consumer.highwater(partition) for partition in consumer.assignment()}
             return sum(end - (consumer.position(p, 0) or 0) for p, end in ends.items() if end)
 

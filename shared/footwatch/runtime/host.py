@@ -12,10 +12,12 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from footwatch.runtime import metrics, tracing
 from footwatch.runtime.auth import holder
 from footwatch.runtime.logs import fault
-from footwatch.runtime.rpc import serve_grpc
+from footwatch.runtime.rpc import serve_grpc, serve_health
 from footwatch.runtime.service import Context, Service
+from footwatch.runtime.tls import Identity
 from footwatch.runtime.worker import PASSING_FAULTS
 from footwatch.site import ConfigurationError
 
@@ -25,7 +27,16 @@ log = structlog.get_logger()
 
 
 def http_app(context: Context, services: Sequence[Service]) -> FastAPI:
-    app = FastAPI(title="Footwatch", docs_url=None, redoc_url=None, openapi_url=None)
+    app = FastAPI(
+        title="Footwatch",
+        docs_url=None,
+        redoc_url=None,
+        openapi_url=None,
+        # Given an OTEL_* variable, FastAPI would export paths and errors, which name patients.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    if context.settings.otlp_url:
+        app.add_middleware(tracing.TracedRequests)
 
     def probe(check: Callable[[Service], bool]) -> JSONResponse:
         states = {service.name: check(service) for service in services}
@@ -68,6 +79,12 @@ def running(context: Context, builders: Sequence[Callable[[Context], Service]]) 
         settings.port = listener.getsockname()[1]
         services = [build(context) for build in builders]
         workers = [worker for service in services for worker in service.workers]
+        identity = Identity.within(settings.tls) if settings.tls else None
+        if identity:
+            metrics.CERTIFICATE.labels("services").set(identity.expires().timestamp())
+        if settings.otlp_url:
+            name = f"footwatch-{services[0].name}" if len(services) == 1 else "footwatch"
+            stack.enter_context(tracing.exporting(settings.otlp_url, settings.trace_share, name))
 
         @stack.callback
         def finish_steps() -> None:
@@ -81,17 +98,21 @@ def running(context: Context, builders: Sequence[Callable[[Context], Service]]) 
             worker.start()
         for index, service in enumerate(services):
             wanted = settings.grpc_port and settings.grpc_port + index
-            server, port = serve_grpc(settings, wanted, service.servicers, _liveness(service))
+            server, port = serve_grpc(settings, wanted, service.servicers, _liveness([service]))
             stack.callback(server.stop, 1)
             local = "127.0.0.1" if settings.host == "0.0.0.0" else settings.host
             context.peers.addresses[service.name] = f"{local}:{port}"
             log.info("serving", service=service.name, http_port=settings.port, grpc_port=port)
-        stack.enter_context(_serving_http(http_app(context, services), listener))
+        if settings.health_port:
+            probed = serve_health(settings.host, settings.health_port, _liveness(services))
+            stack.callback(probed.stop, 1)
+        app = http_app(context, services)
+        stack.enter_context(_serving_http(app, listener, identity if settings.https else None))
         yield
 
 
-def _liveness(service: Service) -> Callable[[], bool]:
-    return lambda: service.alive
+def _liveness(services: Sequence[Service]) -> Callable[[], bool]:
+    return lambda: all(service.alive for service in services)
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -107,10 +128,16 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 @contextmanager
-def _serving_http(app: FastAPI, listener: socket.socket) -> Iterator[None]:
+def _serving_http(app: FastAPI, listener: socket.socket, tls: Identity | None) -> Iterator[None]:
     # No access log: paths hold patients' ids.
     config = uvicorn.Config(
-        app, log_config=None, access_log=False, server_header=False, timeout_graceful_shutdown=10
+        app,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=10,
+        ssl_certfile=tls and tls.certificate,
+        ssl_keyfile=tls and tls.key,
     )
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)

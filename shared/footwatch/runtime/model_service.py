@@ -15,7 +15,7 @@ from footwatch.chart.chart import Chart, Moment
 from footwatch.chart.facts import AnyFact
 from footwatch.chart.identity import Record, gather
 from footwatch.fhir.reader import NoPatient
-from footwatch.runtime import metrics
+from footwatch.runtime import metrics, model_metrics, tracing
 from footwatch.runtime.logs import fault
 from footwatch.runtime.outbox import Row, relay
 from footwatch.runtime.rpc import NotFound, Servicer
@@ -118,18 +118,26 @@ class ModelService(Service):
 
         now = self.clock()
         with self.database.write() as connection:
-            claimed = self.store.claim_due(connection, now.timestamp(), _BATCH)
+            claimed, causes = self.store.claim_due(connection, now.timestamp(), _BATCH)
             if not claimed:
                 return False
-            changed = self._assess(connection, claimed, Moment.live(now, self.context.site))
+            changed = self._assess(connection, claimed, causes, Moment.live(now, self.context.site))
         if changed:
             metrics.ASSESSED.labels(self.name).inc(changed)
             self._publishing.wake()
         return True
 
-    def _assess(self, connection: sa.Connection, claimed: dict[str, bool], moment: Moment) -> int:
+    def _assess(
+        self,
+        connection: sa.Connection,
+        claimed: dict[str, bool],
+        causes: dict[str, str],
+        moment: Moment,
+    ) -> int:
         """Only the holder of a patient's lock writes their assessment; others mark them due."""
+        began = time.time_ns()
         records = gather(claimed, charts.StoredFacts(connection))
+        causes |= {r.patient: causes[key] for r in records for key in r.keys if key in causes}
         mine = [self.assessor.chart(r, moment) for r in records if r.patient in claimed]
         if any(claimed.values()):
             # A changed link can change who is who anywhere in its neighbourhood.
@@ -145,11 +153,15 @@ class ModelService(Service):
             assessment = made.get(patient := chart.record.patient)
             if patient not in failed and (chart.awaits_future or (assessment and not chart.dead)):
                 due[patient] = _next_look(assessment, moment)
-        self.store.mark_due(connection, due)
+        passed_on = {patient: causes.get(patient) for patient in others - claimed.keys()}
+        self.store.mark_due(connection, due, causes=passed_on)
+        model_metrics.observe(self.name, made.values())
 
         gone = claimed.keys() - made.keys() - failed
         return self.store.save_changed(
-            connection, made | {patient: self.assessor.retired(patient) for patient in gone}
+            connection,
+            made | {patient: self.assessor.retired(patient) for patient in gone},
+            tracing.followed("assess", causes, began),
         )
 
     def _assess_or_set_aside(
@@ -181,4 +193,5 @@ def _next_look(assessment: Assessment | None, moment: Moment) -> float:
 
 
 def _published(row: Row) -> list[Message]:
-    return [Message(events.ASSESSMENTS, row.patient, charts.revised(row.body, row.revision))]
+    body = charts.revised(row.body, row.revision)
+    return [Message(events.ASSESSMENTS, row.patient, body, (row.cause or "").encode())]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 import grpc
@@ -10,10 +11,11 @@ import structlog
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from footwatch.runtime import metrics
+from footwatch.runtime import metrics, tracing
 from footwatch.runtime.auth import holder
 from footwatch.runtime.logs import fault
 from footwatch.runtime.settings import Settings
+from footwatch.runtime.tls import Identity
 from footwatch.runtime.worker import PASSING_FAULTS
 from footwatch.site import ConfigurationError
 
@@ -73,7 +75,9 @@ def _answering(method: str, serve: Callable[[Any, Any], Any]) -> Callable[[Any, 
     def answer(request: object, context: grpc.ServicerContext) -> object:
         status, detail = grpc.StatusCode.OK, ""
         try:
-            return serve(request, context)
+            parent = dict(context.invocation_metadata()).get(tracing.TRACEPARENT)
+            with tracing.span(method, str(parent or "")):
+                return serve(request, context)
         except (NotFound, InvalidRequest) as error:
             status, detail = _STATUSES[type(error)], str(error)
         except Exception as error:
@@ -112,12 +116,27 @@ def serve_grpc(
         names.append(servicer.name)
     health_pb2_grpc.add_HealthServicer_to_server(_Health(alive), server)
     reflection.enable_server_reflection(names, server)
+    return server, _start(server, f"{settings.host}:{port}", settings.tls)
+
+
+def serve_health(host: str, port: int, alive: Callable[[], bool]) -> grpc.Server:
+    """Health alone and without TLS, which Kubernetes' gRPC probe cannot speak."""
+    server = grpc.server(ThreadPoolExecutor(1, "health"), options=[("grpc.so_reuseport", 0)])
+    health_pb2_grpc.add_HealthServicer_to_server(_Health(alive), server)
+    _start(server, f"{host}:{port}", None)
+    return server
+
+
+def _start(server: grpc.Server, address: str, tls: Path | None) -> int:
     try:
-        bound = server.add_insecure_port(f"{settings.host}:{port}")
+        if tls:
+            port = server.add_secure_port(address, Identity.within(tls).for_server())
+        else:
+            port = server.add_insecure_port(address)
     except RuntimeError as error:
-        raise ConfigurationError(f"gRPC cannot listen on {settings.host}:{port}") from error
+        raise ConfigurationError(f"gRPC cannot listen on {address}") from error
     server.start()
-    return server, bound
+    return port
 
 
 class Peers:
@@ -127,6 +146,8 @@ class Peers:
         self._settings = settings
         self.addresses = dict(addresses)
         self._channels: dict[str, grpc.Channel] = {}
+        for peer in addresses:
+            metrics.UNANSWERED.labels(peer)
 
     def call(
         self,
@@ -139,16 +160,23 @@ class Peers:
         if service not in self.addresses:
             raise PeerUnavailable(f"FOOTWATCH_PEERS__{service.upper()} is not set")
         if service not in self._channels:
-            options = [*_OPTIONS, ("grpc.max_reconnect_backoff_ms", 2_000)]
-            self._channels[service] = grpc.insecure_channel(self.addresses[service], options)
-        token = (("authorization", f"Bearer {self._settings.secret('grpc_token')}"),)
+            self._channels[service] = self._connect(self.addresses[service])
+        token = f"Bearer {self._settings.secret('grpc_token')}"
+        metadata = (("authorization", token), *tracing.headers().items())
         try:
-            return method(self._channels[service])(request, timeout=deadline, metadata=token)
+            return method(self._channels[service])(request, timeout=deadline, metadata=metadata)
         except grpc.RpcError as error:
             for kind, status in _STATUSES.items():
                 if error.code() == status:
                     raise kind(error.details()) from error
+            metrics.UNANSWERED.labels(service).inc()
             raise PeerUnavailable(f"{service}: {error.code().name}") from error
+
+    def _connect(self, address: str) -> grpc.Channel:
+        options = [*_OPTIONS, ("grpc.max_reconnect_backoff_ms", 2_000)]
+        if folder := self._settings.tls:
+            return grpc.secure_channel(address, Identity.within(folder).for_client(), options)
+        return grpc.insecure_channel(address, options)
 
     def close(self) -> None:
         for channel in self._channels.values():

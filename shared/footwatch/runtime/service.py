@@ -1,24 +1,26 @@
 """What a service is made of, and what it is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter
 
-from footwatch.bus import Bus
+from footwatch.bus import Bus, Message
 from footwatch.bus.embedded import EmbeddedBus
-from footwatch.events import TOPICS
 from footwatch.fhir.reader import FactReader
 from footwatch.runtime.consumer import Consumer, Handler
 from footwatch.runtime.rpc import Peers, Servicer
 from footwatch.runtime.settings import Settings
 from footwatch.runtime.worker import Worker
 from footwatch.site import Site, load_site
-from footwatch.store import dead_letters
+from footwatch.store import dead_letters, erased
 from footwatch.store.blobs import BlobStore
 from footwatch.store.database import Database
+
+# The migrations of the tables that every service has.
+COMMON_HISTORIES = (dead_letters.HISTORY, erased.HISTORY)
 
 
 class Context(ExitStack):
@@ -29,29 +31,34 @@ class Context(ExitStack):
         self.settings = settings
         self.site = site or load_site(settings.site)
         self.reader = FactReader(self.site)
-        self.blobs = BlobStore(settings.blobs or str(settings.folder("blobs").resolve()))
+        self.blobs = open_blobs(settings)
         self.bus = _open_bus(settings)
         self.callback(self.bus.close)
         self.peers = Peers(settings, settings.peers)
         self.callback(self.peers.close)
 
     def database(self, service: str) -> Database:
-        if url := self.settings.database_url:
-            database = Database.postgresql(url.get_secret_value(), service)
-        else:
-            database = Database.sqlite(self.settings.folder("db") / f"{service}.sqlite")
+        database = open_database(self.settings, service)
         self.callback(database.close)
         return database
+
+
+def open_database(settings: Settings, service: str) -> Database:
+    if url := settings.database_url:
+        return Database.postgresql(url.get_secret_value(), service)
+    return Database.sqlite(settings.folder("db") / f"{service}.sqlite")
+
+
+def open_blobs(settings: Settings) -> BlobStore:
+    return BlobStore(settings.blobs or str(settings.folder("blobs").resolve()))
 
 
 def _open_bus(settings: Settings) -> Bus:
     if not settings.kafka:
         return EmbeddedBus(settings.folder("db") / "bus.sqlite")
-    from footwatch.bus.kafka import KafkaBus
+    from footwatch.runtime.topics import open_kafka
 
-    bus = KafkaBus({"bootstrap_servers": settings.kafka.split(",")}, settings.kafka_prefix)
-    bus.create_topics(TOPICS, settings.kafka_partitions)
-    return bus
+    return open_kafka(settings)
 
 
 class Service:
@@ -61,7 +68,8 @@ class Service:
         self.context = context
         self.name = name
         self.database = context.database(name)
-        self.database.migrate(dead_letters.HISTORY, migrations)
+        self.database.migrate(*COMMON_HISTORIES, migrations)
+        self.erased = erased.Erased(self.database)
         self.dead_letters = dead_letters.DeadLetters(self.database)
         self.workers: list[Worker] = []
         self.routers: list[APIRouter] = []
@@ -84,5 +92,15 @@ class Service:
         """Each topic has a group and a thread of its own, so that none holds up another."""
         subscription = self.context.bus.subscribe(topic, f"footwatch-{self.name}.{topic}")
         self.context.callback(subscription.close)
-        consumer = Consumer(self.name, topic, subscription, handle, self.dead_letters, batch_size)
+
+        def unless_erased(batch: Sequence[Message]) -> None:
+            # Kafka keeps an erased patient's messages until they expire.
+            if gone := self.erased.current():
+                batch = [message for message in batch if not gone.covers(message.key)]
+            if batch:
+                handle(batch)
+
+        consumer = Consumer(
+            self.name, topic, subscription, unless_erased, self.dead_letters, batch_size
+        )
         self.work(topic, consumer.step, wait=consumer.wait)

@@ -28,12 +28,26 @@ class Settings(BaseSettings):
     port: int = Field(default=8080, ge=0, le=65_535)
     public_url: str | None = None
     grpc_port: int = Field(default=0, ge=0, le=65_530)
+    health_port: int | None = Field(default=None, ge=1, le=65_535)
     peers: dict[str, str] = {}
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    tls: Path | None = None
+    https: bool = False
+    otlp_url: str | None = Field(default=None, pattern=r"^https?://")
+    trace_share: float = Field(default=1, ge=0, le=1)
 
     kafka: str | None = None
     kafka_prefix: str = ""
     kafka_partitions: int = Field(default=6, ge=1)
+    kafka_replication: int | None = Field(default=None, ge=1)
+    kafka_retention_days: int = Field(default=7, ge=1)
+    kafka_tls: bool = False
+    kafka_ca: Path | None = None
+    kafka_certificate: Path | None = None
+    kafka_key: Path | None = None
+    kafka_sasl: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None = None
+    kafka_user: str | None = None
+    kafka_password: SecretStr | None = None
     database_url: SecretStr | None = None
     blobs: str | None = None
     webhook_url: str | None = None
@@ -54,10 +68,24 @@ class Settings(BaseSettings):
             raise ValueError("FOOTWATCH_DATABASE_URL must start with postgresql://")
         return self
 
+    @model_validator(mode="after")
+    def _protect_what_was_asked(self) -> Self:
+        if self.https and not self.tls:
+            raise ValueError("FOOTWATCH_HTTPS needs FOOTWATCH_TLS, the certificate's folder")
+        sasl = (self.kafka_sasl, self.kafka_user, self.kafka_password)
+        if any(sasl) and not all(sasl):
+            raise ValueError("give FOOTWATCH_KAFKA_SASL, _USER and _PASSWORD together")
+        if bool(self.kafka_certificate) != bool(self.kafka_key):
+            raise ValueError("give FOOTWATCH_KAFKA_CERTIFICATE and _KEY together")
+        if (self.kafka_sasl or self.kafka_ca or self.kafka_certificate) and not self.kafka_tls:
+            raise ValueError("a Kafka password or certificate needs FOOTWATCH_KAFKA_TLS=true")
+        return self
+
     @property
     def url(self) -> str:
         """Where people and the EHR reach this installation."""
-        return (self.public_url or f"http://127.0.0.1:{self.port}").rstrip("/")
+        scheme = "https" if self.https else "http"
+        return (self.public_url or f"{scheme}://127.0.0.1:{self.port}").rstrip("/")
 
     def installed(self) -> Self:
         """For commands that work on an installation, and must not start an empty one."""

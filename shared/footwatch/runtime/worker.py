@@ -38,6 +38,7 @@ class Worker:
         self.name = name
         self.step = step
         self.failures = 0
+        metrics.FAULTS.labels(name)
         self._woken = threading.Event()
         self._wait = wait or self._woken.wait
         self._stopping = threading.Event()

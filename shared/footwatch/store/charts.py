@@ -41,6 +41,8 @@ due = sa.Table(
     sa.Column("patient", sa.Text, primary_key=True),
     sa.Column("at", sa.Double, nullable=False),
     sa.Column("relinked", sa.Boolean, nullable=False),
+    # Of the first event that is waiting to be assessed.
+    sa.Column("cause", sa.Text),
     sa.Index("due_at", "at"),
 )
 assessments = sa.Table(
@@ -50,6 +52,7 @@ assessments = sa.Table(
     sa.Column("revision", sa.BigInteger, nullable=False),
     sa.Column("body", sa.LargeBinary, nullable=False),
     sa.Column("published", sa.Boolean, nullable=False),
+    sa.Column("cause", sa.Text),
     sa.Index("assessments_outbox", "published", "patient"),
 )
 
@@ -101,6 +104,7 @@ class ChartStore:
             set_={
                 "at": sa.case((new.at < due.c.at, new.at), else_=due.c.at),
                 "relinked": due.c.relinked | new.relinked,
+                "cause": sa.func.coalesce(due.c.cause, new.cause),
             },
         )
         self._save = database.upsert(assessments)
@@ -108,7 +112,7 @@ class ChartStore:
     def store(self, events: Iterable[tuple[Envelope, AnyFact | None]], at: float) -> None:
         """Keeps each resource's newest fact, and marks its old and new patients due."""
         newest = {
-            f"{event.source}|{event.resource}": (event.stamp, fact)
+            f"{event.source}|{event.resource}": (event.stamp, fact, event.cause)
             for event, fact in sorted(events, key=lambda pair: pair[0].stamp)
         }
         if not newest:
@@ -120,20 +124,29 @@ class ChartStore:
                 "patient": fact and fact.patient,
                 "body": fact and _encode(fact),
             }
-            for resource, (stamp, fact) in sorted(newest.items())
+            for resource, (stamp, fact, _) in sorted(newest.items())
         ]
         with self.database.write() as connection:
             kept = connection.execute(self._keep_newer, rows).all()
             people = [f for row in kept if isinstance(f := newest[row.resource][1], Person)]
             relinked = _relink(connection, people)
-            touched = {key for row in kept for key in row[1:] if key} | relinked
-            self.mark_due(connection, dict.fromkeys(touched, at), relinked)
+            causes = {key: newest[row.resource][2] for row in kept for key in row[1:] if key}
+            self.mark_due(connection, dict.fromkeys([*causes, *relinked], at), relinked, causes)
 
     def mark_due(
-        self, connection: sa.Connection, times: Mapping[str, float], relinked: Collection[str] = ()
+        self,
+        connection: sa.Connection,
+        times: Mapping[str, float],
+        relinked: Collection[str] = (),
+        causes: Mapping[str, str | None] = {},
     ) -> None:
         rows = [
-            {"patient": patient, "at": at, "relinked": patient in relinked}
+            {
+                "patient": patient,
+                "at": at,
+                "relinked": patient in relinked,
+                "cause": causes.get(patient),
+            }
             for patient, at in sorted(times.items())
         ]
         if rows:
@@ -144,16 +157,24 @@ class ChartStore:
         with self.database.write() as connection:
             connection.execute(due.update().where(due.c.at > now).values(at=now))
 
-    def claim_due(self, connection: sa.Connection, now: float, limit: int) -> dict[str, bool]:
-        """Locks the most pressing patients until the transaction ends. True where relinked."""
-        pressing = sa.select(due.c.patient, due.c.relinked).where(due.c.at <= now)
+    def claim_due(
+        self, connection: sa.Connection, now: float, limit: int
+    ) -> tuple[dict[str, bool], dict[str, str]]:
+        """Locks the most pressing patients until the transaction ends.
+
+        Gives whether each was relinked, and the causes of those that have one.
+        """
+        pressing = due.select().where(due.c.at <= now)
         pressing = pressing.order_by(due.c.at).limit(limit).with_for_update(skip_locked=True)
-        claimed = {row.patient: row.relinked for row in connection.execute(pressing)}
+        rows = connection.execute(pressing).all()
+        claimed = {row.patient: row.relinked for row in rows}
         if claimed:
             connection.execute(due.delete().where(due.c.patient.in_(claimed)))
-        return claimed
+        return claimed, {row.patient: row.cause for row in rows if row.cause}
 
-    def save_changed(self, connection: sa.Connection, made: Mapping[str, Assessment]) -> int:
+    def save_changed(
+        self, connection: sa.Connection, made: Mapping[str, Assessment], causes: Mapping[str, str]
+    ) -> int:
         """Puts those that differ from the last in the outbox, and says how many."""
         query = sa.select(assessments).where(assessments.c.patient.in_(made))
         stored = {row.patient: row for row in connection.execute(query)}
@@ -165,7 +186,13 @@ class ChartStore:
             if body != last.body if last else not assessment.retired:
                 revision = max(floor, last.revision + 1 if last else 0)
                 rows.append(
-                    {"patient": patient, "revision": revision, "body": body, "published": False}
+                    {
+                        "patient": patient,
+                        "revision": revision,
+                        "body": body,
+                        "published": False,
+                        "cause": causes.get(patient),
+                    }
                 )
         if rows:
             connection.execute(self._save, rows)

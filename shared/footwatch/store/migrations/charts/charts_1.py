@@ -29,6 +29,7 @@ def upgrade() -> None:
         sa.Column("patient", sa.Text, primary_key=True),
         sa.Column("at", sa.Double, nullable=False),
         sa.Column("relinked", sa.Boolean, nullable=False),
+        sa.Column("cause", sa.Text),
     )
     op.create_index("due_at", "due", ["at"])
     op.create_table(
@@ -37,5 +38,6 @@ def upgrade() -> None:
         sa.Column("revision", sa.BigInteger, nullable=False),
         sa.Column("body", sa.LargeBinary, nullable=False),
         sa.Column("published", sa.Boolean, nullable=False),
+        sa.Column("cause", sa.Text),
     )
     op.create_index("assessments_outbox", "assessments", ["published", "patient"])

@@ -1,0 +1,39 @@
+"""What a model is given and what it says, as totals from which drift can be seen."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+
+from footwatch.runtime import metrics
+from footwatch.v1.assessment_pb2 import Assessment
+
+_RISK = ("care_category", "podus_ulcer_2y", "foot_complication_1y", "ordering_score")
+_SURVIVAL = ("death_1y", "amputation_1y")
+
+
+def observe(service: str, made: Collection[Assessment]) -> None:
+    """Counts unchanged ones too. Everyone is assessed each day, so a day covers all patients."""
+    metrics.CHARTS.labels(service).inc(len(made))
+    metrics.INCOMPLETE.labels(service).inc(sum(bool(it.missing) for it in made))
+    for name, count in Counter(name for it in made for name in it.inputs).items():
+        metrics.INPUTS.labels(service, name).inc(count)
+    scores = defaultdict(list)
+    for assessment in made:
+        for name, value in _scores(assessment):
+            scores[name].append(value)
+    for name, values in scores.items():
+        metrics.SCORED.labels(service, name).inc(len(values))
+        metrics.SCORE_SUM.labels(service, name).inc(sum(values))
+
+
+def _scores(it: Assessment) -> Iterator[tuple[str, float]]:
+    match it.WhichOneof("detail"):
+        case "risk":
+            yield from ((n, getattr(it.risk, n)) for n in _RISK if it.risk.HasField(n))  # type: ignore[arg-type]
+        case "survival":
+            yield from ((n, getattr(it.survival, n)) for n in _SURVIVAL if it.survival.HasField(n))  # type: ignore[arg-type]
+        case "healing":
+            years = (wound.healing_1y for wound in it.healing.wounds)
+            yield from (("healing_1y", year.chance) for year in years if year.HasField("chance"))
+        case "photos":
+            outlines = (wound for photo in it.photos.photos for wound in photo.wounds)
+            yield from (("outline_confidence", wound.confidence) for wound in outlines)
