@@ -11,6 +11,7 @@ from footwatch_cli.demo.command import demo
 from footwatch_cli.importing import import_files
 from footwatch_cli.marker import marker
 from footwatch_cli.models import models
+from footwatch_cli.operations import commands as operations
 from footwatch_cli.photo import photo
 from footwatch_cli.replay import replay
 from footwatch_cli.serve import serve
@@ -38,6 +39,13 @@ app.command()(subscribe)
 app.command()(coverage)
 app.command()(replay)
 app.command()(dead_letters)
+app.command()(operations.doctor)
+app.command()(operations.migrate)
+app.command()(operations.backup)
+app.command()(operations.restore)
+app.command()(operations.move)
+app.command()(operations.erase)
+app.command()(operations.retention)
 
 train = typer.Typer(help="Fit a model.", no_args_is_help=True)
 evaluate = typer.Typer(help="Score a model, and write its card.", no_args_is_help=True)

@@ -8,6 +8,8 @@ import uuid
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
+from footwatch.site import ConfigurationError
+
 _URL = re.compile(r"urn:footwatch:blob:([0-9a-f]{64})")
 
 
@@ -19,7 +21,11 @@ class BlobStore:
     """A blob is named by its SHA-256, so storing it twice is harmless."""
 
     def __init__(self, location: str) -> None:
-        self.files, self.root = fsspec.url_to_fs(location)
+        try:
+            # Another process may have changed what a cached listing shows.
+            self.files, self.root = fsspec.url_to_fs(location, use_listings_cache=False)
+        except (ImportError, ValueError) as error:
+            raise ConfigurationError(f"FOOTWATCH_BLOBS: {error}") from error
 
     @staticmethod
     def holds(url: str) -> bool:
@@ -46,6 +52,12 @@ class BlobStore:
             return bytes(self.files.cat_file(self._path(url)))
         except FileNotFoundError:
             raise MissingBlob(url) from None
+
+    def delete(self, url: str) -> bool:
+        """Says whether it was there."""
+        if there := self.holds(url) and bool(self.files.exists(self._path(url))):
+            self.files.rm_file(self._path(url))
+        return there
 
     def _path(self, url: str) -> str:
         if not (match := _URL.fullmatch(url)):

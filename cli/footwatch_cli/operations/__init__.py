@@ -1,0 +1,1 @@
+"""Looking after an installation: checking, migrating, backing up, restoring and erasing."""

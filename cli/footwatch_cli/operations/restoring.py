@@ -1,0 +1,126 @@
+"""Fills an empty installation from a backup, or from an embedded site that is moving."""
+
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from footwatch import events
+from footwatch.fhir.reader import FactReader
+from footwatch.runtime.settings import Settings
+from footwatch.site import ConfigurationError, Site
+from footwatch.store import charts
+from footwatch.store.blobs import BlobStore
+from footwatch.store.erased import table as erased
+from footwatch_cli.operations import backups
+from footwatch_cli.operations.erasure import enforce_erasures
+from footwatch_cli.operations.ledger import Ledger
+from footwatch_cli.operations.stores import Stores, send_again, snapshot
+from footwatch_cli.wiring import MODEL_SERVICES, SERVICES
+from footwatch_gateway.archive import archive
+
+
+def restore(stores: Stores, folder: Path, erasures: str | None = None) -> backups.Manifest:
+    """`erasures` is the blob store, or the backup, that has the newest list of them."""
+    manifest = backups.verified(folder)
+    since = _erasures(manifest, stores.blobs, erasures)
+    stores.migrate()
+    _require_empty(stores)
+    backups.copy_blobs(BlobStore(str((folder / backups.BLOBS).resolve())), stores.blobs)
+    Ledger(stores.blobs).add(since)
+    if (secrets := folder / backups.SECRETS).is_dir() and not stores.settings.database_url:
+        shutil.copytree(secrets, stores.settings.folder("secrets"), dirs_exist_ok=True)
+    for service in SERVICES:
+        _load(stores, service, folder)
+    enforce_erasures(stores, running=False)
+    _resend_what_was_on_the_bus(stores)
+    return manifest
+
+
+def move(source: Settings, target: Stores) -> None:
+    """The embedded site is left as it is."""
+    for path in (source.data / "db").glob("*.sqlite"):
+        with closing(sqlite3.connect(path, timeout=0)) as connection:
+            try:
+                connection.execute("PRAGMA locking_mode=EXCLUSIVE")
+                connection.execute("BEGIN EXCLUSIVE")
+            except sqlite3.OperationalError as error:
+                raise ConfigurationError(
+                    "the embedded site is running; stop it, or what it takes in now would be lost"
+                ) from error
+    with Stores(source) as old, tempfile.TemporaryDirectory(dir=source.data) as scratch:
+        backups.back_up(old, Path(scratch))
+        restore(target, Path(scratch))
+
+
+def _erasures(manifest: backups.Manifest, target: BlobStore, given: str | None) -> set[str]:
+    if given and (Path(given) / backups.MANIFEST).exists():
+        given = str((Path(given) / backups.BLOBS).resolve())
+    places = [BlobStore(given)] if given else [target, BlobStore(manifest.blob_store)]
+    ledgers = [it for it in map(Ledger, places) if it.identity() == manifest.installation]
+    if not ledgers:
+        raise ConfigurationError(
+            f"{given or manifest.blob_store} does not hold this installation's list of erasures, "
+            "so an erased patient could come back. Give --erasures its blob store or, if that is "
+            "lost, its newest backup, and then erase again anyone who was erased after that"
+        )
+    return set().union(*(ledger.digests() for ledger in ledgers))
+
+
+def _require_empty(stores: Stores) -> None:
+    for service, database in stores.databases.items():
+        tables = [it for name, it in stores.tables(service).items() if name != erased.name]
+        with database.read() as connection:
+            for table in tables:
+                if connection.execute(table.select().limit(1)).first():
+                    raise ConfigurationError(
+                        f"{service}.{table.name} holds data, and nothing is overwritten: "
+                        "give a new data folder or an empty database"
+                    )
+
+
+def _load(stores: Stores, service: str, folder: Path) -> None:
+    database, tables = stores.databases[service], stores.tables(service)
+    with database.write() as connection:
+        for name, table in tables.items():
+            insert = database.insert(table).on_conflict_do_nothing()
+            for page in backups.pages_in(backups.table_file(folder, service, name)):
+                connection.execute(insert, page)
+            serial = table.autoincrement_column
+            if serial is not None and connection.dialect.name == "postgresql":
+                counter = sa.func.pg_get_serial_sequence(name, serial.name)
+                connection.execute(sa.select(sa.func.setval(counter, sa.func.max(serial))))
+
+
+def _resend_what_was_on_the_bus(stores: Stores) -> None:
+    """The bus is in no backup. What a service had yet to read from it is published again."""
+    gateway, reader, facts = stores.databases["gateway"], FactReader(Site()), charts.facts
+    unread: set[int] = set()
+    columns = (archive.c[n] for n in ("source", "resource", "rank", "sequence", "attachment"))
+    with snapshot(gateway) as connection:
+        # A photo's analysis is ranked by the stamp of the photo's own event.
+        derived = sa.select(archive.c.rank).where(archive.c.origin.endswith("derived"))
+        analysed = set(connection.scalars(derived))
+        rows = iter(connection.execute(sa.select(*columns)))
+        while page := list(islice(rows, 2_000)):
+            read = [
+                (row, f"{row.source}|{row.resource}", events.stamp(row.rank, row.sequence))
+                for row in page
+                if reader.reads(row.resource.partition("/")[0])
+            ]
+            unread |= {r.sequence for r, _, stamp in read if r.attachment and stamp not in analysed}
+            query = sa.select(facts.c.resource, facts.c.stamp)
+            query = query.where(facts.c.resource.in_({name for _, name, _ in read}))
+            for service in MODEL_SERVICES:
+                with stores.databases[service].read() as kept:
+                    held = {row.resource: row.stamp for row in kept.execute(query)}
+                unread |= {r.sequence for r, name, stamp in read if held.get(name, b"") < stamp}
+    send_again(gateway, unread)
+    for service in MODEL_SERVICES:
+        with stores.databases[service].write() as connection:
+            connection.execute(charts.assessments.update().values(published=False, cause=None))
+            connection.execute(charts.due.update().values(cause=None))

@@ -1,0 +1,85 @@
+"""Every service's database and the blob store, opened without starting any service."""
+
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import sqlalchemy as sa
+from alembic.script import ScriptDirectory
+
+from footwatch.runtime.service import COMMON_HISTORIES, open_blobs, open_database
+from footwatch.runtime.settings import Settings
+from footwatch.site import ConfigurationError
+from footwatch.store import charts
+from footwatch.store.database import MIGRATIONS, Database, chunks
+from footwatch_care import tables as care_tables
+from footwatch_cli.wiring import SERVICES
+from footwatch_gateway import archive
+
+_VERSIONS = "alembic_version"
+
+
+def histories(service: str) -> list[Path]:
+    own = {"gateway": archive.HISTORY, "care": care_tables.HISTORY}.get(service, charts.HISTORY)
+    return [*COMMON_HISTORIES, own]
+
+
+def revisions(service: str) -> list[str]:
+    """The revisions that this version of Footwatch brings a service's tables to."""
+    return sorted(ScriptDirectory(MIGRATIONS, version_locations=histories(service)).get_heads())
+
+
+class Stores(ExitStack):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.blobs = open_blobs(settings)
+        self.databases = {service: open_database(settings, service) for service in SERVICES}
+        for database in self.databases.values():
+            self.callback(database.close)
+
+    def migrate(self) -> None:
+        for service, database in self.databases.items():
+            database.migrate(*histories(service))
+
+    def require_migrated(self) -> None:
+        for service, database in self.databases.items():
+            require_migrated(service, database)
+
+    def tables(self, service: str) -> dict[str, sa.Table]:
+        """As the database has them, so that no table can be overlooked."""
+        metadata = sa.MetaData()
+        metadata.reflect(self.databases[service].engine)
+        return {name: it for name, it in sorted(metadata.tables.items()) if name != _VERSIONS}
+
+
+def require_migrated(service: str, database: Database) -> None:
+    held: list[str] = []
+    with database.read() as connection:
+        if sa.inspect(connection).has_table(_VERSIONS):
+            query = sa.select(sa.column("version_num", sa.Text)).select_from(sa.table(_VERSIONS))
+            held = sorted(connection.scalars(query))
+    if held != revisions(service):
+        raise ConfigurationError(
+            f"the {service} service's tables are not this version's: run `footwatch migrate`"
+        )
+
+
+def send_again(gateway: Database, sequences: Collection[int]) -> None:
+    """Puts archived events back in the gateway's outbox."""
+    table = archive.archive
+    with gateway.write() as connection:
+        for part in chunks(sequences):
+            unsent = table.update().values(published=False, cause=None)
+            connection.execute(unsent.where(table.c.sequence.in_(part)))
+
+
+@contextmanager
+def snapshot(database: Database) -> Iterator[sa.Connection]:
+    """Every table as it was at one moment. It holds up no writer."""
+    with database.read() as connection:
+        if connection.dialect.name == "sqlite":
+            connection.exec_driver_sql("BEGIN")
+        else:
+            connection.execution_options(isolation_level="REPEATABLE READ")
+        yield connection.execution_options(yield_per=500)
