@@ -78,6 +78,7 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     yield "Never seen: " + ", ".join(report["never_seen"])
     tables = [
         ("Not mapped", "unmapped"),
+        ("Record numbers in a system that no FHIR Patient has; see hl7v2.authorities", "unjoined"),
         ("Set aside", "set_aside"),
         ("Yet to be read from the EHR", "waiting"),
     ]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
@@ -9,6 +10,8 @@ import httpx
 import msgspec
 
 from footwatch_gateway.ehr import Ehr, EhrRefused, with_patience
+
+_MOST_REDIRECTS = 5
 
 
 class File(msgspec.Struct):
@@ -45,13 +48,17 @@ def await_export(ehr: Ehr, status_url: str) -> Manifest:
 
 def fetch(ehr: Ehr, manifest: Manifest, file: File, hosts: Collection[str], into: Path) -> None:
     """From the server itself, or from one of the other hosts that the site allows."""
-    if not ehr.holds(file.url):
-        host = httpx.URL(file.url).netloc.decode()
-        if host not in map(str.lower, hosts):
+    url, with_token = file.url, manifest.requires_access_token
+    for _ in range(_MOST_REDIRECTS):
+        if not ehr.holds(url) and (host := httpx.URL(url).netloc.decode()) not in map(
+            str.lower, hosts
+        ):
             raise EhrRefused(f"the export is on {host}; add it to the source's attachment_hosts")
-
-    def download() -> None:
-        with into.open("wb") as sink:
-            ehr.download(file.url, sink, manifest.requires_access_token)
-
-    with_patience(ehr, download)
+        try:
+            with into.open("wb") as sink:
+                return with_patience(ehr, partial(ehr.download, url, sink, with_token))
+        except EhrRefused as error:
+            if error.location is None:
+                raise
+            url, with_token = error.location, with_token and ehr.holds(error.location)
+    raise EhrRefused("the export's file is behind too many redirects")

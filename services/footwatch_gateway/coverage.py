@@ -3,10 +3,11 @@
 from collections import Counter
 from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
 
-from footwatch.chart.facts import Diagnosis, Result, Treatment
+from footwatch.chart.facts import Diagnosis, Person, Result, Treatment
 from footwatch.events import Envelope
 from footwatch.fhir import resources as fhir
 from footwatch.fhir.codes import codes, texts
@@ -25,6 +26,8 @@ class Coverage:
         self._types: Counter[str] = Counter()
         self._inputs: Counter[str] = Counter()
         self._concepts: Counter[str] = Counter()
+        self._referred_by: Counter[str] = Counter()
+        self._held: set[str] = set()
         self._unusable: Counter[tuple[str, ...]] = Counter()
         self._unmapped: Counter[tuple[str, ...]] = Counter()
 
@@ -36,6 +39,10 @@ class Coverage:
         except (InvalidResource, NoPatient) as error:
             _count(self._unusable, kind, str(error))
             return
+        if isinstance(fact, Person):
+            self._held.update(map(_system, fact.aliases))
+        if fact and not fact.subject.startswith("Patient/"):
+            self._referred_by[_system(fact.subject)] += 1
         if isinstance(fact, Diagnosis | Treatment):
             self._concepts.update(fact.concepts)
         for reading in fact.readings if isinstance(fact, Result) else ():
@@ -52,6 +59,12 @@ class Coverage:
             "inputs": dict(self._inputs.most_common()),
             "never_seen": sorted(self._reader.terms.measures.keys() - self._inputs.keys()),
             "concepts": dict(self._concepts.most_common()),
+            # Where FHIR Patients come too, these are the same people under a second name.
+            "unjoined": [
+                {"system": system or "(none)", "count": count}
+                for system, count in self._referred_by.most_common(top)
+                if self._held and system not in self._held
+            ],
             "unmapped": [
                 dict(zip(("type", "system", "code", "display"), key, strict=True), count=count)
                 for key, count in self._unmapped.most_common(top)
@@ -83,6 +96,10 @@ class Coverage:
             first = next((c for c in concept.coding if c.code), fhir.Coding(code=concept.text))
             label = next(iter(texts(concept)), "")
             _count(self._unmapped, kind, first.system or "", str(first.code or ""), label)
+
+
+def _system(alias: str) -> str:
+    return unquote(alias.partition("=")[2].partition("|")[0])
 
 
 def _count(counter: Counter[tuple[str, ...]], *key: str) -> None:

@@ -29,9 +29,9 @@ T = TypeVar("T")
 class EhrRefused(Exception):
     """The server will not do this. The message may quote it, so it is never logged."""
 
-    def __init__(self, text: str, status: int = 0) -> None:
+    def __init__(self, text: str, status: int = 0, location: str | None = None) -> None:
         super().__init__(text)
-        self.status = status
+        self.status, self.location = status, location
 
 
 class EhrFailed(ConnectionError):
@@ -76,6 +76,18 @@ class _Link(msgspec.Struct):
 class _Page(msgspec.Struct, rename="camel"):
     resource_type: Literal["Bundle"]
     link: list[_Link] = []
+
+
+class _Status(msgspec.Struct):
+    status: str = ""
+
+
+class _Answered(msgspec.Struct):
+    response: _Status | None = None
+
+
+class _Answers(msgspec.Struct):
+    entry: list[_Answered] = []
 
 
 class _Discovery(msgspec.Struct):
@@ -128,6 +140,15 @@ class Ehr:
             raise EhrRefused(f"the server pointed to another host, {host}")
         sent = {"Accept": FHIR_JSON, **({"Content-Type": FHIR_JSON} if body else {})}
         return self._signed(method, url, sent | dict(headers or {}), content=body)
+
+    def transact(self, bundle: bytes) -> None:
+        reply = self.call("POST", "", bundle)
+        # A server with no transactions runs it as a batch, and answers 200 whatever failed.
+        answers = reply.decode(_Answers).entry if reply.body else []
+        codes = [answer.response.status[:3] for answer in answers if answer.response]
+        if failed := [int(code) for code in codes if code.isdecimal() and code >= "400"]:
+            said = f"the server answered {failed[0]} to an entry"
+            raise EhrFailed(said) if any(map(_may_pass, failed)) else EhrRefused(said, failed[0])
 
     def patiently(
         self,
@@ -216,9 +237,12 @@ class Ehr:
             raise EhrBusy(said)
         if reply.status == 401:
             raise _SignedOut(f"{said}; check the source's credentials")
-        if reply.status in (408, 409) or (got.is_server_error and reply.status != 501):
+        if _may_pass(reply.status):
             raise EhrFailed(said)
-        raise EhrRefused(f"{said}: {reply.body[:300].decode(errors='replace')}", reply.status)
+        moved = str(got.next_request.url) if got.next_request else None
+        raise EhrRefused(
+            f"{said}: {reply.body[:300].decode(errors='replace')}", reply.status, moved
+        )
 
 
 def with_patience(ehr: Ehr, attempt: Callable[[], T]) -> T:
@@ -232,6 +256,10 @@ def with_patience(ehr: Ehr, attempt: Callable[[], T]) -> T:
 
 class _SignedOut(PermissionError):
     pass
+
+
+def _may_pass(status: int) -> bool:
+    return status in (408, 409, 429) or (status >= 500 and status != 501)
 
 
 def _moment(http_date: str) -> float | None:

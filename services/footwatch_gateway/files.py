@@ -56,6 +56,9 @@ def pieces(path: Path) -> Iterator[tuple[int, bytes]]:
         with path.open("rb") as raw:
             file = gzip.open(raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw  # noqa: SIM115
             start = file.read(_PIECE)
+            # An export leaves an empty NDJSON file for a type of which it has none.
+            if not start and not _by_line(path, start):
+                raise Refused("the file is empty")
             if is_hl7(start):
                 yield from _split(file, start, _MESSAGE_STARTS)
             elif _by_line(path, start):

@@ -24,7 +24,7 @@ OVERLAP_SECONDS = 120
 _PAGE = 200
 _REST_AFTER_CHANGES_SECONDS = 1
 _LONGEST_REST_SECONDS = 60
-_LONGEST_REST_AFTER_REFUSAL_SECONDS = 3_600
+_LONGEST_REST_AFTER_REFUSAL_SECONDS = 6 * 3_600
 _TRIES_WHILE_NOT_FOUND = 8
 # Without these a history is no history. A server may lack any other type.
 _ESSENTIAL = ("Condition", "Observation")
@@ -81,12 +81,12 @@ class Puller:
             **fault(error),
         )
         # What is not found may not have reached the server's replica yet, or may never exist.
-        if status == 404 and pull.kind != pulls.CHANGES and pull.failures >= _TRIES_WHILE_NOT_FOUND:
+        if status == 404 and pull.kind == pulls.READ and pull.failures >= _TRIES_WHILE_NOT_FOUND:
             self._intake.keep_refused(self._source, b"", "the server does not have it", pull.name)
             self._pulls.finish(pull)
             return
         longest = _LONGEST_REST_SECONDS if status is None else _LONGEST_REST_AFTER_REFUSAL_SECONDS
-        self._pulls.fail(pull, str(error), min(2 ** min(pull.failures, 12), longest))
+        self._pulls.fail(pull, str(error), min(2 ** min(pull.failures, 15), longest))
 
     def _do(self, pull: Row) -> Steps[None]:
         if pull.kind == pulls.CHANGES:
@@ -151,6 +151,7 @@ class Puller:
                     except EhrRefused as error:
                         if name in _ESSENTIAL or not error.status:
                             raise
+                        log.warning("the EHR refused a search", type=name, status=error.status)
         except (EhrRefused, Refused):
             # A refusal may stand for good, and what did come must not wait on it.
             self._intake.complete_import(self._source, import_id)

@@ -67,7 +67,7 @@ class Pulls:
             connection.execute(table.delete().where(mine, table.c.name.not_in(types)))
             # A restart is often the mending of what made them fail.
             failed = (table.c.source == source) & (table.c.failures > 0)
-            connection.execute(table.update().where(failed).values(held_until=0, failures=0))
+            connection.execute(table.update().where(failed).values(due=0, held_until=0, failures=0))
         self.ask(source, CHANGES, types, since)
 
     def has_gap(self, source: str, count: Count) -> bool:
@@ -94,7 +94,8 @@ class Pulls:
 
     def fail(self, pull: Row, reason: str, rest: float) -> None:
         reason = reason[:400].replace("\x00", "")
-        self._set(pull, held_until=time.time() + rest, failures=pull.failures + 1, reason=reason)
+        until = time.time() + rest
+        self._set(pull, due=until, held_until=until, failures=pull.failures + 1, reason=reason)
 
     def finish(
         self, pull: Row, mark: float | None = None, again_at: float | None = None, rest: float = 0
@@ -118,7 +119,9 @@ class Pulls:
         query = sa.select(
             table.c.source, table.c.kind, sa.func.count(), sa.func.max(table.c.reason)
         )
-        query = query.where(table.c.due <= time.time()).group_by(table.c.source, table.c.kind)
+        query = query.where((table.c.due <= time.time()) | (table.c.failures > 0)).group_by(
+            table.c.source, table.c.kind
+        )
         with self._database.read() as connection:
             return [(source, kind, n, why) for source, kind, n, why in connection.execute(query)]
 

@@ -1,10 +1,12 @@
 """The /fhir routes. The bearer token names the source."""
 
+import asyncio
 import gzip
 import io
 import re
 import zlib
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from functools import partial
 from typing import Protocol
 
@@ -27,6 +29,8 @@ from footwatch_gateway.unpacking import unpack, unpack_at, unpack_where
 LARGEST_REQUEST = 64 << 20
 MOST_BYTES_IN_FLIGHT = 256 << 20
 MOST_REQUESTS_IN_FLIGHT = 512
+# Large requests take turns, which bounds memory and leaves threads for single events.
+_LARGE, _MOST_LARGE_AT_ONCE = 256 << 10, 2
 _IMPORT_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 _RETRY = {"Retry-After": "2"}
 
@@ -53,6 +57,7 @@ class FhirRoutes:
         self._tokens = {name: it.token for name, it in credentials.items() if it.token}
         # Changed only on the event loop.
         self._bytes = self._requests = 0
+        self._turns = asyncio.Semaphore(_MOST_LARGE_AT_ONCE)
         self.router = APIRouter()
         add = self.router.add_route
         add("/fhir", self._post, ["POST"])
@@ -148,7 +153,8 @@ class FhirRoutes:
                 return refusal(401, "security", f"{SIGNATURE_HEADER} does not match the body")
             if request.headers.get("content-encoding", "").lower() == "gzip":
                 body = await _gunzipped(body, hold)
-            return await run_in_threadpool(act, source, import_id, body)
+            async with self._turns if len(body) > _LARGE else nullcontext():
+                return await run_in_threadpool(act, source, import_id, body)
         except Refused as error:
             return refusal(400, "structure", str(error))
         except ClientDisconnect:

@@ -12,6 +12,7 @@ from msgspec import Raw, Struct
 from footwatch.events import IMPORT_COMPLETE
 from footwatch.fhir.references import ID, literal
 from footwatch.fhir.resources import Coding
+from footwatch.site import WATCHED_TYPES
 from footwatch_gateway.documents import MOST_ENTRIES, Document, Entry, Refused, digest
 from footwatch_gateway.fhir_xml import to_json
 from footwatch_gateway.notifications import STATUS_TYPES, Notice, read_notice
@@ -22,6 +23,7 @@ __all__ = ["Document", "Entry", "Refused", "is_resource", "unpack", "unpack_at",
 MOST_VALUES = 4_000_000
 _DEEPEST_BUNDLE = 4
 _TYPE = re.compile(r"[A-Z][A-Za-z]{1,40}")
+_SPELLINGS = {name.lower(): name for name in (*WATCHED_TYPES, "Bundle", "Binary")}
 _ID = re.compile(ID)
 _URN = re.compile(rb'("(?:reference|url)"\s*:\s*)("urn:(?:uuid|oid):[^"\\]{1,255}")')
 _VERSION = re.compile(r'(?:/_history/|^(?:W/)?"?)(\d+)"?$')
@@ -90,7 +92,7 @@ def unpack(content: bytes, first_line: int = 1) -> Document:
             return Document("transaction", entries)
         return Document("batch" if bundle.type == "batch" else "several", entries)
     except _MALFORMED as error:
-        lines = content.split(b"\n", 4 * MOST_ENTRIES)
+        lines = content.split(b"\n" if b"\n" in content else b"\r", 4 * MOST_ENTRIES)
         if len(lines) > 1 and any(map(is_resource, filter(bytes.strip, lines[:20]))):
             numbered = enumerate(lines, first_line)
             return _several((f"line {n}", line.strip()) for n, line in numbered if line.strip())
@@ -112,7 +114,7 @@ def unpack_at(resource_type: str, resource_id: str, content: bytes | None) -> Do
     if entry.resource != named and not entry.error:
         raise Refused(f"the URL names {named}, but the body is {entry.resource}")
     if resource_type == "Bundle":
-        return Document("several", unpack(content).entries)
+        return replace(unpack(content), kind="several")
     return Document("resource", [entry])
 
 
@@ -283,6 +285,8 @@ def _searched(resource_type: str, search: str) -> str:
 def _misnamed(resource_type: str, resource_id: str) -> str | None:
     if not _TYPE.fullmatch(resource_type) or resource_type == IMPORT_COMPLETE:
         return f"{resource_type[:50]!r} is not a FHIR resource type"
+    if (spelt := _SPELLINGS.get(resource_type.lower(), resource_type)) != resource_type:
+        return f"{resource_type!r} is not a FHIR resource type; write {spelt!r}"
     if not _ID.fullmatch(resource_id):
         return "its id must be 1 to 255 characters, with no space or any of / ? # |"
     return None

@@ -13,7 +13,7 @@ from footwatch.site import Hl7Feed
 from footwatch_gateway.documents import Refused
 from footwatch_gateway.files import pieces
 from footwatch_gateway.hl7v2.translation import unpack_hl7
-from tests.fhir import observation, patient
+from tests.fhir import diabetic, observation, patient
 from tests.gateway.certificates import self_signed
 from tests.gateway.messages import (
     FEED,
@@ -29,6 +29,7 @@ from tests.gateway.messages import (
     segment,
 )
 from tests.gateway.running import exchange, footwatch, gateway
+from tests.stack import stepped
 
 
 def send(served, *messages):
@@ -209,6 +210,35 @@ def test_a_merge_told_both_ways_leaves_the_fhir_survivor(served):
     )
     send(served, merge("100", "200"))
     assert served.values("hba1c") == {"ehr|Patient/z": [7]}
+
+
+def test_a_service_follows_a_merge_and_its_undoing(tmp_path):
+    with stepped(
+        tmp_path, {"sources": {"ehr": {"hl7v2": FEED | {"ports": []}}}}, ["gateway", "risk"]
+    ) as run:
+
+        def categories(text):
+            document = unpack_hl7(text.encode(), run.context.site.source("ehr").hl7v2)
+            run.services["gateway"].take("ehr", document, None)
+            run.settle()
+            found = map(run.services["risk"].store.assessment, [by_number("100"), "ehr|Patient/b"])
+            return ["retired" if it.retired else it.risk.iwgdf_category == 3 for it in found]
+
+        run.send(*diabetic("b", identifier=[{"system": MRN_SYSTEM, "value": "200"}]))
+        assert categories(message("ADT^A04", pid(), dg1("E11.42", 9), dg1("Z86.31", 9))) == [
+            True,
+            False,
+        ]
+        assert categories(merge("100", "200", days=0.5)) == ["retired", True]
+        assert categories(message("ADT^A37", pid("200"), pid("100"))) == [True, False]
+
+
+def test_coverage_names_an_authority_whose_patients_cannot_be_joined(served):
+    served.post(with_number("p1", "100"))
+    send(served, oru(obr(), obx()), oru(obr(), obx()).replace("^GH^", "^OTHER^"))
+    assert len(served.values("hba1c")) == 2
+    [row] = json.loads(served.command("coverage", "--json").stdout)["unjoined"]
+    assert row["system"] == "OTHER"
 
 
 def test_only_named_senders_may_connect(tmp_path):

@@ -182,6 +182,11 @@ def test_write_back_signs_in_and_tells_a_refusal_from_a_passing_fault(tmp_path, 
         ehr.tokens.clear()
         write(request, None)
         assert [body for _, body in ehr.transactions] == [sent] * 3
+        for status, error in [("403 Forbidden", InvalidRequest), ("500", OSError)]:
+            as_batch = {"entry": [{"response": {"status": it}} for it in ("200 OK", status)]}
+            ehr.interfere = lambda *_, body=as_batch: (200, {}, body)
+            with pytest.raises(error, match="to an entry"):
+                write(request, None)
         for status, error in [
             (422, InvalidRequest),
             (401, OSError),
@@ -232,6 +237,26 @@ def test_a_bulk_import_goes_on_from_where_it_stopped(tmp_path, ehr):
         assert len({row.import_id for row in served.rows()}) == 1
     assert sum("/Group/feet/$export" in path for _, path, _ in ehr.requests) == 1
     assert list((tmp_path / "data" / "imports").iterdir()) == []
+
+
+def test_an_export_kept_on_another_host_needs_leave_and_gets_no_token(tmp_path, ehr):
+    with EhrServer() as store:
+        ehr.save(patient(), 9)
+        store.versions, tokens = ehr.versions, []
+        answer = store.answer
+        store.answer = lambda *request: (
+            tokens.append(request[2]["Authorization"]) or answer(*request)
+        )
+        moved = (307, {"Location": f"{store.url}/export/Patient"}, b"")
+        ehr.interfere = lambda _, path: moved if path.endswith("export/Patient") else None
+        site = with_smart(tmp_path, ehr, types=TYPES)
+        with gateway(tmp_path, site) as served:
+            assert "attachment_hosts" in served.command("import", "--bulk").stderr
+            assert tokens == []
+            site["sources"]["ehr"]["attachment_hosts"] = [f"127.0.0.1:{store.server_port}"]
+            (tmp_path / "site.yaml").write_text(json.dumps(site))
+            assert served.command("import", "--bulk").exit_code == 0
+            assert served.held("Patient/p1") and tokens == [None]
 
 
 @pytest.mark.postgres

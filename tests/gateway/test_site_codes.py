@@ -43,6 +43,13 @@ def test_a_sheet_as_people_save_it(tmp_path, sheet):
     assert (found.measure, found.value, found.side) == ("toe_pressure", 25, "left")
 
 
+def test_a_sites_measure_may_list_its_codes(tmp_path):
+    mapped = reader(
+        tmp_path, "measures: {sodium: {loinc: [2951-2, 2947-0], unit: mmol/L, range: [90, 200]}}"
+    )
+    assert fact_of(observation("2947-0", 140, "mmol/L"), mapped).readings[0].measure == "sodium"
+
+
 def test_a_concept_map_to_standard_codes_takes_only_safe_matches(tmp_path):
     def group(target, *rows):
         elements = [{"code": a, "target": [{"code": b, "equivalence": how}]} for a, b, how in rows]
@@ -71,6 +78,7 @@ def test_a_concept_map_to_standard_codes_takes_only_safe_matches(tmp_path):
         ("time_zone: UTC", "", "time_zone"),
         ("codes: []\ncodes: []", "", "'codes' is given twice"),
         ("codes: " + "[" * 2_000, "", "nested too deeply"),
+        ("measures: {a: {answers: {b: {words: '('}}}}", "", "measure 'a'"),
         ("code_files: [absent.csv]", "", "absent.csv"),
         ("sources: {ehr: {fhir: {url: 'https://a', client_id: x}}}", "", "with private_key"),
         ("codes: [{code: A, means: hba1c}, {code: A, means: crp}]", "", "both hba1c and crp"),

@@ -58,7 +58,8 @@ class Segment:
 
     def time(self, field: int) -> str | None:
         """In FHIR's form. Raises ValueError."""
-        if not (text := self[field]()):
+        # Some senders write zeros for no time.
+        if not (text := self[field]()).strip("0"):
             return None
         try:
             if _TIME.fullmatch(text):

@@ -15,7 +15,7 @@ def codes(terms: Terminology, concept: Concept | None) -> list[Code]:
     if concept is None:
         return []
     found = [terms.code(c.system, str(c.code)) for c in concept.coding if c.code is not None]
-    return found or ([("", concept.text.strip())] if concept.text else [])
+    return found or ([terms.code(None, concept.text)] if concept.text else [])
 
 
 def texts(concept: Concept | None) -> list[str]:
@@ -27,7 +27,7 @@ def texts(concept: Concept | None) -> list[str]:
 def body_site(terms: Terminology, concepts: Iterable[Concept | None]) -> BodySite:
     """The place that these name. Where they disagree, the earlier concept wins."""
     site = NOWHERE
-    for concept in concepts:
+    for concept in filter(None, concepts):
         tags = {*terms.sites.coded(codes(terms, concept)), *terms.sites.worded(texts(concept))}
         if tags:
             site = site.refined(_from_tags(tags))

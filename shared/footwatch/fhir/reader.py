@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import Any
+from unicodedata import normalize
 
 import msgspec
 
@@ -25,6 +26,7 @@ WOUND_EXTENSION = "urn:footwatch:wound"
 BY_NUMBER_EXTENSION = "urn:footwatch:known-by-record-number"
 
 _VOID = {"entered-in-error", "cancelled", "not-done", "not-taken", "preparation", "draft"}
+_SEXES: dict[str, Any] = {"female": "female", "f": "female", "male": "male", "m": "male"}
 _ONE_SITTING = timedelta(days=1)
 _ENDED = ("inactive", "remission", "resolved")
 _SETTINGS = {"IMP": "inpatient", "ACUTE": "inpatient", "NONAC": "inpatient", "EMER": "emergency"}
@@ -81,7 +83,10 @@ class FactReader:
             return facts.Person(**_own(event, event.resource), deleted=True) if is_patient else None
         decode, read = self._readers[event.resource_type]
         try:
-            return read(decode(body), event)
+            resource = decode(body)
+            if status := getattr(resource, "status", None):
+                resource.status = status.strip().lower()
+            return read(resource, event)
         except (msgspec.DecodeError, ValueError) as error:
             raise InvalidResource(str(error)) from error
         except RecursionError as error:
@@ -119,12 +124,11 @@ class FactReader:
         subject, aliases = event.resource, tuple(filter(None, map(references.alias, it.identifier)))
         if aliases and any(_extensions(it.extension, BY_NUMBER_EXTENSION)):
             subject, aliases = aliases[0], ()
-        sex = (it.gender or "").lower()
         return facts.Person(
             **_own(event, subject),
             name=" ".join(filter(None, [*name.given, name.family])) or name.text or "",
             record_number=str(number.value or "").strip() if number else "",
-            sex="female" if sex == "female" else "male" if sex == "male" else None,
+            sex=_SEXES.get(normalize("NFKC", it.gender or "").strip(" .").lower()),
             born=born.astimezone(self.site.timezone).date() if born else None,
             dead=bool(it.deceased_boolean or died),
             died=died,
@@ -369,6 +373,8 @@ def _located(extensions: list[fhir.Extension]) -> list[fhir.Concept | None]:
 
 
 def _wounds_named(extensions: list[fhir.Extension]) -> tuple[str, ...]:
+    if not extensions:
+        return ()
     named = (e.value_reference for e in _extensions(extensions, WOUND_EXTENSION))
     return references.targets(list(filter(None, named)), "Condition")
 

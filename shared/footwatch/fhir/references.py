@@ -30,6 +30,8 @@ def target(reference: Reference | None, likely_type: str) -> str | None:
 
 
 def targets(references: list[Reference], likely_type: str) -> tuple[str, ...]:
+    if not references:
+        return ()
     return tuple(filter(None, (target(reference, likely_type) for reference in references)))
 
 

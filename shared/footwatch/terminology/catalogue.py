@@ -1,10 +1,12 @@
 """The shipped tables joined with a site's own codes."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import yaml
 
@@ -44,14 +46,19 @@ class Terminology:
         self.medications = ConceptTable(data["medications"])
         self.sites = ConceptTable(data["sites"])
         entries = {**data["measures"], **site.measures}
-        self.measure_codes = ConceptTable(entries)
+        try:
+            self.measure_codes = ConceptTable(entries)
+        except re.error as error:
+            raise ConfigurationError(
+                f"site file: a measure's codes cannot be read: {error}"
+            ) from error
         self.measures = {name: _measure(name, entry) for name, entry in entries.items()}
         self.default_units: dict[Code, str] = {}
         self._add_local_codes(site)
 
     def code(self, system: str | None, code: str) -> Code:
         uri = (system or "").strip()
-        return self._systems.get(uri, uri), code.strip()
+        return self._systems.get(uri, uri), normalize("NFC", code.strip())
 
     def _add_local_codes(self, site: Site) -> None:
         answers = [measure.answers for measure in self.measures.values() if measure.answers]
@@ -101,7 +108,7 @@ def _measure(name: str, entry: Mapping[str, Any]) -> Measure:
             quantity = Quantity.parse(f"{name} unit", {"unit": unit, "from": {unit: 1}})
         low, high = map(float, entry["range"]) if quantity else (0.0, 0.0)
         answers = ConceptTable(entry["answers"]) if not quantity or "answers" in entry else None
-    except (KeyError, ValueError, TypeError, AttributeError) as error:
+    except (KeyError, ValueError, TypeError, AttributeError, re.error) as error:
         raise ConfigurationError(
             f"measure '{name}' needs a unit (or quantity) with a range, or answers: {error!r}"
         ) from error

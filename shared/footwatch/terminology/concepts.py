@@ -14,8 +14,9 @@ _LONGEST_TEXT = 500
 Code = tuple[str, str]
 
 
-def _pattern(system: str, entries: str) -> re.Pattern[str]:
-    choices = "|".join(entries.split()).replace(".", "").replace("?", ".")
+def _pattern(system: str, entries: object) -> re.Pattern[str]:
+    listed = map(str, entries) if isinstance(entries, list) else str(entries).split()
+    choices = "|".join(listed).replace(".", "").replace("?", ".")
     choices = choices.replace("E1x", _DIABETES_BLOCKS)
     return re.compile(f"(?:{choices})" + ("" if system in _BY_PREFIX else "$"))
 
@@ -30,7 +31,7 @@ class ConceptTable:
         self._exact: dict[Code, list[str]] = {("footwatch", name): [name] for name in entries}
         for name, entry in entries.items():
             for system in entry.keys() & SYSTEMS:
-                self._patterns[system].append((name, _pattern(system, str(entry[system]))))
+                self._patterns[system].append((name, _pattern(system, entry[system])))
             if "words" in entry:
                 self._words.append((name, re.compile(str(entry["words"]), re.IGNORECASE)))
         self._by_code = lru_cache(maxsize=20_000)(self._look_up)
