@@ -15,3 +15,10 @@ def served(tmp_path):
 def ehr():
     with EhrServer() as server:
         yield server
+
+
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    """Each gateway's start, pulls and stop would otherwise wait half a second."""
+    monkeypatch.setattr("footwatch.runtime.worker.IDLE_SECONDS", 0.1)
+    monkeypatch.setattr("footwatch_gateway.hl7v2.mllp.Listener.timeout", 0.05)

@@ -148,7 +148,7 @@ class FactReader:
         end = self._time(it.period.end) if it.period else None
         setting: Any = _SETTINGS.get(str(it.kind.code) if it.kind else "", "other")
         places = [it.service_provider, *(stay.location for stay in it.location)]
-        about = self._about(it, event, it.period) | {"authors": _authors(*places)}
+        about: Fields = self._about(it, event, it.period) | {"authors": _authors(*places)}
         return facts.Encounter(**about, setting=setting, end=end, finished=it.status == "finished")
 
     def _observation(self, it: fhir.Observation, event: Envelope) -> facts.AnyFact | None:
@@ -190,7 +190,7 @@ class FactReader:
         if not readings:
             return None
         it.subject = it.subject or results[0].subject
-        about = self._about(it, event, it.issued) | ({"time": time} if time else {})
+        about: Fields = self._about(it, event, it.issued) | ({"time": time} if time else {})
         return facts.Result(**about, readings=tuple(readings), site=site)
 
     def _gathered(
