@@ -166,6 +166,8 @@ def _stores(data: Path | None, new: bool = False) -> Iterator["Stores"]:
 
     with plain_errors():
         settings = load_settings(data=data)
+        if not (new or settings.blobs or (settings.installed().data / "blobs").is_dir()):
+            fail("set FOOTWATCH_BLOBS as the services have it, or the photos would be overlooked")
         try:
             with Stores(settings if new else settings.installed()) as stores:
                 yield stores

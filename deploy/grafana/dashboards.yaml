@@ -1,0 +1,5 @@
+apiVersion: 1
+providers:
+  - name: footwatch
+    type: file
+    options: {path: /etc/footwatch/dashboards}

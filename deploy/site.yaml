@@ -1,0 +1,2 @@
+# The site file for compose.yaml.
+timezone: UTC
