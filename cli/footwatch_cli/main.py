@@ -9,6 +9,7 @@ from footwatch_cli.coverage import coverage
 from footwatch_cli.dead_letters import dead_letters
 from footwatch_cli.demo.command import demo
 from footwatch_cli.importing import import_files
+from footwatch_cli.look_back import look_back
 from footwatch_cli.marker import marker
 from footwatch_cli.models import models
 from footwatch_cli.operations import commands as operations
@@ -39,6 +40,7 @@ app.command()(subscribe)
 app.command()(coverage)
 app.command()(replay)
 app.command()(dead_letters)
+app.command()(look_back)
 app.command()(operations.doctor)
 app.command()(operations.migrate)
 app.command()(operations.backup)

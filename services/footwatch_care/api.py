@@ -27,7 +27,10 @@ def api_router(desk: Desk, token: str) -> APIRouter:
     @router.get("/patients/{patient_id}", response_model=None)
     def patient(patient_id: str, source: str | None = None) -> Json:
         with desk.database.write() as connection:
-            found = records.find_patients(connection, records.reference_of(patient_id), source)
+            reference = records.reference_of(patient_id)
+            found = records.find_patients(connection, reference, source) or records.find_by_number(
+                connection, reference.removeprefix("Patient/"), source
+            )
             if len(found) > 1:
                 sources = ", ".join(to_key(key).source for key in found)
                 raise HTTPException(409, f"this id is in use at {sources}; add ?source=")

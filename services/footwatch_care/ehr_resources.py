@@ -52,7 +52,7 @@ def patient_resources(
         yield from _flag_and_task(subject, alert)
 
 
-def transaction(changed: Sequence[Json], now: float) -> Json:
+def transaction(changed: Sequence[Json], server: str, now: float) -> Json:
     targets = [{"reference": f"{it['resourceType']}/{it['id']}"} for it in changed]
     provenance = _resource("Provenance", "provenance", repr(changed)) | {
         "target": targets,
@@ -66,9 +66,10 @@ def transaction(changed: Sequence[Json], now: float) -> Json:
         "deviceName": [{"name": "Footwatch", "type": "model-name"}],
         "version": [{"value": version("footwatch")}],
     }
+    named = {f"{it['resourceType']}/{it['id']}": it for it in (device, *changed, provenance)}
     entries = [
-        {"resource": it, "request": {"method": "PUT", "url": f"{it['resourceType']}/{it['id']}"}}
-        for it in (device, *changed, provenance)
+        {"fullUrl": f"{server}/{name}", "resource": it, "request": {"method": "PUT", "url": name}}
+        for name, it in named.items()
     ]
     return {"resourceType": "Bundle", "type": "transaction", "entry": entries}
 

@@ -76,6 +76,14 @@ def find_patients(connection: sa.Connection, reference: str, source: str | None)
     return sorted({p for key, p in named.items() if source in (None, key.partition("|")[0])})
 
 
+def find_by_number(connection: sa.Connection, number: str, source: str | None) -> list[str]:
+    """Among those who have no FHIR id, such as patients known only from HL7 v2."""
+    people = tables.patients
+    query = sa.select(people.c.patient).where(people.c.record_number == number, people.c.followed)
+    found = connection.scalars(query.where(people.c.reference.startswith("Patient?")))
+    return sorted(key for key in found if source in (None, key.partition("|")[0]))
+
+
 def record_audit(
     connection: sa.Connection,
     now: float,

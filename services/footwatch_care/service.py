@@ -41,7 +41,7 @@ class Care(Service):
         client = context.enter_context(httpx.Client(timeout=TIMEOUT_SECONDS))
         channels = {n: open_channel(n, team, settings, client) for n, team in care.teams.items()}
         if care.write_back:
-            channels[WRITE_BACK] = write_back_channel(self.desk, context.peers, care.show_mortality)
+            channels[WRITE_BACK] = write_back_channel(self.desk, context, care)
         # A thread for each, so that one dead receiver delays no other.
         self._couriers = [
             self.work(

@@ -21,6 +21,7 @@ patients = sa.Table(
     sa.Column("followed", sa.Boolean, nullable=False),
     sa.Column("category", sa.Integer),
     sa.Index("patients_reference", "reference"),
+    sa.Index("patients_number", "record_number"),
 )
 # The other references to a patient: records merged into theirs, and identifiers.
 aliases = sa.Table(

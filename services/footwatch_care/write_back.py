@@ -3,25 +3,32 @@
 import msgspec
 
 from footwatch.assessing import to_key
-from footwatch.runtime.rpc import InvalidRequest, Peers, PeerUnavailable
+from footwatch.runtime.rpc import InvalidRequest, PeerUnavailable
+from footwatch.runtime.service import Context
+from footwatch.site import ConfigurationError, Source
 from footwatch.v1.gateway_pb2 import WriteBackRequest
 from footwatch.v1.gateway_pb2_grpc import GatewayServiceStub
 from footwatch_care import records
 from footwatch_care.channels import TIMEOUT_SECONDS, Channel, Undelivered
 from footwatch_care.desk import Desk
 from footwatch_care.ehr_resources import patient_resources, transaction
+from footwatch_care.settings import CareSettings
 from footwatch_care.tables import alerts, written
 
 
-def write_back_channel(desk: Desk, peers: Peers, mortality: bool) -> Channel:
+def write_back_channel(desk: Desk, context: Context, care: CareSettings) -> Channel:
     from fhir.resources.R4B.bundle import Bundle
 
-    database = desk.database
+    database, peers, servers = desk.database, context.peers, {}
+    for name in care.write_back:
+        if not (server := context.site.sources.get(name, Source()).fhir):
+            raise ConfigurationError(f"site file: write_back needs sources.{name}.fhir")
+        servers[name] = str(server.url).rstrip("/")
 
     def send(_: str, payload: bytes) -> None:
         key = to_key(patient := payload.decode())
-        if "?" in key.reference:
-            return  # Written once the Patient with this identifier arrives.
+        if "?" in key.reference or key.source not in servers:
+            return  # A patient known only by an identifier is written once their id is known.
         with database.read() as connection:
             held = records.current_assessments(connection, patient)
             raised = records.load_alerts(connection, alerts.c.patient == patient)
@@ -31,12 +38,12 @@ def write_back_channel(desk: Desk, peers: Peers, mortality: bool) -> Channel:
         if any(it.demographics.deceased for it in held.values()):
             # What was true while they lived was no error.
             wanted = dict(before)
-        for it in patient_resources(key.reference, held, raised, mortality):
+        for it in patient_resources(key.reference, held, raised, care.show_mortality):
             wanted[f"{it['resourceType']}/{it['id']}"] = it
         changed = {name: it for name, it in wanted.items() if it != before.get(name)}
         if not changed:
             return
-        bundle = transaction(list(changed.values()), desk.clock())
+        bundle = transaction(list(changed.values()), servers[key.source], desk.clock())
         try:
             Bundle.model_validate(bundle)
         except ValueError as error:
@@ -47,7 +54,7 @@ def write_back_channel(desk: Desk, peers: Peers, mortality: bool) -> Channel:
                 "gateway", lambda c: GatewayServiceStub(c).WriteBack, request, TIMEOUT_SECONDS
             )
         except InvalidRequest as error:
-            raise Undelivered("the EHR refused it, or the source has no FHIR server") from error
+            raise Undelivered("the EHR refused it") from error
         except PeerUnavailable as error:
             raise Undelivered("the EHR or the gateway did not answer") from error
         about = {"source": key.source, "patient": patient}

@@ -31,6 +31,7 @@ from footwatch_wound.decoding import decode
 from footwatch_wound.fetching import NotFetched, fetch
 from footwatch_wound.model import WoundModel
 from footwatch_wound.observations import analysed, unread
+from footwatch_wound.thumbnail import thumbnail
 from footwatch_wound.review import reviewed
 
 
@@ -48,7 +49,8 @@ class WoundService(ModelService):
     def GetOverlay(self, request: GetOverlayRequest, _: object) -> GetOverlayResponse:
         _photo, analysis, content = self._photo(request.patient, request.photo)
         with _readable():
-            jpeg = overlay(content, [outline.points for outline in analysis.outlines])
+            draw = thumbnail if request.close_up else overlay
+            jpeg = draw(content, [outline.points for outline in analysis.outlines])
         return GetOverlayResponse(jpeg=jpeg)
 
     def CheckPhoto(self, request: CheckPhotoRequest, _: object) -> CheckPhotoResponse:

@@ -39,7 +39,7 @@ def saved(tmp_path):
 def test_a_sheet_becomes_a_chart(saved):
     sex, hba1c, neuropathy, cuts, (heel, toe) = read(saved(CLEAN))
     assert (sex, hba1c, neuropathy, cuts) == ("female", 8.1, True, ["2024-03-15"])
-    assert toe == ("right toe 1", [("2024-03-15", "wound_area", 1.2)])
+    assert toe == ("right great toe", [("2024-03-15", "wound_area", 1.2)])
     assert [value for *_, value in heel[1]] == [4.5, "moderate", "slough", 30, 3, "small"]
 
 

@@ -21,6 +21,7 @@ def upgrade() -> None:
         sa.Column("category", sa.Integer),
     )
     op.create_index("patients_reference", "patients", ["reference"])
+    op.create_index("patients_number", "patients", ["record_number"])
     op.create_table(
         "aliases",
         sa.Column("patient", sa.Text, primary_key=True),

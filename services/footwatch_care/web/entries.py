@@ -92,6 +92,7 @@ def add_entries(pages: Pages) -> None:
     def overlay(visit: Visit) -> Response:
         key = to_key(pages.patient(visit))
         request = wound_pb2.GetOverlayRequest(patient=key, photo=visit.query("resource"))
+        request.close_up = bool(visit.query("close"))
         answer = peers.call(
             "wound", lambda c: WoundServiceStub(c).GetOverlay, request, _PHOTO_SECONDS
         )

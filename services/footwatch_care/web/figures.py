@@ -12,11 +12,11 @@ WIDTH, HEIGHT = 460, 210
 LEFT, RIGHT, TOP, BOTTOM = 46, 26, 12, 26
 # On the drawing of a right sole, whose great toe is at its inner edge.
 _SPOTS = {
-    "toe 1": (73, 24),
-    "toe 2": (52, 19),
-    "toe 3": (38, 24),
-    "toe 4": (26, 33),
-    "toe 5": (16, 46),
+    "great toe": (73, 24),
+    "second toe": (52, 19),
+    "third toe": (38, 24),
+    "fourth toe": (26, 33),
+    "fifth toe": (16, 46),
     "forefoot or toe": (50, 55),
     "heel or midfoot": (44, 165),
     "forefoot": (50, 75),
@@ -73,7 +73,7 @@ def curve_plot(curve: Curve) -> Plot:
 
 
 def spot(site: str) -> tuple[int, int] | None:
-    """Where a site such as "left toe 1" lies on the sole. None if only the foot is known."""
+    """Where a site such as "left great toe" lies on the sole. None if only the foot is known."""
     return next((place for name, place in _SPOTS.items() if name in site.lower()), None)
 
 

@@ -1,9 +1,11 @@
 """Numbers and dates as a clinician reads them."""
 
+import re
 from collections.abc import Callable
 from datetime import date
 from typing import Any
 
+_DATE = re.compile(r"\b\d{4}-(0[1-9]|1[0-2])-[0-3]\d\b")
 _BASES = {
     "guideline": "guideline",
     "published": "published study",
@@ -32,6 +34,11 @@ def day(text: str) -> str:
     return f"{parsed.day} {parsed:%b %Y}"
 
 
+def prose(text: str) -> str:
+    """A service's sentence, with its dates as the page writes them."""
+    return _DATE.sub(lambda match: day(match[0]), text).removesuffix(".") + "."
+
+
 def chance(share: float) -> str:
     """Never 0% or 100%: no model here can promise either."""
     return "<1%" if share < 0.01 else ">99%" if share > 0.99 else f"{share:.0%}"
@@ -50,6 +57,7 @@ def sentence(text: str) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "day": day,
+    "prose": prose,
     "chance": chance,
     "span": span,
     "sentence": sentence,

@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 Side = Literal["left", "right"]
+TOES = ("great toe", "second toe", "third toe", "fourth toe", "fifth toe")
 CLINICIAN = "clinician"
 
 
@@ -39,7 +40,7 @@ class BodySite(Struct, frozen=True, omit_defaults=True):
     @property
     def label(self) -> str:
         part = " or ".join(sorted(self.regions)) or "foot"
-        return f"{self.side or ''} {f'toe {self.toe}' if self.toe else part}".strip()
+        return f"{self.side or ''} {TOES[self.toe - 1] if self.toe else part}".strip()
 
 
 NOWHERE = BodySite()

@@ -129,8 +129,11 @@ class GetOverlayRequest(_message.Message):
 
     PATIENT_FIELD_NUMBER: _builtins.int
     PHOTO_FIELD_NUMBER: _builtins.int
+    CLOSE_UP_FIELD_NUMBER: _builtins.int
     photo: _builtins.str
     """As Media/id or DocumentReference/id."""
+    close_up: _builtins.bool
+    """A small picture, cut to the wounds if there are any."""
     @_builtins.property
     def patient(self) -> _common_pb2.PatientKey: ...
     def __init__(
@@ -138,10 +141,11 @@ class GetOverlayRequest(_message.Message):
         *,
         patient: _common_pb2.PatientKey | None = ...,
         photo: _builtins.str = ...,
+        close_up: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["patient", b"patient"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["patient", b"patient", "photo", b"photo"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["close_up", b"close_up", "patient", b"patient", "photo", b"photo"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

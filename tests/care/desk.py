@@ -1,0 +1,69 @@
+"""The care service alone, fed with assessments and run on a clock that the test moves."""
+
+import itertools
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+from footwatch import events
+from footwatch.bus import Message
+from footwatch.findings import finding
+from footwatch.v1.assessment_pb2 import Assessment
+from footwatch.v1.common_pb2 import Evidence, PatientKey
+from footwatch_care import records
+from tests.stack import stepped
+
+MONDAY_NOON = datetime(2027, 1, 4, 12, tzinfo=UTC).timestamp()
+MINUTE, HOUR, DAY = 60, 3_600, 86_400
+
+
+def found(kind, evidence="Condition/c1", **fields):
+    return finding(kind, "Something is wrong", [Evidence(resource=evidence)], **fields)
+
+
+def key(id):
+    return PatientKey(source="ehr", reference=f"Patient/{id}")
+
+
+class Bench:
+    revisions = itertools.count(1)
+
+    def __init__(self, stack, now):
+        self.stack, self.now = stack, now
+        self.care = stack.services["care"]
+        self.care.desk.clock = lambda: self.now
+
+    def assessment(self, *findings, patient="p1", **fields):
+        fields = {"service": "healing", "revision": next(self.revisions)} | fields
+        return Assessment(patient=key(patient), findings=findings, **fields)
+
+    def deliver(self, *assessments):
+        messages = [Message(events.ASSESSMENTS, "k", it.SerializeToString()) for it in assessments]
+        self.stack.context.bus.publish(messages)
+        self.stack.settle()
+
+    def finds(self, *findings, **fields):
+        self.deliver(self.assessment(*findings, **fields))
+
+    def wait(self, seconds):
+        self.now += seconds
+        self.stack.settle()
+
+    def alerts(self):
+        with self.care.database.read() as connection:
+            return records.load_alerts(connection)
+
+    def statuses(self):
+        return sorted(alert.status for alert in self.alerts())
+
+    def act(self, method, *arguments):
+        (alert,) = [alert for alert in self.alerts() if alert.active]
+        self.care.desk.act(
+            alert, "nurse", method, lambda it, now: getattr(it, method)(*arguments, now)
+        )
+        self.stack.settle()
+
+
+@contextmanager
+def bench(folder, care=None, now=MONDAY_NOON, site=None, **settings):
+    with stepped(folder, {"care": care or {}} | (site or {}), ["care"], **settings) as stack:
+        yield Bench(stack, now)

@@ -1,0 +1,40 @@
+import pytest
+
+from footwatch.v1.care_pb2 import ListAlertsRequest
+from footwatch.v1.care_pb2_grpc import CareServiceStub
+from tests.care.desk import key
+from tests.fhir import diabetic, ulcer
+from tests.parts.servers import eventually
+from tests.stack import live
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CLINIC_TOKEN", "clinic")
+        site = {"sources": {"clinic": {"token_env": "CLINIC_TOKEN"}}}
+        with live(tmp_path_factory.mktemp("api"), site) as running:
+            running.send(*diabetic("p1"), ulcer(1), *diabetic("p2"), ulcer(1, patient="p2"))
+            running.send(*diabetic("p1"), Authorization="Bearer clinic")
+            eventually(lambda: len(running.alerts()) == 2)
+            yield running
+
+
+def test_one_id_at_two_sources_is_two_patients(client):
+    eventually(lambda: client.api.get("/api/patients/p1").status_code == 409)
+    assert len(client.patient("p1?source=ehr")["alerts"]) == 1
+    assert client.patient("p1?source=clinic")["alerts"] == []
+
+
+@pytest.mark.parametrize("id", ["nobody", "%00", "~zz", "p2?source=clinic"])
+def test_an_unknown_patient_is_not_found(client, id):
+    assert client.api.get(f"/api/patients/{id}").status_code == 404
+
+
+def test_alerts_come_in_pages_and_over_grpc(client):
+    first = client.api.get("/api/alerts?limit=1")
+    second = client.api.get(first.links["next"]["url"])
+    assert first.json() + second.json() == client.alerts() and not second.links
+    request = ListAlertsRequest(patient=key("p2"))
+    answer = client.context.peers.call("care", lambda c: CareServiceStub(c).ListAlerts, request)
+    assert [alert.id for alert in answer.alerts] == [client.patient("p2")["alerts"][0]["id"]]

@@ -1,0 +1,114 @@
+"""A signed-in visitor, and a hospital's identity provider and EHR for them to come from."""
+
+import base64
+import hashlib
+import json
+import re
+import threading
+import time
+import uuid
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import httpx
+from joserfc import jwt
+from joserfc.jwk import ECKey
+
+from footwatch_care.web.sessions import sign_in_link
+
+
+class Visitor(httpx.Client):
+    def __init__(self, client, role=None):
+        super().__init__(base_url=client.url, follow_redirects=True, timeout=60)
+        self.nonce = ""
+        if role:
+            self.arrive(sign_in_link(client.context.settings, f"a {role}", [role]))
+
+    def arrive(self, url):
+        page = self.get(url)
+        if match := re.search(r'name="nonce" value="([^"]+)"', page.text):
+            self.nonce = match[1]
+        return page
+
+    def submit(self, path, files=None, **fields):
+        return self.post(path, data={"nonce": self.nonce, **fields}, files=files)
+
+
+class Hospital(ThreadingHTTPServer):
+    """OpenID Connect and SMART authorisation that approve anyone, and a FHIR server that keeps
+    the transactions it is sent."""
+
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.key = ECKey.generate_key("P-384", {"kid": "one"})
+        self.claims, self.patient, self.asked, self.bundles = {}, None, {}, []
+
+    def token(self, audience, key=None, **claims):
+        now = int(time.time())
+        usual = {"iss": self.url, "aud": audience, "sub": "u1", "iat": now, "exp": now + 300}
+        payload = usual | {"jti": uuid.uuid4().hex} | claims
+        return jwt.encode({"alg": "ES384", "kid": "one"}, payload, key or self.key, ["ES384"])
+
+    def stored(self):
+        resources = (entry["resource"] for bundle in self.bundles for entry in bundle["entry"])
+        return list({(it["resourceType"], it["id"]): it for it in resources}.values())
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        hospital, address = self.server, urlsplit(self.path)
+        if address.path == "/authorize":
+            hospital.asked = asked = dict(parse_qsl(address.query))
+            back = urlencode({"code": "granted", "state": asked["state"]})
+            self.reply({}, 302, location=f"{asked['redirect_uri']}?{back}")
+        elif address.path == "/keys":
+            self.reply({"keys": [hospital.key.as_dict(private=False)]})
+        elif ".well-known" in address.path:
+            paths = {
+                "authorization_endpoint": "/authorize",
+                "token_endpoint": "/token",
+                "jwks_uri": "/keys",
+            }
+            self.reply({"issuer": hospital.url} | {n: hospital.url + p for n, p in paths.items()})
+        else:
+            self.reply({"resourceType": "Bundle", "type": "searchset"})
+
+    def do_POST(self):
+        hospital, body = self.server, self.rfile.read(int(self.headers["content-length"]))
+        if self.path != "/token":
+            hospital.bundles.append(json.loads(body))
+            return self.reply({"resourceType": "Bundle", "type": "transaction-response"})
+        verifier = dict(parse_qsl(body.decode()))["code_verifier"].encode()
+        challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier).digest()).decode().rstrip("=")
+        if challenge != hospital.asked["code_challenge"]:
+            return self.reply({"error": "invalid_grant"}, 400)
+        claims = {"nonce": hospital.asked["nonce"]} | hospital.claims
+        identity = hospital.token(hospital.asked["client_id"], **claims)
+        granted = {"access_token": "a", "token_type": "Bearer", "patient": hospital.patient}
+        return self.reply(granted | {"id_token": identity})
+
+    def reply(self, document, status=200, **headers):
+        body = json.dumps(document).encode()
+        self.send_response(status)
+        for name, value in {
+            "content-type": "application/json",
+            "content-length": len(body),
+            **headers,
+        }.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
