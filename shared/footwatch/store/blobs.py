@@ -8,6 +8,8 @@ import uuid
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
+from footwatch.store.location import without_location
+
 from footwatch.site import ConfigurationError
 
 _URL = re.compile(r"urn:footwatch:blob:([0-9a-f]{64})")
@@ -32,7 +34,8 @@ class BlobStore:
         return _URL.fullmatch(url) is not None
 
     def put(self, content: bytes) -> str:
-        """Returns the blob's URL once it is durable."""
+        """Returns the blob's URL once it is durable. A photo's location is not kept."""
+        content = without_location(content)
         url = f"urn:footwatch:blob:{hashlib.sha256(content).hexdigest()}"
         path = self._path(url)
         if not isinstance(self.files, LocalFileSystem):
