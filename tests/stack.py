@@ -142,8 +142,9 @@ class Processes(ExitStack):
                     command, env=environment, stdout=log, stderr=log
                 )
         for name in names if wait else ():
-            url = f"http://127.0.0.1:{self.ports[name]}/readyz"
-            eventually(lambda url=url: httpx.get(url).status_code == 200, 180)
+            process, url = self.running[name], f"http://127.0.0.1:{self.ports[name]}/readyz"
+            eventually(lambda p=process, url=url: p.poll() or httpx.get(url).is_success, 180)
+            assert process.poll() is None, (self.folder / f"{name or 'all'}.log").read_text()
 
     def kill(self, name=None):
         process = self.running.pop(name)

@@ -1,4 +1,5 @@
 import base64
+import itertools
 import os
 import shutil
 import socket
@@ -6,16 +7,19 @@ import subprocess
 import tempfile
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 HERE = Path(__file__).parent
+_ports = itertools.count(10_000 + os.getpid() % 50 * 400)
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Below the range that outgoing connections take theirs from, so that it stays free."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(_ports))):
+            return port
 
 
 def eventually(check, seconds=60):

@@ -1,0 +1,107 @@
+"""One contract, run against the embedded bus and against Kafka."""
+
+import time
+import uuid
+from contextlib import closing
+
+import pytest
+
+from footwatch.bus import LARGEST_VALUE, Message
+from footwatch.bus.embedded import EmbeddedBus
+
+
+@pytest.fixture(params=["embedded", pytest.param("kafka", marks=pytest.mark.kafka)])
+def open_bus(request, tmp_path):
+    """Each call connects afresh to the same bus, as a restarted process would."""
+    prefix, opened = f"{uuid.uuid4().hex}.", []
+
+    def connect():
+        if request.param == "embedded":
+            bus = EmbeddedBus(tmp_path / "bus.sqlite")
+        else:
+            from footwatch.bus.kafka import KafkaBus
+
+            bus = KafkaBus({"bootstrap_servers": request.getfixturevalue("kafka")}, prefix)
+            bus.create_topics(["a", "b"], 3)
+        opened.append(bus)
+        return bus
+
+    yield connect
+    for bus in opened:
+        bus.close()
+
+
+def numbered(count, start=0, topic="a"):
+    return [Message(topic, f"key-{n % 4}", b"%05d" % n, b"h") for n in range(start, start + count)]
+
+
+def take(subscription, count):
+    found, deadline = [], time.monotonic() + 60
+    while len(found) < count and time.monotonic() < deadline:
+        found += subscription.poll(count - len(found), 0.5)
+    return found
+
+
+def test_a_new_group_gets_everything_with_each_keys_order_kept(open_bus):
+    bus, sent = open_bus(), numbered(200)
+    bus.publish(sent + numbered(5, topic="b"))
+    with closing(bus.subscribe("a", "one")) as subscription:
+        got = take(subscription, 200)
+        assert subscription.poll(10, 0.3) == []
+    assert sorted(got, key=lambda m: m.key) == sorted(sent, key=lambda m: m.key)
+
+
+def test_empty_large_and_non_ascii_messages_arrive_whole(open_bus):
+    sent = [Message("a", "zoë|é"), Message("a", "zoë|é", b"\x00" * LARGEST_VALUE, b"\xff")]
+    bus = open_bus()
+    bus.publish(sent)
+    with closing(bus.subscribe("a", "one")) as subscription:
+        assert take(subscription, 2) == sent
+
+
+def test_a_restart_repeats_what_was_not_committed_and_nothing_else(open_bus):
+    bus = open_bus()
+    bus.publish(numbered(30))
+    with closing(bus.subscribe("a", "one")) as subscription:
+        committed = take(subscription, 10)
+        subscription.commit()
+        take(subscription, 10)
+    with closing(open_bus().subscribe("a", "one")) as subscription:
+        again = take(subscription, 20)
+        assert subscription.poll(10, 0.3) == []
+    assert sorted(committed + again) == sorted(numbered(30))
+
+
+def test_one_groups_commit_takes_nothing_from_another(open_bus):
+    bus = open_bus()
+    bus.publish(numbered(5))
+    for group in ("one", "two"):
+        with closing(bus.subscribe("a", group)) as subscription:
+            assert len(take(subscription, 5)) == 5
+            subscription.commit()
+
+
+def test_rewinding_repeats_everything_since_the_commit(open_bus):
+    bus = open_bus()
+    bus.publish(numbered(30))
+    with closing(bus.subscribe("a", "one")) as subscription:
+        first = take(subscription, 10)
+        subscription.commit()
+        take(subscription, 5)
+        take(subscription, 5)
+        subscription.rewind()
+        assert sorted(first + take(subscription, 20)) == sorted(numbered(30))
+        assert subscription.lag() == 0
+
+
+def test_pruning_keeps_what_the_slowest_group_has_not_handled(tmp_path):
+    with closing(EmbeddedBus(tmp_path / "bus.sqlite")) as bus:
+        fast, slow = bus.subscribe("a", "fast"), bus.subscribe("a", "slow")
+        bus.publish(numbered(10) + numbered(1, topic="b"))
+        for subscription, count in ((fast, 10), (slow, 4)):
+            take(subscription, count)
+            subscription.commit()
+        bus.prune(time.time() + 1)
+        assert slow.lag() == 6
+        assert bus.subscribe("a", "new").poll(99, 0) == numbered(6, start=4)
+        assert len(bus.subscribe("b", "new").poll(99, 0)) == 1
