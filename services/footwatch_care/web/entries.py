@@ -42,6 +42,7 @@ RED_FLAGS = {
 _SIDES = ("left", "right")
 _ANSWERED = ("monofilament", "pedal_pulse")
 _MEASURED = {"abi": "1", "toe_pressure": "mm[Hg]"}
+_UCUM = "http://unitsofmeasure.org"
 _PHOTO_SECONDS = 20
 
 
@@ -73,7 +74,9 @@ def add_entries(pages: Pages) -> None:
             }
             for name, unit in _MEASURED.items():
                 if (number := visit.number(f"{side}.{name}")) is not None:
-                    values[name] = {"valueQuantity": {"value": number, "code": unit}}
+                    values[name] = {
+                        "valueQuantity": {"value": number, "system": _UCUM, "code": unit}
+                    }
             about = {"status": "final", "effectiveDateTime": now}
             for name, value in values.items():
                 found.append(
@@ -219,10 +222,10 @@ def add_entries(pages: Pages) -> None:
         flags = [
             flag for n, flag in enumerate(RED_FLAGS.values()) if visit.field(f"flag{n}") == "yes"
         ]
-        extra = {
-            "operator": {"reference": "Patient/" + records.path_id(to_key(patient).reference)},
-            "extension": [{"url": RED_FLAG_EXTENSION, "valueString": flag} for flag in flags],
-        }
+        sender = "Patient/" + records.path_id(to_key(patient).reference)
+        extra: Json = {"operator": {"reference": sender}}
+        if flags:
+            extra["extension"] = [{"url": RED_FLAG_EXTENSION, "valueString": f} for f in flags]
         with pages.database.write() as connection:
             mine = home_links.update().where(home_links.c.digest == visit.user.nonce)
             connection.execute(mine.values(uses=home_links.c.uses + 1))
