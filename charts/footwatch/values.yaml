@@ -82,9 +82,10 @@ serviceAccount:
 defaults:
   replicas: 2
   maxReplicas: 6
+  # docs/deployment.md gives the measured use. The limits leave room for `kubectl exec` commands.
   resources:
     requests: {cpu: 100m, memory: 256Mi}
-    limits: {memory: 768Mi}
+    limits: {memory: 1Gi}
   env: {}
   # Secrets whose keys become variables: those that the site file names with *_env.
   envFromSecrets: []

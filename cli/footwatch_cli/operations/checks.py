@@ -24,9 +24,11 @@ from footwatch.runtime.tls import Identity
 from footwatch.site import ConfigurationError, FhirServer, KafkaFeed, Site
 from footwatch.store.database import Database
 from footwatch.store.dead_letters import DeadLetters
+from footwatch.store.erased import Erased
 from footwatch_care.channels import open_channel
 from footwatch_care.settings import Team, care_settings
 from footwatch_care.worklist import failed_deliveries
+from footwatch_cli.operations.ledger import Ledger
 from footwatch_cli.operations.stores import require_migrated
 from footwatch_cli.wiring import MODEL_SERVICES, SERVICES, models
 from footwatch_gateway.archive import Archive
@@ -74,6 +76,7 @@ class Doctor:
 
     def _source_checks(self) -> Iterator[Check]:
         yield "sources", self._sources, "mend the gateway database first"
+        yield "erasures", self._erasures, "mend the gateway database and the photo store first"
         for name, source in self._site.sources.items():
             if source.fhir:
                 advice = f"check sources.{name}.fhir: its url, ca_file and credentials"
@@ -142,7 +145,7 @@ class Doctor:
 
     def _peer(self, name: str) -> str:
         with closing(Peers(self._settings, self._settings.peers)) as peers:
-            answer = peers.call(name, lambda it: HealthStub(it).Check, HealthCheckRequest())
+            answer = peers.call(name, lambda it: HealthStub(it).Check, HealthCheckRequest())  # type: ignore[attr-defined]
         if answer.status != HealthCheckResponse.SERVING:
             raise ConfigurationError("one of its workers is stuck: read its log, and restart it")
         return "serving"
@@ -155,6 +158,15 @@ class Doctor:
             f"{name} last sent at {at:%F %R} UTC" if at else f"{name} has sent no live event"
             for name, at in heard.items()
         )
+
+    def _erasures(self) -> str:
+        with self._open("gateway") as database:
+            if Ledger(open_blobs(self._settings)).digests() ^ Erased(database).current():
+                raise ConfigurationError(
+                    "the database and the photo store disagree on who was erased: "
+                    "run `footwatch erase --again`"
+                )
+        return "the database knows of each"
 
     @cached_property
     def _teams(self) -> dict[str, Team]:

@@ -108,8 +108,9 @@ def move(data: DataOption = None) -> None:
 
 
 def erase(
-    patient: Annotated[str, typer.Argument(help="The patient's id at the source.")],
+    patient: Annotated[str, typer.Argument(help="The patient's id at the source.")] = "",
     source: SourceOption = "ehr",
+    again: Annotated[bool, typer.Option("--again", help="Repeat every earlier erasure.")] = False,
     yes: YesOption = False,
     data: DataOption = None,
 ) -> None:
@@ -118,12 +119,15 @@ def erase(
     from footwatch_cli.operations import erasure
     from footwatch_cli.operations.ledger import Ledger
 
-    patient = patient.strip()
+    if again == bool(patient := patient.strip()):
+        fail("give a patient's id, or else --again")
     reference = patient if patient.startswith(("Patient/", "Patient?")) else f"Patient/{patient}"
     with _stores(data) as stores:
         stores.require_migrated()
-        if digest(key := f"{source}|{reference}") in Ledger(stores.blobs).digests():
-            typer.echo(f"Already erased. {_removed(erasure.enforce_erasures(stores))}")
+        key = f"{source}|{reference}"
+        if again or digest(key) in Ledger(stores.blobs).digests():
+            removed = _removed(erasure.enforce_erasures(stores))
+            typer.echo(removed if again else f"Already erased. {removed}")
             return
         if (somebody := erasure.find(stores, key)) is None:
             fail(f"source '{source}' has sent nothing about {reference}; check the id and --source")

@@ -136,8 +136,8 @@ def _serving_http(app: FastAPI, listener: socket.socket, tls: Identity | None) -
         access_log=False,
         server_header=False,
         timeout_graceful_shutdown=10,
-        ssl_certfile=tls and tls.certificate,
-        ssl_keyfile=tls and tls.key,
+        ssl_certfile=tls.certificate if tls else None,
+        ssl_keyfile=tls.key if tls else None,
     )
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)

@@ -1,0 +1,54 @@
+"""A patient whose every identifier can be searched for, and the search."""
+
+import base64
+import hashlib
+from functools import cache
+
+from footwatch_cli.operations.stores import Stores
+from footwatch_wound.scenes import draw_scene
+from tests import fhir
+
+MARKS = {"id": "zq7-marked", "name": "Xylophonia", "number": "MRN-90817263"}
+
+
+@cache
+def photo(patient):
+    return draw_scene(3.0, len(patient))
+
+
+def story(id, **fields):
+    """An ulcer with a fever, which is an emergency, and a photo."""
+    data = base64.b64encode(photo(id)).decode()
+    return [
+        *fhir.diabetic(id, **fields),
+        fhir.ulcer(3, id=f"{id}-ulcer", patient=id),
+        fhir.area(3.0, 1, id=f"{id}-area", patient=id, wound=f"{id}-ulcer"),
+        fhir.observation("4548-4", 9.1, "%", 5, id=f"{id}-hba1c", patient=id),
+        fhir.observation("8310-5", 39.2, "Cel", id=f"{id}-fever", patient=id),
+        fhir.media({"data": data}, id=f"{id}-photo", patient=id, site="left heel"),
+    ]
+
+
+def marked():
+    number = {"system": "urn:test:mrn", "value": MARKS["number"]}
+    # Footwatch has no use for an allergy, so only its body says whose it is.
+    allergy = {"resourceType": "AllergyIntolerance", "id": "a1", "patient": {"identifier": number}}
+    return [*story(MARKS["id"], name=[{"family": MARKS["name"]}], identifier=[number]), allergy]
+
+
+def traces_of(settings):
+    """Each table and stored file that holds something of the marked patient."""
+    found = set()
+    with Stores(settings) as stores:
+        for service, database in stores.databases.items():
+            for name, table in stores.tables(service).items():
+                with database.read() as connection:
+                    text = str([tuple(row) for row in connection.execute(table.select())])
+                if any(mark in text for mark in MARKS.values()):
+                    found.add(f"{service}.{name}")
+        picture = hashlib.sha256(photo(MARKS["id"])).hexdigest()
+        found |= {path for path in stores.blobs.files.find(stores.blobs.root) if picture in path}
+    for path in settings.data.glob("db/*"):
+        if any(mark.encode() in path.read_bytes() for mark in MARKS.values()):
+            found.add(path.name)
+    return found
