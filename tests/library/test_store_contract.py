@@ -56,7 +56,7 @@ def values(store, key=P1):
 
 def claim(store, now=10, limit=100):
     with store.database.write() as connection:
-        return store.claim_due(connection, now, limit)
+        return store.claim_due(connection, now, limit)[0]
 
 
 @pytest.mark.parametrize("owner", [charts, dead_letters, archive, care_tables])
@@ -125,7 +125,7 @@ def test_a_merge_is_found_from_either_end_and_can_be_undone(store):
 def test_only_a_changed_assessment_gets_a_new_revision(store):
     def save(model):
         with store.database.write() as connection:
-            return store.save_changed(connection, {P1: Assessment(model=model)})
+            return store.save_changed(connection, {P1: Assessment(model=model)}, {})
 
     assert save("a") == 1
     first = store.assessment(P1).revision
@@ -146,7 +146,7 @@ def test_no_change_is_missed_when_replicas_store_and_assess_at_once(store):
         while True:
             finishing = not storing
             with store.database.write() as connection:
-                due = store.claim_due(connection, 10, 1)
+                due, _ = store.claim_due(connection, 10, 1)
                 for key in due:
                     facts = charts.StoredFacts(connection).facts_of([key])[key]
                     time.sleep(0.002)
