@@ -26,6 +26,14 @@ lint: $(VENV)/.installed-torch
 	$(BIN)/lint-imports
 	$(BIN)/buf lint
 
+bench: $(VENV)/.installed-torch
+	for name in throughput latency scale pages interfaces wound_speed healing_speed; do \
+		$(BIN)/python -m benchmarks.$$name || exit; \
+	done
+
+chaos: $(VENV)/.installed-dev
+	$(BIN)/python -m benchmarks.chaos $(ARGS)
+
 protos: $(VENV)/.installed-dev
 	$(BIN)/python scripts/generate_protos.py
 

@@ -107,9 +107,9 @@ def stepped(folder, site=None, services=SERVICES, **settings):
 class Processes(ExitStack):
     """`footwatch serve`: one process, or one for each service where `split` is set."""
 
-    def __init__(self, folder, split=False, **settings):
+    def __init__(self, folder, split=False, module="footwatch_cli", **settings):
         super().__init__()
-        self.folder, self.running = folder, {}
+        self.folder, self.module, self.running = folder, module, {}
         self.ports = {name: free_port() for name in (SERVICES if split else [None])}
         self.grpc_ports = {name: free_port() if split else 0 for name in self.ports}
         given = {"data": folder / "data", **SECRETS, **settings}
@@ -131,7 +131,8 @@ class Processes(ExitStack):
 
     def start(self, *names, wait=True):
         for name in names:
-            command = [sys.executable, "-m", "footwatch_cli", "serve", *filter(None, [name])]
+            service = [name.partition(".")[0]] if name else []  # "risk.2" is a replica
+            command = [sys.executable, "-m", self.module, "serve", *service]
             ports = {
                 "FOOTWATCH_PORT": self.ports[name],
                 "FOOTWATCH_GRPC_PORT": self.grpc_ports[name],

@@ -1,5 +1,6 @@
 """`footwatch serve`: every service in one process, or the one that is named."""
 
+import gc
 import signal
 import threading
 from typing import Annotated
@@ -42,6 +43,9 @@ def serve(
                     where = "FOOTWATCH_INGEST_TOKEN" if settings.ingest_token else str(token)
                     typer.echo(f"Send FHIR to {settings.url}/fhir with the token in {where}")
                     typer.echo(f"Sign in (once, within an hour): {sign_in_link(settings)}")
+                # Batches make many short-lived objects; a collection need not walk the rest.
+                gc.freeze()
+                gc.set_threshold(50_000)
                 stopped.wait()
         except PASSING_FAULTS as error:
             fail(f"cannot start: {getattr(error, 'orig', error)}")

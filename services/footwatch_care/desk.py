@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from footwatch.assessing import from_key
 from footwatch.runtime import metrics, tracing
-from footwatch.store.database import Database
+from footwatch.store.database import Database, among
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care import records, tables
 from footwatch_care.alerts import Alert, Ending, Event, reconcile
@@ -63,7 +63,7 @@ class Desk:
                 held[patient := from_key(it.patient)][it.service] = it
                 stored = {"revision": it.revision, "body": it.SerializeToString()}
                 rows.append({"patient": patient, "service": it.service, **stored})
-            connection.execute(self.database.upsert(tables.assessments), rows)
+            self.database.save(connection, tables.assessments, rows)
             changed = {
                 patient: held[patient] for patient in map(from_key, (a.patient for a in fresh))
             }
@@ -89,7 +89,7 @@ class Desk:
         about = {"source": patient.partition("|")[0], "wound": wound, "patient": patient}
         with self._changing([patient]) as (connection, changes):
             rows = [{**about, "item": item, **entry} for item, entry in items.items()]
-            connection.execute(self.database.upsert(tables.plans), rows)
+            self.database.save(connection, tables.plans, rows)
             detail = "; ".join(
                 f"{item}: {' '.join(e.values()).strip()}" for item, e in items.items()
             )
@@ -149,11 +149,13 @@ class Desk:
         adoptable = (alerts.c.ended == "retired") & (alerts.c.closed_at > now - _ADOPTION_SECONDS)
         standing: dict[tuple[str, str], list[Alert]] = defaultdict(list)
         for alert in records.load_alerts(
-            connection, alerts.c.patient.in_(keys), alerts.c.ended.is_(None) | adoptable
+            connection,
+            among(connection, alerts.c.patient, keys),
+            alerts.c.ended.is_(None) | adoptable,
         ):
             standing[alert.patient, alert.service].append(alert)
         goals = tables.plans.select().where(
-            tables.plans.c.patient.in_(keys), tables.plans.c.item == "goal"
+            among(connection, tables.plans.c.patient, keys), tables.plans.c.item == "goal"
         )
         quiet = {(r.patient, r.wound, k) for r in connection.execute(goals) for k in GOALS[r.value]}
 
@@ -193,5 +195,4 @@ class Desk:
             for patient in sorted(patients)
             if patient.partition("|")[0] in sources
         ]
-        if rows:
-            connection.execute(self.database.upsert(tables.deliveries), rows)
+        self.database.save(connection, tables.deliveries, rows)

@@ -5,7 +5,7 @@ import unicodedata
 import sqlalchemy as sa
 
 from footwatch.assessing import from_key
-from footwatch.store.database import Database
+from footwatch.store.database import Database, among
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care import tables
 from footwatch_care.lists import memberships
@@ -42,8 +42,7 @@ def index_patients(database: Database, connection: sa.Connection, changed: Asses
         ]
         if not person.deceased:
             listed += [{"patient": patient, **entry._asdict()} for entry in memberships(current)]
-    connection.execute(database.upsert(tables.patients), people)
+    database.save(connection, tables.patients, people)
     for table, rows in ((tables.aliases, aliases), (tables.listed, listed)):
-        connection.execute(table.delete().where(table.c.patient.in_(changed)))
-        if rows:
-            connection.execute(table.insert(), rows)
+        connection.execute(table.delete().where(among(connection, table.c.patient, changed)))
+        database.save(connection, table, rows)

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from footwatch.findings import URGENCIES
 from footwatch.runtime.outbox import Row
-from footwatch.store.database import Database
+from footwatch.store.database import Database, among
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding
 from footwatch_care import tables
@@ -45,13 +45,14 @@ def save_alerts(database: Database, connection: sa.Connection, alerts: Iterable[
         }
         for alert in {alert.id: alert for alert in alerts}.values()
     ]
-    if rows:
-        connection.execute(database.upsert(tables.alerts), rows)
+    database.save(connection, tables.alerts, rows)
 
 
 def load_assessments(connection: sa.Connection, patients: Collection[str]) -> Assessed:
     found: Assessed = defaultdict(dict)
-    query = tables.assessments.select().where(tables.assessments.c.patient.in_(patients))
+    query = tables.assessments.select().where(
+        among(connection, tables.assessments.c.patient, patients)
+    )
     for row in connection.execute(query):
         found[row.patient][row.service] = Assessment.FromString(row.body)
     return found
@@ -61,9 +62,11 @@ def lock_patients(database: Database, connection: sa.Connection, keys: Collectio
     """Until the transaction ends. A patient who is new gets an empty row to hold the lock."""
     blank = {"name": "", "record_number": "", "search": "", "followed": False}
     rows = [{"patient": key, "reference": key.partition("|")[2], **blank} for key in sorted(keys)]
-    insert = database.insert(tables.patients)
+    insert = database.bulk_insert(tables.patients)
     touch = {"reference": insert.excluded.reference}
-    connection.execute(insert.on_conflict_do_update(index_elements=["patient"], set_=touch), rows)
+    database.send(
+        connection, insert.on_conflict_do_update(index_elements=["patient"], set_=touch), rows
+    )
 
 
 def find_patients(connection: sa.Connection, reference: str, source: str | None) -> list[str]:

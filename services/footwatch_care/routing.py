@@ -16,7 +16,9 @@ class Recipient:
 
 
 def recipients(care: CareSettings, alert: Alert, now: datetime) -> list[Recipient]:
-    """`now` is in the site's time zone. With nobody on duty, it goes to whoever starts first."""
+    """`now` is in the site's time zone. A team that is off duty is told when it next starts,
+    except of an emergency, which the site file guarantees somebody on duty for.
+    """
     finding, waited = alert.finding, (now.timestamp() - alert.opened_at) / 60
     openings = [
         (route.hours.opening(now), team)
@@ -25,12 +27,13 @@ def recipients(care: CareSettings, alert: Alert, now: datetime) -> list[Recipien
         for team in route.to
         if set(care.teams[team].members).isdisjoint(finding.charted_by)
     ]
-    first = min((opens for opens, _ in openings), default=now)
+    earliest = {team: opens for opens, team in sorted(openings, reverse=True)}
     return [
         Recipient(team, next_time(care.digest_at, now), digest=True)
         if finding.urgency == "routine" and care.teams[team].takes_digest
-        else Recipient(team, first)
-        for team in sorted({team for opens, team in openings if opens == first})
+        else Recipient(team, opens)
+        for team, opens in sorted(earliest.items())
+        if opens == now or not alert.emergency
     ]
 
 

@@ -62,6 +62,6 @@ def write_back_channel(desk: Desk, context: Context, care: CareSettings) -> Chan
             about | {"resource": n, "body": msgspec.json.encode(it)} for n, it in changed.items()
         ]
         with database.write() as connection:
-            connection.execute(database.upsert(written), sent)
+            database.save(connection, written, sent)
 
     return send

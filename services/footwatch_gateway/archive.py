@@ -1,8 +1,12 @@
 """The archive: every event that was accepted. It is the record, and the outbox to the bus."""
 
 import hashlib
+import threading
 import time
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -17,7 +21,7 @@ from footwatch.fhir.references import literal
 from footwatch.runtime import tracing
 from footwatch.runtime.outbox import Row
 from footwatch.store.blobs import BlobStore
-from footwatch.store.database import Database, Serial, chunks
+from footwatch.store.database import Database, Serial, among, chunks
 from footwatch_gateway.admission import Admitted, ranks
 
 HISTORY = Path(__file__).parent / "migrations"
@@ -52,11 +56,45 @@ archive = sa.Table(
     sa.Index("archive_attachment", "attachment"),
 )
 OUTBOX_ORDER = (archive.c.origin, archive.c.sequence)
+_other = archive.alias("other")
+_newer = sa.tuple_(_other.c.rank, _other.c.sequence) > sa.tuple_(archive.c.rank, archive.c.sequence)
+# Null if the row is its resource's only version, 1 if a newer one is there, and 0 otherwise.
+SUPERSEDED = (
+    sa.select(sa.func.max(sa.case((_newer, 1), else_=0)))
+    .where(_other.c.source == archive.c.source, _other.c.resource == archive.c.resource)
+    .where(_other.c.sequence != archive.c.sequence)
+    .scalar_subquery()
+    .label("superseded")
+)
+
+
+@dataclass
+class _Append:
+    source: str
+    batch: Sequence[Admitted]
+    origin: str
+    import_id: str | None
+    cause: str | None
+    done: Future[None] = field(default_factory=Future)
+
+    def rows(self, versions: dict[str, int]) -> Iterator[dict[str, Any]]:
+        ranked = ranks(self.batch, versions, datetime.now(UTC), imported=bool(self.import_id))
+        for item, rank in zip(self.batch, ranked, strict=True):
+            yield _row(self.source, item.entry.resource, rank, self.origin, item.body) | {
+                "version": item.version,
+                "import_id": self.import_id,
+                "cause": self.cause,
+                "subject": item.fact and item.fact.subject,
+                "attachment": item.blob or attachment_of(item.fact),
+            }
 
 
 class Archive:
     def __init__(self, database: Database) -> None:
         self.database = database
+        self._waiting: deque[_Append] = deque()
+        self._insert = database.bulk_insert(archive)
+        self._writing = threading.Lock()
 
     def append(
         self,
@@ -75,23 +113,32 @@ class Archive:
         if not batch:
             return
         origin = "import" if import_id else "entered" if entered else "live"
-        cause = None if import_id else tracing.new_cause()
+        mine = _Append(source, batch, origin, import_id, None if import_id else tracing.new_cause())
+        self._waiting.append(mine)
+        # Whoever gets the lock commits for all who came meanwhile.
+        with self._writing:
+            if not mine.done.done():
+                group = [self._waiting.popleft() for _ in range(len(self._waiting))]
+                try:
+                    self._commit(group)
+                except Exception as error:
+                    for append in group:
+                        append.done.set_exception(error)
+                else:
+                    for append in group:
+                        append.done.set_result(None)
+        mine.done.result()
+
+    def _commit(self, group: Sequence[_Append]) -> None:
+        unnumbered: dict[str, set[str]] = defaultdict(set)
+        for it in group:
+            unnumbered[it.source].update(e.entry.resource for e in it.batch if not e.version)
         with self.database.write() as connection:
-            unnumbered = {item.entry.resource for item in batch if not item.version}
-            versions = _highest_versions(connection, source, unnumbered)
-            ranked = ranks(batch, versions, datetime.now(UTC), imported=bool(import_id))
-            rows = [
-                _row(source, item.entry.resource, rank, origin, item.body)
-                | {
-                    "version": item.version,
-                    "import_id": import_id,
-                    "cause": cause,
-                    "subject": item.fact and item.fact.subject,
-                    "attachment": item.blob or attachment_of(item.fact),
-                }
-                for item, rank in zip(batch, ranked, strict=True)
-            ]
-            connection.execute(archive.insert(), rows)
+            versions = {
+                s: _highest_versions(connection, s, names) for s, names in unnumbered.items()
+            }
+            rows = [row for append in group for row in append.rows(versions[append.source])]
+            self.database.send(connection, self._insert, rows)
 
     def append_derived(self, batch: Sequence[Message]) -> None:
         """Takes what a service worked out. It keeps the rank of the event that it came from."""
@@ -174,9 +221,13 @@ class Archive:
         return datetime.fromtimestamp(at, UTC) if at else None
 
     def messages(self, row: Row) -> Iterator[Message]:
-        """What the bus gets for one row."""
-        event = envelope(row)
-        yield _message(events.BACKFILL if row.import_id else events.LIVE, event, row)
+        """What the bus gets for one row, which was selected with SUPERSEDED."""
+        event, topic = envelope(row), events.BACKFILL if row.import_id else events.LIVE
+        if row.superseded is None:
+            event = msgspec.structs.replace(event, only_version=True, unused=row.subject is None)
+        elif row.superseded and (newest := self.newest(row.source, row.resource)):
+            yield _message(topic, envelope(newest), newest)
+        yield _message(topic, event, row)
         if row.attachment is None:
             return
         if event.resource_type == "Binary":
@@ -241,5 +292,5 @@ def _highest_versions(
 ) -> dict[str, int]:
     query = sa.select(archive.c.resource, sa.func.max(archive.c.version))
     query = query.where(archive.c.source == source).group_by(archive.c.resource)
-    parts = (query.where(archive.c.resource.in_(part)) for part in chunks(resources))
+    parts = (query.where(among(connection, archive.c.resource, part)) for part in chunks(resources))
     return {resource: version for part in parts for resource, version in connection.execute(part)}

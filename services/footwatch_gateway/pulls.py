@@ -75,7 +75,9 @@ class Pulls:
         key = {"source": source, "kind": _COUNTER, "name": count.subscription}
         with self._database.write() as connection:
             last = connection.scalar(sa.select(table.c.mark).filter_by(**key)) or 0
-            connection.execute(self._database.upsert(table), key | {"mark": count.total})
+            noting = self._database.insert(table).values(**key, mark=count.total)
+            update = {"mark": count.total}
+            connection.execute(noting.on_conflict_do_update(index_elements=key, set_=update))
         return count.total - count.told > last
 
     def claim(self, source: str, kinds: Sequence[str]) -> Row | None:

@@ -47,7 +47,12 @@ class Gateway(Service):
         super().__init__(context, "gateway", archive.HISTORY)
         self.archive = archive.Archive(self.database)
         step = relay(
-            self.database, context.bus, archive.archive, archive.OUTBOX_ORDER, self.archive.messages
+            self.database,
+            context.bus,
+            archive.archive,
+            archive.OUTBOX_ORDER,
+            self.archive.messages,
+            [archive.SUPERSEDED],
         )
         self._publishing = self.work("publish", step)
         self.intake = Intake(context, self.archive, self._publishing.wake)

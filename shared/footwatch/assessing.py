@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import timedelta
 from typing import Protocol
 
+from footwatch.chart.bounds import surplus
 from footwatch.chart.chart import Chart, Moment
 from footwatch.chart.facts import AnyFact, Encounter, Result, patient_key
 from footwatch.chart.identity import Record
@@ -47,16 +48,22 @@ class Assessor:
     def __init__(self, model: Model, reader: FactReader) -> None:
         self.model = model
         self.reader = reader
-        of_wounds = {name for name, measure in reader.terms.measures.items() if measure.wound}
-        self._measures = of_wounds.union(model.measures)
+        self._of_wounds = {name for name, it in reader.terms.measures.items() if it.wound}
+        self._measures = self._of_wounds.union(model.measures)
 
     def uses(self, fact: AnyFact) -> bool:
         if not isinstance(fact, Result) or fact.members:
             return True
         return any(reading.measure in self._measures for reading in fact.readings)
 
+    def surplus(self, facts: Sequence[AnyFact], moment: Moment) -> set[AnyFact]:
+        return surplus(facts, moment.now, self._of_wounds)
+
     def chart(self, record: Record, moment: Moment) -> Chart:
-        used = Record(record.patient, record.keys, list(filter(self.uses, record.facts)))
+        facts = list(filter(self.uses, record.facts))
+        if unread := self.surplus(facts, moment):
+            facts = [fact for fact in facts if fact not in unread]
+        used = Record(record.patient, record.keys, facts)
         return Chart(used, moment, self.reader.site, self.reader.terms)
 
     def assess(self, charts: Sequence[Chart]) -> dict[str, Assessment]:

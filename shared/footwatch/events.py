@@ -30,6 +30,11 @@ class Envelope(msgspec.Struct, frozen=True, omit_defaults=True):
     blob: str | None = None
     # When it was received, and its trace: see runtime.tracing. None for an import or a replay.
     cause: str | None = None
+    # The archive held no other version, so a service with no use for it need keep no tombstone.
+    # Should an older one come later, the gateway sends this again without the mark.
+    only_version: bool = False
+    # The gateway read no fact from it.
+    unused: bool = False
 
     @property
     def resource_type(self) -> str:

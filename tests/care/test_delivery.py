@@ -112,12 +112,12 @@ def test_an_emergency_goes_to_whoever_is_on_duty_and_then_further(
 
 def test_an_urgent_alert_out_of_hours_waits_for_the_morning_at_the_site(tmp_path, receiver):
     tokyo = {"timezone": "Asia/Tokyo"}  # 21:00 there
-    with bench(tmp_path, rota(receiver, DAYS, NIGHTS), site=tokyo) as care:
+    with bench(tmp_path, rota(receiver, DAYS, NIGHTS, {"to": ["engine"]}), site=tokyo) as care:
         care.finds(ULCER)
         care.wait(11 * HOUR - 1)
-        assert teams_told(receiver) == []
+        assert teams_told(receiver) == ["engine"]
         care.wait(1)
-        assert teams_told(receiver) == ["day"]
+        assert teams_told(receiver) == ["engine", "day"]
 
 
 def test_the_team_that_charted_a_new_ulcer_is_not_paged(tmp_path, receiver):

@@ -44,6 +44,7 @@ class Hospital(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.key = ECKey.generate_key("P-384", {"kid": "one"})
+        self.away = False
         self.claims, self.patient, self.asked, self.bundles = {}, None, {}, []
 
     def token(self, audience, key=None, **claims):
@@ -55,6 +56,9 @@ class Hospital(ThreadingHTTPServer):
     def stored(self):
         resources = (entry["resource"] for bundle in self.bundles for entry in bundle["entry"])
         return list({(it["resourceType"], it["id"]): it for it in resources}.values())
+
+    def handle_error(self, *_):
+        """A caller that was killed has gone before its answer."""
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
@@ -86,6 +90,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         hospital, body = self.server, self.rfile.read(int(self.headers["content-length"]))
+        if hospital.away:
+            return self.reply({}, 503)
         if self.path != "/token":
             hospital.bundles.append(json.loads(body))
             return self.reply({"resourceType": "Bundle", "type": "transaction-response"})

@@ -26,6 +26,7 @@ def test_a_blob_comes_back_whole_under_one_name(blobs):
 
 @pytest.mark.parametrize("url", ["urn:footwatch:blob:" + "0" * 64, "urn:footwatch:blob:../secrets"])
 def test_only_a_stored_blob_can_be_read(blobs, url):
+    blobs.put(b"another")
     with pytest.raises(MissingBlob):
         blobs.get(url)
 

@@ -22,7 +22,7 @@ def free_port():
             return port
 
 
-def eventually(check, seconds=60):
+def eventually(check, seconds=60, pause=0.1):
     """The first true value of `check`. Until the time is up, an exception counts as false."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
@@ -31,7 +31,7 @@ def eventually(check, seconds=60):
                 return result
         except Exception:
             pass
-        time.sleep(0.1)
+        time.sleep(pause)
     result = check()
     assert result, f"still {result!r} after {seconds} s"
     return result
@@ -73,7 +73,8 @@ class LocalServer:
             self.process = subprocess.Popen(
                 self.command, stdout=log, stderr=log, user=self.user, cwd=self.folder
             )
-        eventually(self.ready, 120)
+        eventually(lambda: self.process.poll() or self.ready(), 120)
+        assert self.process.poll() is None, (self.folder / "output.log").read_text()
 
     def ready(self):
         return listening(self.port)

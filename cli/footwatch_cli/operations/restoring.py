@@ -10,6 +10,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from footwatch import events
+from footwatch.bus.embedded import RETENTION_SECONDS
 from footwatch.fhir.reader import FactReader
 from footwatch.runtime.settings import Settings
 from footwatch.site import ConfigurationError, Site
@@ -100,8 +101,9 @@ def _resend_what_was_on_the_bus(stores: Stores) -> None:
     """The bus is in no backup. What a service had yet to read from it is published again."""
     gateway, reader, facts = stores.databases["gateway"], FactReader(Site()), charts.facts
     unread: set[int] = set()
-    columns = (archive.c[n] for n in ("source", "resource", "rank", "sequence", "attachment"))
+    columns = (column for column in archive.c if column is not archive.c.body)
     with snapshot(gateway) as connection:
+        last = connection.scalar(sa.select(sa.func.max(archive.c.received_at))) or 0
         # A photo's analysis is ranked by the stamp of the photo's own event.
         derived = sa.select(archive.c.rank).where(archive.c.origin.endswith("derived"))
         analysed = set(connection.scalars(derived))
@@ -118,7 +120,11 @@ def _resend_what_was_on_the_bus(stores: Stores) -> None:
             for service in MODEL_SERVICES:
                 with stores.databases[service].read() as kept:
                     held = {row.resource: row.stamp for row in kept.execute(query)}
-                unread |= {r.sequence for r, name, stamp in read if held.get(name, b"") < stamp}
+                for row, name, stamp in read:
+                    # A service keeps nothing of what it has no use for, so a lack says little.
+                    recent = row.subject and row.received_at > last - RETENTION_SECONDS
+                    if held[name] < stamp if name in held else recent:
+                        unread.add(row.sequence)
     send_again(gateway, unread)
     for service in MODEL_SERVICES:
         with stores.databases[service].write() as connection:

@@ -137,14 +137,20 @@ class Chart:
         A diagnosis that is coded again at each visit keeps the date on which it was first coded,
         so that one copied forward for years is history.
         """
-        began: list[tuple[Diagnosis, datetime | None]] = []
+        found = []
+        # At each site: when it was last coded, and when that run of codes began.
+        runs: dict[BodySite, tuple[datetime, datetime]] = {}
         for diagnosis in self.diagnoses(concept):
-            start = diagnosis.onset or diagnosis.time
-            if start and (diagnosis.onset is None or diagnosis.per_encounter):
-                repeated = (since for earlier, since in began if _repeats(diagnosis, earlier))
-                start = min([start, *filter(None, repeated)])
-            began.append((diagnosis, start))
-        return [d for d, start in began if d.active and self.within(start, window)]
+            if not diagnosis.active or (coded := diagnosis.time) is None:
+                continue
+            start = diagnosis.onset or coded
+            going = {at: since for at, (last, since) in runs.items() if coded - last <= EPISODE_GAP}
+            if diagnosis.onset is None or diagnosis.per_encounter:
+                start = min([start, *(s for at, s in going.items() if diagnosis.site.could_be(at))])
+            runs[diagnosis.site] = (coded, start)
+            if self.within(start, window):
+                found.append(diagnosis)
+        return found
 
     def treatments(self, *concepts: str) -> list[Treatment]:
         return [t for t in self.facts(Treatment) if not t.concepts.isdisjoint(concepts)]
@@ -274,12 +280,6 @@ class Chart:
 
 
 _ACUTE = {"gangrene", "osteomyelitis", "foot_infection", "acute_limb_ischaemia", "charcot"}
-
-
-def _repeats(diagnosis: Diagnosis, earlier: Diagnosis) -> bool:
-    if not earlier.active or earlier.time is None or diagnosis.time is None:
-        return False
-    return diagnosis.site.could_be(earlier.site) and diagnosis.time - earlier.time <= EPISODE_GAP
 
 
 def _measured(readings: tuple[Reading, ...], fact: Fact, site: BodySite) -> Iterator[Measured]:

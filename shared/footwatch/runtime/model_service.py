@@ -73,7 +73,7 @@ class ModelService(Service):
 
     def ListRetracted(self, request: ListRetractedRequest, _: object) -> ListRetractedResponse:
         record = self._record(request.patient)
-        standing = {fact.resource for fact in record.facts} if record else set()
+        standing = self.store.standing(record.keys, request.resources) if record else set()
         return ListRetractedResponse(resources=sorted(set(request.resources) - standing))
 
     def chart(self, key: PatientKey) -> Chart:
@@ -96,11 +96,16 @@ class ModelService(Service):
         metrics.MODEL.labels(self.name, model.version).set(1)
 
     def _keep(self, due_at: float, batch: Sequence[Message]) -> None:
-        read = self.context.reader
-        envelopes = ((events.decode_envelope(m.header), m.value) for m in batch)
-        used = [(e, self._fact(e, body)) for e, body in envelopes if read.reads(e.resource_type)]
-        self.store.store(used, due_at)
-        self._assessing.wake()
+        used = []
+        for message in batch:
+            event = events.decode_envelope(message.header)
+            if not event.unused and self.context.reader.reads(event.resource_type):
+                fact = self._fact(event, message.value)
+                if fact or not event.only_version:
+                    used.append((event, fact))
+        if used:
+            self.store.store(used, due_at)
+            self._assessing.wake()
 
     def _fact(self, event: events.Envelope, body: bytes) -> AnyFact | None:
         try:
@@ -138,7 +143,14 @@ class ModelService(Service):
         began = time.time_ns()
         records = gather(claimed, charts.StoredFacts(connection))
         causes |= {r.patient: causes[key] for r in records for key in r.keys if key in causes}
-        mine = [self.assessor.chart(r, moment) for r in records if r.patient in claimed]
+        mine = []
+        for record in (record for record in records if record.patient in claimed):
+            mine.append(chart := self.assessor.chart(record, moment))
+            if len(chart.record.facts) < len(record.facts):
+                # Key by key, since a merge can be undone.
+                for key in record.keys.intersection(claimed):
+                    own = [fact for fact in record.facts if fact.patient == key]
+                    self.store.shelve(connection, self.assessor.surplus(own, moment))
         if any(claimed.values()):
             # A changed link can change who is who anywhere in its neighbourhood.
             others = {key for record in records for key in record.keys}

@@ -8,9 +8,8 @@ import uuid
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from footwatch.store.location import without_location
-
 from footwatch.site import ConfigurationError
+from footwatch.store.location import without_location
 
 _URL = re.compile(r"urn:footwatch:blob:([0-9a-f]{64})")
 
@@ -54,6 +53,8 @@ class BlobStore:
         try:
             return bytes(self.files.cat_file(self._path(url)))
         except FileNotFoundError:
+            if not self.files.exists(self.root):
+                raise  # The whole store is away, which passes.
             raise MissingBlob(url) from None
 
     def delete(self, url: str) -> bool:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from footwatch.chart.facts import AnyFact, Person
 from footwatch.events import Envelope
-from footwatch.store.database import MIGRATIONS, Database, chunks
+from footwatch.store.database import MIGRATIONS, Database, among, chunks
 from footwatch.v1.assessment_pb2 import Assessment
 
 HISTORY = MIGRATIONS / "charts"
@@ -18,6 +18,7 @@ DUE_LIVE, DUE_IMPORT = 0.0, 1.0
 
 metadata = sa.MetaData()
 # A row with no body is a tombstone, which stops an older version from coming back.
+# One that is shelved is surplus to the chart (see chart.bounds), and is not read.
 facts = sa.Table(
     "facts",
     metadata,
@@ -25,8 +26,9 @@ facts = sa.Table(
     sa.Column("stamp", sa.LargeBinary, nullable=False),
     sa.Column("patient", sa.Text),
     sa.Column("previous_patient", sa.Text),
+    sa.Column("shelved", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("body", sa.LargeBinary),
-    sa.Index("facts_patient", "patient"),
+    sa.Index("facts_patient", "patient", "shelved"),
 )
 links = sa.Table(
     "links",
@@ -69,20 +71,26 @@ class StoredFacts:
     def facts_of(self, keys: Collection[str]) -> dict[str, list[AnyFact]]:
         found = defaultdict(list)
         for part in chunks(keys):
-            query = sa.select(facts.c.patient, facts.c.body).where(facts.c.patient.in_(part))
+            query = sa.select(facts.c.patient, facts.c.body)
+            query = query.where(
+                among(self._connection, facts.c.patient, part), facts.c.shelved == sa.false()
+            )
             for patient, body in self._connection.execute(query).all():
                 found[patient].append(_decode(body))
         return found
 
     def linking_to(self, keys: Collection[str]) -> set[str]:
-        queries = (sa.select(links.c.patient).where(links.c.other.in_(p)) for p in chunks(keys))
+        queries = (
+            sa.select(links.c.patient).where(among(self._connection, links.c.other, p))
+            for p in chunks(keys)
+        )
         return {patient for query in queries for patient in self._connection.scalars(query)}
 
 
 class ChartStore:
     def __init__(self, database: Database) -> None:
         self.database = database
-        insert = database.insert(facts)
+        insert = database.bulk_insert(facts)
         new = insert.excluded
         # One statement learns the old patient, so two replicas cannot both miss a move. An equal
         # stamp is a replay, which may read differently now that a code has been mapped.
@@ -93,10 +101,11 @@ class ChartStore:
                 "patient": new.patient,
                 "previous_patient": facts.c.patient,
                 "body": new.body,
+                "shelved": False,
             },
             where=facts.c.stamp <= new.stamp,
         ).returning(facts.c.resource, facts.c.patient, facts.c.previous_patient)
-        insert = database.insert(due)
+        insert = database.bulk_insert(due)
         new = insert.excluded
         # Always an update: its row lock keeps the assessor off until these facts are committed.
         self._mark_due = insert.on_conflict_do_update(
@@ -107,7 +116,6 @@ class ChartStore:
                 "cause": sa.func.coalesce(due.c.cause, new.cause),
             },
         )
-        self._save = database.upsert(assessments)
 
     def store(self, events: Iterable[tuple[Envelope, AnyFact | None]], at: float) -> None:
         """Keeps each resource's newest fact, and marks its old and new patients due."""
@@ -127,11 +135,29 @@ class ChartStore:
             for resource, (stamp, fact, _) in sorted(newest.items())
         ]
         with self.database.write() as connection:
-            kept = connection.execute(self._keep_newer, rows).all()
+            kept = self.database.send(connection, self._keep_newer, rows).all()
             people = [f for row in kept if isinstance(f := newest[row.resource][1], Person)]
             relinked = _relink(connection, people)
             causes = {key: newest[row.resource][2] for row in kept for key in row[1:] if key}
             self.mark_due(connection, dict.fromkeys([*causes, *relinked], at), relinked, causes)
+            # After marking, which waits for an assessor that may be shelving for these patients.
+            for part in chunks({row.previous_patient for row in kept if row.previous_patient}):
+                theirs = facts.c.patient.in_(part) & (facts.c.shelved == sa.true())
+                connection.execute(facts.update().where(theirs).values(shelved=False))
+
+    def shelve(self, connection: sa.Connection, surplus: Collection[AnyFact]) -> None:
+        for part in chunks([f"{fact.source}|{fact.resource}" for fact in surplus]):
+            connection.execute(
+                facts.update().where(facts.c.resource.in_(part)).values(shelved=True)
+            )
+
+    def standing(self, keys: Collection[str], resources: Collection[str]) -> set[str]:
+        """Those of the resources that are facts of these patients."""
+        names = {f"{key.partition('|')[0]}|{resource}" for key in keys for resource in resources}
+        query = sa.select(facts.c.resource).where(facts.c.patient.in_(keys))
+        with self.database.read() as connection:
+            found = connection.scalars(query.where(facts.c.resource.in_(names)))
+            return {name.partition("|")[2] for name in found}
 
     def mark_due(
         self,
@@ -150,7 +176,7 @@ class ChartStore:
             for patient, at in sorted(times.items())
         ]
         if rows:
-            connection.execute(self._mark_due, rows)
+            self.database.send(connection, self._mark_due, rows)
 
     def mark_all_due(self) -> None:
         now = time.time()
@@ -169,14 +195,14 @@ class ChartStore:
         rows = connection.execute(pressing).all()
         claimed = {row.patient: row.relinked for row in rows}
         if claimed:
-            connection.execute(due.delete().where(due.c.patient.in_(claimed)))
+            connection.execute(due.delete().where(among(connection, due.c.patient, claimed)))
         return claimed, {row.patient: row.cause for row in rows if row.cause}
 
     def save_changed(
         self, connection: sa.Connection, made: Mapping[str, Assessment], causes: Mapping[str, str]
     ) -> int:
         """Puts those that differ from the last in the outbox, and says how many."""
-        query = sa.select(assessments).where(assessments.c.patient.in_(made))
+        query = sa.select(assessments).where(among(connection, assessments.c.patient, made))
         stored = {row.patient: row for row in connection.execute(query)}
         # Never behind the clock, so that a rebuilt database still outranks what care holds.
         floor = time.time_ns() // 1_000_000
@@ -194,8 +220,7 @@ class ChartStore:
                         "cause": causes.get(patient),
                     }
                 )
-        if rows:
-            connection.execute(self._save, rows)
+        self.database.save(connection, assessments, rows)
         return len(rows)
 
     def assessment(self, patient: str) -> Assessment | None:

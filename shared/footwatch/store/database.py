@@ -2,11 +2,12 @@
 
 import sqlite3
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+import msgspec
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
@@ -30,6 +31,7 @@ class Database:
         self.engine = engine
         self._schema = schema
         self._one_writer = threading.Lock()
+        self._saves: dict[sa.Table, sa.Executable] = {}
 
     @classmethod
     def sqlite(cls, path: Path) -> Self:
@@ -76,11 +78,41 @@ class Database:
         """An INSERT that takes ON CONFLICT."""
         return PostgresInsert(table) if self._schema else SqliteInsert(table)
 
-    def upsert(self, table: sa.Table) -> PostgresInsert | SqliteInsert:
-        """An INSERT that replaces the row with the same primary key."""
-        insert = self.insert(table)
-        changes = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}
-        return insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
+    def bulk_insert(self, table: sa.Table) -> PostgresInsert | SqliteInsert:
+        """An INSERT for `send`, of every column that has no default or counter of its own."""
+        if not self._schema:
+            return SqliteInsert(table).inline()
+        # All the rows travel as one JSON value, which costs a tenth of binding each field.
+        given = [c for c in table.c if c.server_default is None and c.type is not Serial]
+        binary = {c.name for c in given if isinstance(c.type, sa.LargeBinary)}
+        shape = [sa.column(c.name, sa.Text if c.name in binary else c.type) for c in given]
+        document = sa.cast(sa.bindparam("rows", type_=sa.Text), sa.JSON)
+        rows = (
+            sa.func.json_to_recordset(document).table_valued(*shape).render_derived(with_types=True)
+        )
+        values = [sa.func.decode(c, "base64") if c.name in binary else c for c in rows.c]
+        return PostgresInsert(table).from_select(given, sa.select(*values))
+
+    def send(
+        self, connection: sa.Connection, statement: sa.Executable, rows: Sequence[Mapping[str, Any]]
+    ) -> sa.CursorResult[*tuple[Any, ...]]:
+        """Runs a `bulk_insert` for one or more rows, no two of which have the same key."""
+        if not self._schema:
+            return connection.execute(statement, rows)
+        return connection.execute(statement, {"rows": msgspec.json.encode(rows).decode()})
+
+    def save(
+        self, connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]
+    ) -> None:
+        """Inserts the rows, each in place of any with its primary key."""
+        if table not in self._saves:
+            insert = self.bulk_insert(table)
+            changes = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}
+            self._saves[table] = insert.on_conflict_do_update(
+                index_elements=table.primary_key, set_=changes
+            )
+        if rows:
+            self.send(connection, self._saves[table], rows)
 
     def migrate(self, *histories: Path) -> None:
         """Brings the tables up to date. Safe to repeat, and for replicas to run at once."""
@@ -104,6 +136,15 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def among(
+    connection: sa.Connection, column: sa.ColumnElement[T], values: Collection[T]
+) -> sa.ColumnElement[bool]:
+    """IN. For PostgreSQL the values are one array, so that it need parse the query only once."""
+    if connection.dialect.name == "postgresql":
+        return column == sa.any_(sa.literal(list(values), sa.ARRAY(column.type)))
+    return column.in_(values)
 
 
 def chunks(values: Collection[T], size: int = 5_000) -> Iterator[Sequence[T]]:

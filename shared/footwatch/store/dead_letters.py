@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from footwatch.bus import Bus, Message
-from footwatch.store.database import MIGRATIONS, Database
+from footwatch.store.database import MIGRATIONS, Database, among
 
 HISTORY = MIGRATIONS / "dead_letters"
 # The topic of a patient whose chart could not be assessed. The assessor tries again by itself.
@@ -46,11 +46,11 @@ class DeadLetters:
             "reason": f"{type(error).__name__}: {error}"[:500].replace("\x00", ""),
             "failed_at": time.time(),
         }
-        connection.execute(self.database.upsert(table), row)
+        self.database.save(connection, table, [row])
 
     def clear_unassessed(self, connection: sa.Connection, patients: list[str]) -> None:
         ids = [_id(Message(UNASSESSED, patient)) for patient in patients]
-        connection.execute(table.delete().where(table.c.id.in_(ids)))
+        connection.execute(table.delete().where(among(connection, table.c.id, ids)))
 
     def count(self) -> int:
         with self.database.read() as connection:

@@ -14,10 +14,13 @@ def upgrade() -> None:
         sa.Column("stamp", sa.LargeBinary, nullable=False),
         sa.Column("patient", sa.Text),
         sa.Column("previous_patient", sa.Text),
+        sa.Column("shelved", sa.Boolean, nullable=False, server_default=sa.false()),
         sa.Column("body", sa.LargeBinary),
     )
     kept = sa.text("patient IS NOT NULL")
-    op.create_index("facts_patient", "facts", ["patient"], sqlite_where=kept, postgresql_where=kept)
+    op.create_index(
+        "facts_patient", "facts", ["patient", "shelved"], sqlite_where=kept, postgresql_where=kept
+    )
     op.create_table(
         "links",
         sa.Column("patient", sa.Text, primary_key=True),
