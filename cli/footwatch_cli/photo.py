@@ -112,6 +112,8 @@ def _in_words(wound: Wound) -> str:
     parts = [f"{size} at {wound.box[:2]}, confidence {wound.confidence:.2f}"]
     if wound.tissue:
         parts.append(", ".join(f"{name} {share:.0%}" for name, share in wound.tissue.items()))
+    if wound.callus_rim:
+        parts.append(f"callus rim {wound.callus_rim:.0%}")
     for name, classes in wound.labels.items():
         label, probability = max(classes.items(), key=lambda item: item[1])
         parts.append(f"{name} looks {label} ({probability:.2f})")

@@ -63,6 +63,7 @@ class Analyzer:
 
     def _described(self, wound: Wound, photo: Photo) -> Wound:
         close_up, mask = _close_up(wound, photo)
+        logits = self._tissue.logit_map(close_up, tissue.SIDE)
         answers = {
             name: labels.probabilities(network, close_up)
             for name, network in self._classifiers.items()
@@ -70,7 +71,8 @@ class Analyzer:
         kind = labels.likeliest(answers[WOUND_TYPE])
         return replace(
             wound,
-            tissue=tissue.tissue_shares(self._tissue, close_up, mask),
+            tissue=tissue.tissue_shares(logits, mask),
+            callus_rim=tissue.callus_rim(logits, mask),
             wound_type=None if kind == labels.NORMAL_SKIN else kind,
             labels=answers,
         )
@@ -95,7 +97,7 @@ def _close_up(wound: Wound, photo: Photo) -> tuple[Picture, Mask]:
     close_up = photo.picture[rows, columns]
     mask = np.zeros(close_up.shape[:2], np.uint8)
     cv2.fillPoly(mask, [points], 255, offset=(-columns.start, -rows.start))
-    return fitted(close_up, tissue.SIDE), fitted(mask, tissue.SIDE)
+    return fitted(close_up, tissue.SIDE), fitted(mask, tissue.SIDE) > 0
 
 
 def _sized(report: PhotoReport, photo: Photo, marker: Marker | None) -> PhotoReport:

@@ -28,6 +28,7 @@ class Wound:
     width_cm: float | None = None
     perimeter_cm: float | None = None
     tissue: dict[str, float] | None = None
+    callus_rim: float | None = None
     wound_type: str | None = None
     # For each classifier, the probability of each of its classes.
     labels: dict[str, dict[str, float]] = field(default_factory=dict)

@@ -7,6 +7,7 @@ from PIL import Image
 
 from footwatch_wound import quality
 from footwatch_wound.scenes import draw_scene
+from footwatch_wound.tissue import CALLUS, CLASSES, SLOUGH, callus_rim, tissue_shares
 from tests.wound.files import saved
 
 SPOILT = {
@@ -52,6 +53,15 @@ def test_a_red_wound_reads_as_granulation_and_a_black_one_as_necrosis(analyzer, 
         tissue = analyzer.analyse(saved(picture)).wounds[0].tissue
         assert max(tissue, key=tissue.get) == expected
         assert sum(tissue.values()) == pytest.approx(1, abs=0.01)
+
+
+def test_callus_around_a_wound_does_not_dilute_its_bed():
+    tissue = np.zeros((40, 40), int)
+    tissue[:20, :20] = tissue[30:, 30:] = CALLUS
+    tissue[5:15, 5:15] = SLOUGH
+    logits = np.eye(len(CLASSES))[tissue]
+    assert tissue_shares(logits, tissue == SLOUGH)["slough"] == 1
+    assert callus_rim(logits, tissue == SLOUGH) == 0.75
 
 
 def test_the_wound_type_comes_with_probabilities_and_a_heat_map(analyzer, scene):

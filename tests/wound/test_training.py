@@ -4,7 +4,7 @@ from PIL import Image
 
 from footwatch_wound.analysis import Analyzer
 from footwatch_wound.network import Network
-from footwatch_wound.tissue import CLASSES
+from footwatch_wound.tissue import CLASSES, tissue_shares
 from footwatch_wound.training import cli, photo_sets, scoring, tissue_sets
 from tests.wound.files import saved
 
@@ -34,7 +34,7 @@ def test_new_results_replace_the_old_and_keep_the_prose(tmp_path):
 
 def test_shares_that_do_not_add_up_name_their_line(tmp_path):
     table = tmp_path / "shares.csv"
-    table.write_text("file,granulation,slough,callus,necrosis\na.jpg,0.5,0.5,0,0\n")
+    table.write_text("file,granulation,slough,necrosis\na.jpg,0.5,0.5,0\n")
     with pytest.raises(ValueError, match="line 2: the percentages must add up"):
         tissue_sets.from_shares(table)
 
@@ -70,18 +70,18 @@ def test_tissue_is_learnt_from_shares_alone(tmp_path):
     from footwatch_wound.training.export import export
     from footwatch_wound.training.train_tissue import train
 
-    lines = ["file,granulation,slough,callus,necrosis"]
+    lines = ["file,granulation,slough,necrosis"]
     for seed, red_rows in enumerate((0, 16, 48, 64)):
         picture = np.vstack([speckled(RED, seed)[:red_rows], speckled(YELLOW, seed)[red_rows:]])
         Image.fromarray(picture).save(tmp_path / f"{seed}.png")
-        lines.append(f"{seed}.png,{red_rows / 0.64},{100 - red_rows / 0.64},0,0")
+        lines.append(f"{seed}.png,{red_rows / 0.64},{100 - red_rows / 0.64},0")
     (tmp_path / "shares.csv").write_text("\n".join(lines))
     trained = train([(4, tissue_sets.from_shares(tmp_path / "shares.csv"))], steps=80)
     export(trained, CLASSES, tmp_path / "tissue.onnx")
     network = Network(tmp_path / "tissue.onnx")
     for colour, name in ((RED, "granulation"), (YELLOW, "slough")):
-        read = network.logit_map(speckled(colour, 9), 160)[..., 1:].argmax(axis=2) + 1
-        assert (read == CLASSES.index(name)).mean() > 0.7
+        logits = network.logit_map(speckled(colour, 9), 160)
+        assert tissue_shares(logits, np.ones((64, 64), bool))[name] > 0.7
 
 
 @pytest.mark.torch

@@ -9,9 +9,19 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from footwatch_wound.network import Network
 from footwatch_wound.pixels import Floats, Mask, Picture
-from footwatch_wound.tissue import CALLUS, CLASSES, GRANULATION, NECROSIS, SIDE, SLOUGH
+from footwatch_wound.tissue import (
+    BED,
+    CALLUS,
+    CLASSES,
+    GRANULATION,
+    NECROSIS,
+    SIDE,
+    SLOUGH,
+    callus_rim,
+    tissue_shares,
+)
 from footwatch_wound.training import tissue_sets
-from footwatch_wound.training.scoring import overlap, pooled_dice, table, with_interval
+from footwatch_wound.training.scoring import overlap, pooled_dice, share, table, with_interval
 from footwatch_wound.training.tissue_sets import Labelled
 
 Reader = Callable[[Picture], Mask]
@@ -39,9 +49,17 @@ def _dice(read: Reader, photos: Sequence[Labelled], tissues: Sequence[int]) -> l
     return [with_interval(pooled_dice, column) for column in columns]
 
 
-def _shares(tissue: Mask) -> Floats:
-    counts = np.bincount(tissue.ravel(), minlength=len(CLASSES))[1:]
-    return np.asarray(100 * counts / max(1, counts.sum()))
+def _share_errors(network: Network, photo: Labelled) -> list[float]:
+    """In points, given the true bed: of granulation, of slough and of the callus rim."""
+    bed = np.isin(photo.tissue, BED)
+    found, true = (
+        [
+            *(tissue_shares(logits, bed)[CLASSES[t]] for t in (GRANULATION, SLOUGH)),
+            callus_rim(logits, bed),
+        ]
+        for logits in (network.logit_map(photo.picture, SIDE), np.eye(len(CLASSES))[photo.tissue])
+    )
+    return [100 * abs(a - b) for a, b in zip(found, true, strict=True)]
 
 
 def evaluate(network: Network, datasets: Path) -> str:
@@ -50,8 +68,9 @@ def evaluate(network: Network, datasets: Path) -> str:
 
     test, other = tissue_sets.dfutissue(datasets, "test"), tissue_sets.woundtissue(datasets)
     baseline = _colour_baseline(tissue_sets.dfutissue(datasets, "labeled_train"))
-    labelled, in_bed = (GRANULATION, SLOUGH, CALLUS), (GRANULATION, SLOUGH, NECROSIS)
-    errors = np.array([abs(_shares(read(p.picture)) - _shares(p.tissue)) for p in test])
+    labelled = (GRANULATION, SLOUGH, CALLUS)
+    errors = np.array([_share_errors(network, p) for p in test if np.isin(p.tissue, BED).any()])
+    invented = [(read(p.picture)[p.tissue > 0] == NECROSIS).mean() > 0.05 for p in test]
     necrotic = sum((photo.tissue == NECROSIS).any() for photo in other)
     return "\n\n".join(
         [
@@ -63,15 +82,16 @@ def evaluate(network: Network, datasets: Path) -> str:
                     [
                         "Network, mean error of the share, points",
                         "",
-                        *(with_interval(np.mean, errors[:, t - 1]) for t in labelled),
+                        *(with_interval(np.mean, column) for column in errors.T),
                     ],
                 ],
             ),
+            f"Crops with over 5% of labelled tissue misread as necrosis: {share(invented)}.",
             f"WoundTissue's {len(other)} wounds, laid on healthy skin (**simulated** photos). "
             f"Only {necrotic} have necrosis.",
             table(
-                ("", "Pooled", *(CLASSES[t] for t in in_bed)),
-                [["Network, Dice", *_dice(read, other, in_bed)]],
+                ("", "Pooled", *(CLASSES[t] for t in BED)),
+                [["Network, Dice", *_dice(read, other, BED)]],
             ),
         ]
     )

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from footwatch_wound.pixels import Floats, Mask, Picture, fitted, resized, window
-from footwatch_wound.tissue import CALLUS, CLASSES, GRANULATION, NECROSIS, OTHER, SIDE, SLOUGH
+from footwatch_wound.tissue import BED, CALLUS, CLASSES, GRANULATION, NECROSIS, OTHER, SIDE, SLOUGH
 from footwatch_wound.training import photo_sets
 from footwatch_wound.training.photo_sets import Outlined, read_picture
 
@@ -26,7 +26,7 @@ class Labelled:
 class Example:
     picture: Picture
     allowed: Mask  # bit n is set where the pixel may be CLASSES[n]
-    shares: Floats | None = None  # of CLASSES[1:]
+    shares: Floats | None = None  # of the BED tissues
 
 
 def bits(*classes: int) -> int:
@@ -84,7 +84,7 @@ def from_outline(photo: Outlined) -> Example:
     x, y, width, height = cv2.boundingRect(photo.wound)
     around = window((x, y, width, height), max(width, height, 56) / 2, photo.wound.shape)
     picture, wound = fitted(photo.picture[around], SIDE), fitted(photo.wound[around], SIDE) > 127
-    allowed = np.where(wound, bits(SLOUGH, GRANULATION, NECROSIS), bits(OTHER, CALLUS))
+    allowed = np.where(wound, bits(*BED), bits(OTHER, CALLUS))
     allowed[wound & _black(picture)] = bits(NECROSIS)
     # The two sets draw a wound's edge differently, so the edge itself teaches nothing.
     edge = cv2.morphologyEx(wound.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((5, 5))) > 0
@@ -115,15 +115,15 @@ def _holds_any(photo: Mask, crops: list[Mask]) -> bool:
 
 
 def from_shares(table: Path) -> list[Example]:
-    """A CSV with a `file` column of close-ups, and a column of percentages for each tissue."""
+    """A CSV with a `file` column of close-ups, and a column of percentages for each bed tissue."""
     with table.open(encoding="utf-8-sig", newline="") as lines:
         rows = list(csv.DictReader(lines))
-    examples = []
+    examples, columns = [], [CLASSES[index] for index in BED]
     for line, row in enumerate(rows, 2):
         try:
-            file, shares = row["file"], np.array([float(row[name]) for name in CLASSES[1:]])
+            file, shares = row["file"], np.array([float(row[name]) for name in columns])
         except (KeyError, TypeError, ValueError) as error:
-            wanted = ", ".join(CLASSES[1:])
+            wanted = ", ".join(columns)
             raise ValueError(
                 f"{table}, line {line}: give file, and numbers for {wanted}"
             ) from error

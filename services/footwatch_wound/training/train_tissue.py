@@ -10,7 +10,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from footwatch_wound.pixels import Mask, Picture, resized
-from footwatch_wound.tissue import CLASSES, NECROSIS, SIDE, SLOUGH
+from footwatch_wound.tissue import BED, CLASSES, NECROSIS, SIDE, SLOUGH
 from footwatch_wound.training import augment
 from footwatch_wound.training.fitting import dice_loss, fit, logits_of
 from footwatch_wound.training.networks import Segmenter
@@ -53,7 +53,7 @@ def _pixel_loss(probability: Tensor, allowed: Tensor) -> Tensor:
 
 
 def _share_loss(probability: Tensor, shares: Tensor) -> Tensor:
-    amounts = probability[SLOUGH:].sum(dim=(1, 2)) + 1e-3
+    amounts = probability[BED].sum(dim=(1, 2)) + 1e-3
     return -(shares.float() * (amounts / amounts.sum()).log()).sum()
 
 
