@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -159,7 +160,7 @@ class Receiver(ThreadingHTTPServer):
     daemon_threads = True
 
     def __init__(self):
-        self.received = []
+        self.received, self.times = [], []
         self.answer = lambda: 200
         receiver = self
 
@@ -168,6 +169,7 @@ class Receiver(ThreadingHTTPServer):
                 body = self.rfile.read(int(self.headers["content-length"]))
                 status = receiver.answer()
                 if status == 200:
+                    receiver.times.append(time.monotonic())
                     receiver.received.append((self.headers, body))
                 self.send_response(status)
                 self.send_header("content-length", "0")

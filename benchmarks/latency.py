@@ -1,0 +1,117 @@
+"""From an event to its delivered alert, at half of full load; and gRPC reads.
+
+python -m benchmarks.latency
+"""
+
+import base64
+import json
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import count
+
+import numpy as np
+
+from benchmarks import workloads
+from benchmarks.rig import Footwatch, post_all, servers
+from footwatch.runtime.rpc import Peers
+from footwatch.runtime.settings import Settings
+from footwatch.v1.assessment_pb2 import GetAssessmentRequest
+from footwatch.v1.assessment_pb2_grpc import AssessmentServiceStub
+from footwatch.v1.common_pb2 import PatientKey
+from footwatch_gateway.importer import IMPORT_HEADER
+from footwatch_wound.scenes import draw_scene
+from tests.fhir import condition, media
+from tests.parts.servers import eventually
+from tests.stack import SECRETS, Receiver
+
+PATIENTS, ALERTS, SECONDS = 2_000, 200, 20
+
+
+def percentiles(seconds: list[float]) -> str:
+    middle, high = np.percentile(seconds, [50, 99]) * 1e3
+    return f"median {middle:.1f} ms, p99 {high:.1f} ms, of {len(seconds)}"
+
+
+def main() -> None:
+    everyone, rounds, threatened = range(PATIENTS), count(1), count()
+    with servers() as on, Receiver() as receiver:
+        site = {"care": {"teams": {"all": {"webhook": receiver.url, "inside_hospital": True}}}}
+        with Footwatch(on, site) as stack:
+            post_all(stack.port, workloads.bundled(list(workloads.people(everyone)), 100))
+            stack.settle()
+            began = time.monotonic()
+            post_all(stack.port, workloads.new_results(everyone, next(rounds)))
+            stack.settle()
+            rate = PATIENTS / (time.monotonic() - began) / 2
+            print(
+                f"Half of full load is {rate:.0f} single events a second, each changing a patient."
+            )
+
+            def steady(stop: threading.Event) -> None:
+                start, sent = time.monotonic(), count()
+
+                def paced() -> Iterator[bytes]:
+                    while True:
+                        for event in workloads.new_results(everyone, next(rounds)):
+                            if stop.wait(start + next(sent) / rate - time.monotonic()):
+                                return
+                            yield event
+
+                post_all(stack.port, paced())
+
+            def reads(stop: threading.Event) -> list[float]:
+                address = {"risk": f"127.0.0.1:{stack.processes.grpc_ports['risk']}"}
+                took = []
+                with closing(Peers(Settings(**SECRETS), address)) as peers:
+                    while not stop.wait(0.05):
+                        key = PatientKey(source="ehr", reference=f"Patient/p{len(took)}")
+                        request, asked = GetAssessmentRequest(patient=key), time.monotonic()
+                        peers.call(
+                            "risk", lambda c: AssessmentServiceStub(c).GetAssessment, request
+                        )
+                        took.append(time.monotonic() - asked)
+                return took[1:]
+
+            def measure(title: str, beside: Callable[[], None] = lambda: None) -> None:
+                stop, sent = threading.Event(), {}
+                with ThreadPoolExecutor(3) as pool:
+                    jobs = [
+                        pool.submit(steady, stop),
+                        pool.submit(beside),
+                        pool.submit(reads, stop),
+                    ]
+                    for _ in range(ALERTS):
+                        time.sleep(SECONDS / ALERTS)
+                        id = f"p{next(threatened)}"
+                        sent[f"Patient/{id}"] = time.monotonic()
+                        gangrene = condition("372070002", 0, patient=id, site="left foot")
+                        stack.processes.client.send(gangrene)
+                    stop.set()
+                    *_, read_times = [job.result() for job in jobs]
+                eventually(lambda: sent.keys() <= {n["patient"] for n in receiver.notices()}, 300)
+                arrivals = zip(receiver.notices(), receiver.times, strict=False)
+                took = [
+                    at - sent[notice["patient"]]
+                    for notice, at in arrivals
+                    if notice["patient"] in sent and notice["kind"] == "limb_threat"
+                ]
+                print(f"{title}: alerts {percentiles(took)}; gRPC reads {percentiles(read_times)}")
+                stack.settle()
+
+            photo = {"data": base64.b64encode(draw_scene(3, 1)).decode()}
+            photos = [json.dumps(media(photo, patient=f"p{n}")).encode() for n in range(300)]
+            history = list(workloads.people(range(PATIENTS, 3 * PATIENTS)))
+            importing = workloads.bundled(history, 1_000)
+            measure("steady")
+            measure("with 300 photos queued", lambda: post_all(stack.port, photos, 1))
+            measure(
+                f"while {len(history):,} events are imported",
+                lambda: post_all(stack.port, importing, 1, **{IMPORT_HEADER: "history"}),
+            )
+
+
+if __name__ == "__main__":
+    main()
