@@ -1,6 +1,7 @@
 """The `footwatch` command. Commands import what they need when they run, so `--help` is quick."""
 
 from importlib import import_module
+from importlib.util import find_spec
 
 import typer
 
@@ -57,7 +58,7 @@ app.add_typer(models, name="models")
 for service in TRAINABLE:
     train.command(service)(trainer(service))
     evaluate.command(service)(evaluator(service))
-for service in MODEL_SERVICES:
+for service in (name for name in MODEL_SERVICES if find_spec(f"footwatch_{name}.training")):
     commands = import_module(f"footwatch_{service}.training.cli")
     for group, named in ((train, commands.TRAINERS), (evaluate, commands.EVALUATORS)):
         for name, command in named.items():

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from footwatch_wound.thermal.analysis import ThermogramReport
     from footwatch_wound.thermal.soles import Side, Sole
 
 _FILE = "A CSV matrix in °C, a 16-bit TIFF or a radiometric FLIR JPEG."
@@ -31,13 +30,13 @@ def thermogram(
     ] = False,
 ) -> None:
     """Give each sole's thermal change index, and the sites that differ by over 2.2 °C."""
-    from footwatch_wound.thermal.analysis import analyse_soles
+    from footwatch_wound.thermal.analysis import analyse_soles, in_words
     from footwatch_wound.thermal.asymmetry import compare
 
     scale = tiff_gain, tiff_offset
     soles = _read(left, "left", scale), _read(right, "right", scale)
     report = analyse_soles(*soles)
-    fields, lines = asdict(report), _in_words(report)
+    fields, lines = asdict(report), in_words(report)
     if research:
         from footwatch_wound.thermal.pattern import pattern_scores
 
@@ -61,16 +60,3 @@ def _read(file: Path, side: Side, tiff_scale: tuple[float, float]) -> Sole:
     except (OSError, UnreadableThermogram) as error:
         typer.echo(f"Cannot use {file}: {getattr(error, 'strerror', None) or error}.", err=True)
         raise typer.Exit(1) from error
-
-
-def _in_words(report: ThermogramReport) -> list[str]:
-    feet = [
-        f"{side}: thermal change index {foot.tci:.2f} °C (class {foot.tci_class})"
-        for side, foot in (("Left", report.left), ("Right", report.right))
-    ]
-    spots = [
-        f"Hot spot: {spot.foot} {spot.angiosome.replace('_', ' ')}, up to "
-        f"{spot.difference_c:.1f} °C warmer, over {spot.share_of_sole:.1%} of the sole"
-        for spot in report.hot_spots
-    ]
-    return [*feet, *(spots or ["No hot spot."]), *(f"! {problem}" for problem in report.problems)]

@@ -172,6 +172,7 @@ class Limbs:
 def _may_be_leg(diagnosis: Diagnosis, concept: str) -> bool:
     """Gangrene of the bowel and osteomyelitis of the spine are not ours."""
     of_the_leg = concept in _ISCHAEMIC or concept == "lower_limb_cellulitis"
+    of_the_leg |= concept == "gangrene" and diagnosis.site.on_leg
     return (
         of_the_leg or "limb_gangrene" in diagnosis.concepts or diagnosis.site.on_foot is not False
     )

@@ -54,6 +54,7 @@ def _reading(chart: Chart, photo: Photo, analysis: PhotoAnalysis | None) -> Phot
             (w.id for w in chart.wounds for v in w.values if v.resource == photo.resource), ""
         ),
         status="waiting",
+        thermal_map=photo.thermal_map,
     )
     if analysis:
         unusable = "rejected" if analysis.reviewed else "not_judged"

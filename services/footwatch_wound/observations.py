@@ -10,6 +10,8 @@ _MOST_WOUNDS = 20
 
 
 def analysed(photo: Photo, content: bytes, analyzer: Analyzer) -> PhotoAnalysis:
+    if photo.thermal_map:
+        return _analysis(photo, "thermal", True, (), ())
     try:
         report = analyzer.analyse(content)
     except UnreadablePhoto as error:

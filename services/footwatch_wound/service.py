@@ -20,6 +20,8 @@ from footwatch.v1.common_pb2 import PatientKey
 from footwatch.v1.wound_pb2 import (
     CheckPhotoRequest,
     CheckPhotoResponse,
+    CompareSolesRequest,
+    CompareSolesResponse,
     GetOverlayRequest,
     GetOverlayResponse,
     ReviewPhotoRequest,
@@ -31,8 +33,8 @@ from footwatch_wound.decoding import decode
 from footwatch_wound.fetching import NotFetched, fetch
 from footwatch_wound.model import WoundModel
 from footwatch_wound.observations import analysed, unread
-from footwatch_wound.thumbnail import thumbnail
 from footwatch_wound.review import reviewed
+from footwatch_wound.thumbnail import thumbnail
 
 
 class WoundService(ModelService):
@@ -64,6 +66,20 @@ class WoundService(ModelService):
             picture = decode(content)
         review = reviewed(photo, analysis, request, (picture.width, picture.height))
         return ReviewPhotoResponse(fhir_json=self._as_fhir(review))
+
+    def CompareSoles(self, request: CompareSolesRequest, _: object) -> CompareSolesResponse:
+        # Few sites have a thermal camera, and these load SciPy.
+        from footwatch_wound.thermal import analysis, asymmetry, reading, soles
+
+        try:
+            left = soles.find_sole(reading.read_temperatures(request.left), "left")
+            right = soles.find_sole(reading.read_temperatures(request.right), "right")
+        except reading.UnreadableThermogram as error:
+            raise InvalidRequest(str(error)) from error
+        findings = analysis.in_words(analysis.analyse_soles(left, right))
+        return CompareSolesResponse(
+            jpeg=asymmetry.compare(left, right).picture(), findings=findings
+        )
 
     def _as_fhir(self, analysis: PhotoAnalysis) -> bytes:
         return msgspec.json.encode(write_analysis(analysis, self.context.reader.terms))

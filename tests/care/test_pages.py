@@ -12,6 +12,8 @@ from tests.care.web import Visitor
 from tests.fhir import ago, area, diabetic, media, observation, ulcer
 from tests.parts.servers import eventually
 from tests.stack import live
+from tests.wound.test_thermograms import LEFT, RIGHT, with_spot
+from tests.wound.test_thermograms import csv as as_csv
 
 SCENE = draw_scene(3.0, 1)
 
@@ -216,3 +218,15 @@ def test_a_quiet_feed_gets_a_banner(tmp_path):
     with live(tmp_path, {"care": {"quiet_feed_hours": 1e-6}}, ["gateway", "care"]) as client:
         client.send(*diabetic())
         assert "Nothing has come from &#39;ehr&#39;" in Visitor(client, "viewer").get("/").text
+
+
+def test_a_thermogram_gives_a_map_on_the_patients_page_and_no_wound(client, nurse):
+    admit(client, "warm", ulcer(20, patient="warm"))
+    path, right = "/patients/warm/thermogram", as_csv(RIGHT).encode()
+    assert nurse.submit(path, {"left": b"a,b", "right": right}).status_code == 400
+    nurse.submit(path, {"left": as_csv(with_spot(LEFT, 4, (32, 140))).encode(), "right": right})
+    (drawn,) = eventually(lambda: [p for p in client.patient("warm")["photos"] if "model" in p])
+    assert drawn["wounds"] == [] and "Hot spot: left" in nurse.get("/patients/warm").text
+    assert (
+        nurse.get(f"/patients/warm/photo?resource={drawn['resource']}").content[:2] == b"\xff\xd8"
+    )

@@ -9,10 +9,12 @@ from footwatch.runtime.service import Context
 from footwatch_care.desk import Desk
 from footwatch_care.settings import CareSettings
 from footwatch_care.tokens import Verifier
-from footwatch_care.web.entries import add_entries
+from footwatch_care.web.entries import add_examination
+from footwatch_care.web.home import add_home
 from footwatch_care.web.lists import add_lists
 from footwatch_care.web.pages import Pages
 from footwatch_care.web.patient import add_patient
+from footwatch_care.web.photos import add_photos
 from footwatch_care.web.sign_in import add_sign_in
 
 
@@ -21,6 +23,8 @@ def web_router(context: Context, desk: Desk, care: CareSettings, verifier: Verif
     add_sign_in(pages, verifier)
     add_lists(pages)
     add_patient(pages)
-    add_entries(pages)
+    add_examination(pages)
+    add_photos(pages)
+    add_home(pages)
     pages.router.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     return pages.router

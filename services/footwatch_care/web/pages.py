@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import FormData
+from starlette.datastructures import FormData, UploadFile
 
 from footwatch.findings import KINDS, URGENCIES
 from footwatch.runtime.rpc import InvalidRequest, NotFound, PeerUnavailable
@@ -57,6 +57,10 @@ class Visit:
 
     def field(self, name: str) -> str:
         return _text(self.form.get(name))
+
+    def file(self, name: str) -> bytes:
+        upload = self.form.get(name)
+        return upload.file.read() if isinstance(upload, UploadFile) else b""
 
     def number(self, name: str, text: str | None = None) -> float | None:
         text = self.field(name) if text is None else text
@@ -224,7 +228,7 @@ async def _form(visit: Visit, limit: int) -> FormData:
     length = visit.request.headers.get("content-length", "")
     if not length.isdecimal() or int(length) > limit:
         raise Problem(413, f"That is too large. A photo may be {LARGEST_UPLOAD >> 20} MB.")
-    form = await visit.request.form(max_files=1, max_fields=100)
+    form = await visit.request.form(max_files=2, max_fields=100)
     if not hmac.compare_digest(str(form.get("nonce")).encode(), visit.user.nonce.encode()):
         await form.close()
         raise Problem(403, "This form is out of date. Reload the page and try again.")

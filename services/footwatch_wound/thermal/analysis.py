@@ -62,3 +62,16 @@ def _foot(sole: Sole) -> Foot:
     index = round(angiosomes.thermal_change_index(means), 2)
     rounded = {name: round(mean, 2) for name, mean in means.items()}
     return Foot(index, angiosomes.index_class(index), rounded)
+
+
+def in_words(report: ThermogramReport) -> list[str]:
+    feet = [
+        f"{side}: thermal change index {foot.tci:.2f} °C (class {foot.tci_class})"
+        for side, foot in (("Left", report.left), ("Right", report.right))
+    ]
+    spots = [
+        f"Hot spot: {spot.foot} {spot.angiosome.replace('_', ' ')}, up to "
+        f"{spot.difference_c:.1f} °C warmer, over {spot.share_of_sole:.1%} of the sole"
+        for spot in report.hot_spots
+    ]
+    return [*feet, *(spots or ["No hot spot."]), *(f"! {problem}" for problem in report.problems)]

@@ -21,6 +21,10 @@ class BodySite(Struct, frozen=True, omit_defaults=True):
     on_foot: bool | None = None
     regions: frozenset[str] = frozenset()  # any of toe, forefoot, midfoot, heel
     toe: int | None = None
+    # Finer than a region, such as a metatarsal head. Clinicians differ too much for it to tell two
+    # wounds apart, but a sensor's readings are compared point by point.
+    points: frozenset[str] = frozenset()
+    on_leg: bool = False
 
     def could_be(self, other: "BodySite") -> bool:
         stated = ((self.side, other.side), (self.on_foot, other.on_foot), (self.toe, other.toe))
@@ -35,6 +39,8 @@ class BodySite(Struct, frozen=True, omit_defaults=True):
             other.on_foot if self.on_foot is None else self.on_foot,
             self.regions & other.regions or self.regions or other.regions,
             self.toe or other.toe,
+            self.points or other.points,
+            self.on_leg or other.on_leg,
         )
 
     @property
@@ -140,6 +146,8 @@ class Photo(Fact, frozen=True, kw_only=True):
     focus: tuple[str, ...] = ()
     from_home: bool = False
     red_flags: tuple[str, ...] = ()
+    # Set for a drawing of the soles' differences in temperature: what it shows, in words.
+    thermal_map: tuple[str, ...] = ()
 
 
 class Outline(Struct, frozen=True, omit_defaults=True):

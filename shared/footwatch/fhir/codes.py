@@ -39,6 +39,6 @@ def _from_tags(tags: set[str]) -> BodySite:
     toes = [number for number in range(1, 6) if f"toe_{number}" in tags]
     regions = frozenset({"toe"}) if toes else _REGIONS & tags
     on_foot = True if regions or "foot" in tags else False if "elsewhere" in tags else None
-    return BodySite(
-        sides[0] if len(sides) == 1 else None, on_foot, regions, toes[0] if len(toes) == 1 else None
-    )
+    side, toe = sides[0] if len(sides) == 1 else None, toes[0] if len(toes) == 1 else None
+    points = frozenset(tag for tag in tags if tag.startswith("point_") and on_foot)
+    return BodySite(side, on_foot, regions, toe, points, "leg" in tags)

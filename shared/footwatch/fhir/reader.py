@@ -21,6 +21,7 @@ from footwatch.terminology.catalogue import Terminology
 from footwatch.terminology.concepts import SYSTEMS
 
 RED_FLAG_EXTENSION = "urn:footwatch:red-flag"
+THERMAL_MAP_EXTENSION = "urn:footwatch:thermal-map"
 WOUND_EXTENSION = "urn:footwatch:wound"
 # On a Patient that has no id at its source, and is known only by its record number.
 BY_NUMBER_EXTENSION = "urn:footwatch:known-by-record-number"
@@ -319,9 +320,8 @@ class FactReader:
             site=body_site(self.terms, [it.body_site]),
             focus=_wounds_named(it.extension) + _conditions(it.part_of),
             from_home=_by_patient([it.operator] if it.operator else []),
-            red_flags=tuple(
-                e.value_string or "" for e in _extensions(it.extension, RED_FLAG_EXTENSION)
-            ),
+            red_flags=_said(it.extension, RED_FLAG_EXTENSION),
+            thermal_map=_said(it.extension, THERMAL_MAP_EXTENSION),
         )
 
     def _document(self, it: fhir.DocumentReference, event: Envelope) -> facts.Photo | None:
@@ -370,6 +370,10 @@ def _extensions(extensions: Iterable[fhir.Extension], *path: str) -> Iterator[fh
 def _located(extensions: list[fhir.Extension]) -> list[fhir.Concept | None]:
     """The site and side, as HL7's skin and wound guide gives them."""
     return [e.value_codeable_concept for e in _extensions(extensions, "BodyLocationExt", "")]
+
+
+def _said(extensions: list[fhir.Extension], url: str) -> tuple[str, ...]:
+    return tuple(extension.value_string or "" for extension in _extensions(extensions, url))
 
 
 def _wounds_named(extensions: list[fhir.Extension]) -> tuple[str, ...]:

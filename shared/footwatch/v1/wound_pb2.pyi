@@ -20,6 +20,54 @@ else:
 DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
+class CompareSolesRequest(_message.Message):
+    """Each is a CSV matrix in °C, a 16-bit TIFF or a radiometric FLIR JPEG."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEFT_FIELD_NUMBER: _builtins.int
+    RIGHT_FIELD_NUMBER: _builtins.int
+    left: _builtins.bytes
+    right: _builtins.bytes
+    def __init__(
+        self,
+        *,
+        left: _builtins.bytes = ...,
+        right: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["left", b"left", "right", b"right"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompareSolesRequest: _TypeAlias = CompareSolesRequest  # noqa: Y015
+
+@_typing.final
+class CompareSolesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JPEG_FIELD_NUMBER: _builtins.int
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    jpeg: _builtins.bytes
+    """The map of differences."""
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        jpeg: _builtins.bytes = ...,
+        findings: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["findings", b"findings", "jpeg", b"jpeg"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompareSolesResponse: _TypeAlias = CompareSolesResponse  # noqa: Y015
+
+@_typing.final
 class CheckPhotoRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -205,6 +253,7 @@ class PhotoReading(_message.Message):
     WOUND_FIELD_NUMBER: _builtins.int
     FROM_HOME_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
+    THERMAL_MAP_FIELD_NUMBER: _builtins.int
     resource: _builtins.str
     date: _builtins.str
     foot: _builtins.str
@@ -219,6 +268,10 @@ class PhotoReading(_message.Message):
     def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def wounds(self) -> _containers.RepeatedCompositeFieldContainer[Global___OutlinedWound]: ...
+    @_builtins.property
+    def thermal_map(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Set for a map of the soles' temperatures, which is not read for wounds: what it shows."""
+
     def __init__(
         self,
         *,
@@ -231,10 +284,11 @@ class PhotoReading(_message.Message):
         wound: _builtins.str = ...,
         from_home: _builtins.bool = ...,
         model: _builtins.str = ...,
+        thermal_map: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["date", b"date", "foot", b"foot", "from_home", b"from_home", "model", b"model", "problems", b"problems", "resource", b"resource", "status", b"status", "wound", b"wound", "wounds", b"wounds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["date", b"date", "foot", b"foot", "from_home", b"from_home", "model", b"model", "problems", b"problems", "resource", b"resource", "status", b"status", "thermal_map", b"thermal_map", "wound", b"wound", "wounds", b"wounds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

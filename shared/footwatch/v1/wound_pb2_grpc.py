@@ -49,6 +49,11 @@ class WoundServiceStub:
                 request_serializer=footwatch_dot_v1_dot_wound__pb2.ReviewPhotoRequest.SerializeToString,
                 response_deserializer=footwatch_dot_v1_dot_wound__pb2.ReviewPhotoResponse.FromString,
                 _registered_method=True)
+        self.CompareSoles = channel.unary_unary(
+                '/footwatch.v1.WoundService/CompareSoles',
+                request_serializer=footwatch_dot_v1_dot_wound__pb2.CompareSolesRequest.SerializeToString,
+                response_deserializer=footwatch_dot_v1_dot_wound__pb2.CompareSolesResponse.FromString,
+                _registered_method=True)
 
 
 class WoundServiceServicer:
@@ -75,6 +80,13 @@ class WoundServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CompareSoles(self, request, context):
+        """Compares the soles, and keeps nothing. INVALID_ARGUMENT if a file holds no sole's temperatures.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_WoundServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -92,6 +104,11 @@ def add_WoundServiceServicer_to_server(servicer, server):
                     servicer.ReviewPhoto,
                     request_deserializer=footwatch_dot_v1_dot_wound__pb2.ReviewPhotoRequest.FromString,
                     response_serializer=footwatch_dot_v1_dot_wound__pb2.ReviewPhotoResponse.SerializeToString,
+            ),
+            'CompareSoles': grpc.unary_unary_rpc_method_handler(
+                    servicer.CompareSoles,
+                    request_deserializer=footwatch_dot_v1_dot_wound__pb2.CompareSolesRequest.FromString,
+                    response_serializer=footwatch_dot_v1_dot_wound__pb2.CompareSolesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -175,6 +192,33 @@ class WoundService:
             '/footwatch.v1.WoundService/ReviewPhoto',
             footwatch_dot_v1_dot_wound__pb2.ReviewPhotoRequest.SerializeToString,
             footwatch_dot_v1_dot_wound__pb2.ReviewPhotoResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CompareSoles(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/footwatch.v1.WoundService/CompareSoles',
+            footwatch_dot_v1_dot_wound__pb2.CompareSolesRequest.SerializeToString,
+            footwatch_dot_v1_dot_wound__pb2.CompareSolesResponse.FromString,
             options,
             channel_credentials,
             insecure,

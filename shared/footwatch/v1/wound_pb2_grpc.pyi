@@ -37,6 +37,8 @@ class WoundServiceStub:
     """Reads a photo at once and keeps nothing. INVALID_ARGUMENT if it is not a readable photo."""
     ReviewPhoto: _grpc.UnaryUnaryMultiCallable[_wound_pb2.ReviewPhotoRequest, _wound_pb2.ReviewPhotoResponse]
     """The Observation that records a clinician's reading of a photo, for the gateway's Submit."""
+    CompareSoles: _grpc.UnaryUnaryMultiCallable[_wound_pb2.CompareSolesRequest, _wound_pb2.CompareSolesResponse]
+    """Compares the soles, and keeps nothing. INVALID_ARGUMENT if a file holds no sole's temperatures."""
 
 @_typing.type_check_only
 class WoundServiceAsyncStub(WoundServiceStub):
@@ -47,6 +49,8 @@ class WoundServiceAsyncStub(WoundServiceStub):
     """Reads a photo at once and keeps nothing. INVALID_ARGUMENT if it is not a readable photo."""
     ReviewPhoto: _aio.UnaryUnaryMultiCallable[_wound_pb2.ReviewPhotoRequest, _wound_pb2.ReviewPhotoResponse]  # type: ignore[assignment]
     """The Observation that records a clinician's reading of a photo, for the gateway's Submit."""
+    CompareSoles: _aio.UnaryUnaryMultiCallable[_wound_pb2.CompareSolesRequest, _wound_pb2.CompareSolesResponse]  # type: ignore[assignment]
+    """Compares the soles, and keeps nothing. INVALID_ARGUMENT if a file holds no sole's temperatures."""
 
 class WoundServiceServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
@@ -72,5 +76,13 @@ class WoundServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_wound_pb2.ReviewPhotoResponse, _abc.Awaitable[_wound_pb2.ReviewPhotoResponse]]:
         """The Observation that records a clinician's reading of a photo, for the gateway's Submit."""
+
+    @_abc_1.abstractmethod
+    def CompareSoles(
+        self,
+        request: _wound_pb2.CompareSolesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_wound_pb2.CompareSolesResponse, _abc.Awaitable[_wound_pb2.CompareSolesResponse]]:
+        """Compares the soles, and keeps nothing. INVALID_ARGUMENT if a file holds no sole's temperatures."""
 
 def add_WoundServiceServicer_to_server(servicer: WoundServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -26,6 +26,7 @@ sites:
     icd9: 707.0[1-6] 730.?[1-68]
     words: >-
       \b(sacr\w+|coccy\w+|buttocks?|ischi\w+|trochanter\w*|hip|thigh|knee|calf|shin|ankle|malleol\w+|abdom\w+|chest|stern\w+|back(?! of)|spine|vertebra\w*|shoulder|arm|elbow|hand|fingers?|thumb|scalp|face|neck|groin|scrot\w+|perine\w+|fournier\w*|bowel|gallbladder)\b
+  leg: {words: '\b(calf|shin|ankle|malleol\w+)\b'}
   toe:
     snomed: 29707007 52034004 140391000119101 301021005 70637004 371186005 405443002 265739006 239592001
     icd10: L97.5 L03.03 0Y6[P-Y]
@@ -53,3 +54,10 @@ sites:
   toe_3: {snomed: "78132007", icd10: "0Y6[TU]", words: '\b(third|3rd) toe'}
   toe_4: {snomed: "80349001", icd10: "0Y6[VW]", words: '\b(fourth|4th) toe'}
   toe_5: {snomed: "39915008", icd10: "0Y6[XY]", words: '\b(fifth|5th|little) toe'}
+  point_metatarsal_1: {words: '\b(first|1st) (metatars|mth)|\b(mth|metatarsal( head)?) ?1\b'}
+  point_metatarsal_2: {words: '\b(second|2nd) (metatars|mth)|\b(mth|metatarsal( head)?) ?2\b'}
+  point_metatarsal_3: {words: '\b(third|3rd) (metatars|mth)|\b(mth|metatarsal( head)?) ?3\b'}
+  point_metatarsal_4: {words: '\b(fourth|4th) (metatars|mth)|\b(mth|metatarsal( head)?) ?4\b'}
+  point_metatarsal_5: {words: '\b(fifth|5th) (metatars|mth)|\b(mth|metatarsal( head)?) ?5\b'}
+  point_medial: {words: '\bmedial\b'}
+  point_lateral: {words: '\blateral\b'}
