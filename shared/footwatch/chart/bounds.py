@@ -34,7 +34,7 @@ def surplus(facts: Sequence[AnyFact], now: datetime, of_wounds: Collection[str])
     if all(len(values) <= NEWEST for values in series.values()):
         return set()
 
-    kept = set()
+    kept: set[int] = set()
     for values in series.values():
         values.sort(key=lambda value: value[:2])
         kept.update(index for *_, index in values[-NEWEST:])

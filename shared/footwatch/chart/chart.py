@@ -9,6 +9,7 @@ from typing import Self, TypeVar
 
 from msgspec.structs import replace
 
+from footwatch.chart.episodes import episodes
 from footwatch.chart.facts import (
     AnyFact,
     BodySite,
@@ -25,7 +26,7 @@ from footwatch.chart.facts import (
 )
 from footwatch.chart.identity import Record
 from footwatch.chart.values import Measured
-from footwatch.chart.wounds import EPISODE_GAP, Sighting, Wound, find_wounds, is_foot_wound
+from footwatch.chart.wounds import Sighting, Wound, find_wounds, is_foot_wound
 from footwatch.site import Site
 from footwatch.terminology.catalogue import Terminology
 
@@ -132,25 +133,12 @@ class Chart:
         return any(not diagnosis.suspected for diagnosis in self.diagnoses(*concepts))
 
     def current(self, concept: str, window: timedelta) -> list[Diagnosis]:
-        """Active diagnoses whose episode began within the window.
-
-        A diagnosis that is coded again at each visit keeps the date on which it was first coded,
-        so that one copied forward for years is history.
-        """
-        found = []
-        # At each site: when it was last coded, and when that run of codes began.
-        runs: dict[BodySite, tuple[datetime, datetime]] = {}
-        for diagnosis in self.diagnoses(concept):
-            if not diagnosis.active or (coded := diagnosis.time) is None:
-                continue
-            start = diagnosis.onset or coded
-            going = {at: since for at, (last, since) in runs.items() if coded - last <= EPISODE_GAP}
-            if diagnosis.onset is None or diagnosis.per_encounter:
-                start = min([start, *(s for at, s in going.items() if diagnosis.site.could_be(at))])
-            runs[diagnosis.site] = (coded, start)
-            if self.within(start, window):
-                found.append(diagnosis)
-        return found
+        """Active diagnoses whose episode began within the window."""
+        found = self.diagnoses(concept)
+        amputations = self.treatments("amputation", "major_amputation") if found else []
+        return [
+            d for d, began in episodes(found, amputations, window) if self.within(began, window)
+        ]
 
     def treatments(self, *concepts: str) -> list[Treatment]:
         return [t for t in self.facts(Treatment) if not t.concepts.isdisjoint(concepts)]
