@@ -22,7 +22,7 @@ from tests.parts.servers import eventually
 from tests.stack import Client, live
 
 SIZES = (1_000, 100_000)
-PATHS = ("/", "/?page=3", "/patients/ulcer", "/lists/meeting", "/?q=patient+777", "/clinic")
+PATHS = ("/", "/?page=2", "/patients/ulcer", "/lists/meeting", "/?q=patient+777", "/clinic")
 # One patient in so many has an ulcer and an alert.
 _ULCERS = 10
 

@@ -40,8 +40,7 @@ def index_patients(database: Database, connection: sa.Connection, changed: Asses
             {"patient": patient, "alias": from_key(key), "reference": key.reference}
             for key in newest.also_known_as
         ]
-        if not person.deceased:
-            listed += [{"patient": patient, **entry._asdict()} for entry in memberships(current)]
+        listed += [{"patient": patient, **entry._asdict()} for entry in memberships(current)]
     database.save(connection, tables.patients, people)
     for table, rows in ((tables.aliases, aliases), (tables.listed, listed)):
         connection.execute(table.delete().where(among(connection, table.c.patient, changed)))

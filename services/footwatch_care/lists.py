@@ -16,6 +16,8 @@ LISTS = {
     "never-examined": "Never examined",
     "everyone": "All patients",
 }
+# Two more that are not shown, which spare the clinic page from reading every assessment.
+WOUNDED, SCREENED = "wounded", "screened"
 LATELY = timedelta(days=90)
 _ALWAYS = "9999-12-31"
 
@@ -29,11 +31,14 @@ class Entry(NamedTuple):
 
 
 def memberships(held: Mapping[str, Assessment]) -> Iterator[Entry]:
-    """`held` has a living patient's assessments, by service."""
-    if not held:
-        return
+    """`held` has a patient's assessments, by service."""
     risk, stay = (at_risk := held.get("risk", Assessment())).risk, at_risk.stay
-    wounds = held.get("healing", Assessment()).healing.wounds
+    if wounds := held.get("healing", Assessment()).healing.wounds:
+        yield Entry(WOUNDED, 0, "")
+    if not held or any(it.demographics.deceased for it in held.values()):
+        return
+    if risk.next_screening:
+        yield Entry(SCREENED, 0, "", risk.next_screening)
     open_wounds = [wound for wound in wounds if wound.status == "open"]
     findings = [f for it in held.values() for f in it.findings if not f.waiting]
     pressing = [f for f in findings if f.urgency != "routine" and f.kind != "photo_review"]

@@ -13,6 +13,7 @@ from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care import records, tables
 from footwatch_care.delivery import undelivered
 from footwatch_care.directory import searchable
+from footwatch_care.lists import SCREENED, WOUNDED
 from footwatch_care.tables import alerts, deliveries, listed, patients, plans
 
 # Counting stops here, so that a page costs the same however many patients there are.
@@ -86,7 +87,8 @@ WRONG = "Wrong alert"
 
 
 def clinic_figures(connection: sa.Connection, now: float, today: date) -> ClinicFigures:
-    recent = alerts.select().where(alerts.c.raised_at > now - CLINIC_DAYS * 86_400)
+    shown = (alerts.c[n] for n in ("kind", "state", "note", "raised_at", "acknowledged_at"))
+    recent = sa.select(*shown).where(alerts.c.raised_at > now - CLINIC_DAYS * 86_400)
     rows = connection.execute(recent).all()
     kinds = []
     for name, kind in KINDS.items():
@@ -96,12 +98,15 @@ def clinic_figures(connection: sa.Connection, now: float, today: date) -> Clinic
             median = statistics.median(waits) if waits else None
             kinds.append(KindFigures(kind.title, len(raised), len(waits), median, wrong))
 
-    living = screened = wounds = healed = 0
+    living, screened = (
+        connection.scalar(sa.select(sa.func.count()).where(listed.c.list == name, *current)) or 0
+        for name, current in (("everyone", []), (SCREENED, [listed.c.until >= str(today)]))
+    )
+    wounds = healed = 0
     stored = tables.assessments
-    query = sa.select(stored.c.body).where(stored.c.service.in_(["risk", "healing"]))
+    query = sa.select(stored.c.body).join(listed, listed.c.patient == stored.c.patient)
+    query = query.where(listed.c.list == WOUNDED, stored.c.service == "healing")
     for it in map(Assessment.FromString, connection.scalars(query)):
-        living += it.HasField("risk")
-        screened += it.risk.next_screening >= str(today)
         for wound in it.healing.wounds:
             deadline = date.fromisoformat(wound.began or "1900-01-01") + _TWELVE_WEEKS
             if today - timedelta(days=365) < deadline <= today:

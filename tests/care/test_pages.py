@@ -214,6 +214,17 @@ def test_views_and_actions_are_audited_and_counted_on_the_clinic_page(client, nu
     assert re.search(r"New ulcer</th>.*?<td>1</td></tr>", nurse.get("/clinic").text, re.DOTALL)
 
 
+def test_the_clinic_page_counts_screening_and_healing(tmp_path):
+    with live(tmp_path) as client:
+        healed = {"status": "resolved", "abatementDateTime": ago(60)}
+        admit(client, "a", ulcer(100, patient="a", **healed))
+        admit(client, "b", observation("134388005", "felt", None, 9, patient="b"))
+        admit(client, "c", observation("134388005", "felt", None, 500, patient="c"))
+        admit(client, "d", ulcer(100, patient="d"), deceasedBoolean=True)
+        page = Visitor(client, "viewer").get("/clinic").text
+    assert "1 of 3 living patients" in page and "1 of 2 wounds" in page
+
+
 def test_a_quiet_feed_gets_a_banner(tmp_path):
     with live(tmp_path, {"care": {"quiet_feed_hours": 1e-6}}, ["gateway", "care"]) as client:
         client.send(*diabetic())
