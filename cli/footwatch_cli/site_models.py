@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from footwatch.runtime.service import Context
     from footwatch.site import Site
 
-TRAINABLE = ("healing",)
+TRAINABLE = ("risk", "survival", "healing")
 
 Sources = Annotated[
     list[Path] | None,

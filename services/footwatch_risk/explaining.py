@@ -11,11 +11,18 @@ from footwatch.v1.explanation_pb2 import Explanation, Reason
 from footwatch.v1.risk_pb2 import ExplainRiskResponse, Risk, WhatIfRiskResponse
 from footwatch_risk import gemini, podus
 from footwatch_risk.model import DEPRIVED_AREA, Case, RiskModel
-from footwatch_risk.ordering import COLUMNS, SOCIAL
+from footwatch_risk.ordering import COLUMNS
 
 INPUTS = [input_of(column) for column in COLUMNS]
 # The patient that GEMINI's terms are measured against, in its units.
 _REFERENCE = {"age": 66, "Hb_A1C": 7.0, "creatinine": 80, "albumin": 38}
+_SHIPPED_METHOD = (
+    "SHAP values in log odds, against the average NHANES participant. The model learned who has had"
+    " an ulcer, so it ranks and does not forecast."
+)
+_OWN_METHOD = (
+    "This site's model of an ulcer within a year, in log odds against its average patient."
+)
 
 
 def explain(model: RiskModel, chart: Chart) -> ExplainRiskResponse:
@@ -87,10 +94,12 @@ def _gemini(case: Case) -> Iterator[Explanation]:
 
 
 def _ordering(model: RiskModel, case: Case, risk: Risk) -> Explanation:
-    effects = model.ordering.effects(as_table([case.values])).tolist()
-    terms = reasons.term_reasons(case.chart, case.profile, zip(INPUTS, effects, strict=True))
+    table, own = as_table([case.values]), model.own
+    names = list(map(input_of, own.names)) if own else INPUTS
+    effects = (own.effects(table)[0] if own else model.ordering.effects(table)).tolist()
+    terms = reasons.term_reasons(case.chart, case.profile, zip(names, effects, strict=True))
     for name, need in NEEDS.items():
-        if name not in SOCIAL and case.values[name]:
+        if name not in model.weighed_needs and case.values[name]:
             shown = [evidence(case.chart, s, need.label) for s in case.profile.sources[name]]
             terms.append(Reason(text=f"{need.label} (raises priority)", evidence=shown))
     if DEPRIVED_AREA in risk.social_needs and case.chart.person:
@@ -99,8 +108,7 @@ def _ordering(model: RiskModel, case: Case, risk: Risk) -> Explanation:
     return Explanation(
         figure="priority",
         title="Order within the category",
-        method="SHAP values in log odds, against the average NHANES participant. The model learned"
-        " who has had an ulcer, so it ranks and does not forecast.",
-        basis="public-cohort",
+        method=_OWN_METHOD if own else _SHIPPED_METHOD,
+        basis=risk.basis["priority"],
         reasons=terms,
     )

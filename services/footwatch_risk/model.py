@@ -1,6 +1,6 @@
 """The risk service's model: who is likely to get an ulcer, and who needs seeing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -10,6 +10,7 @@ from footwatch.learning import profile, stored
 from footwatch.learning.features import as_table
 from footwatch.learning.needs import NEEDS
 from footwatch.learning.profile import Profile, read_profile, record_results
+from footwatch.registry.loading import load_own
 from footwatch.site import Site
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding
@@ -20,6 +21,7 @@ from footwatch_risk.hot_spots import hot_spots
 from footwatch_risk.iwgdf import Stratum, stratify
 from footwatch_risk.ordering import SOCIAL, WEIGHTS, OrderingModel
 from footwatch_risk.settings import RiskSettings
+from footwatch_risk.site_model import UlcerModel
 
 DIGITS = 6
 DEPRIVED_AREA = "Lives in a deprived area"
@@ -50,13 +52,15 @@ class RiskModel:
     name = "risk"
     measures = profile.MEASURES | {"skin_temperature", *charcot.MEASURES}
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, trained: bytes | None = None, version: str = "") -> None:
+        """`trained` is a site's own model, and `version` its name in the registry."""
+        self.own = load_own(trained, UlcerModel) if trained else None
         self.settings = site.section("risk", RiskSettings)
         self.ordering = stored.load(WEIGHTS, OrderingModel)
         table = self.settings.deprivation_table
         self._areas = read_areas(table) if table else {}
         settings = self.settings.model_dump(exclude={"deprivation_table"})
-        self.version = f"1-{stored.fingerprint(self.ordering, settings, self._areas)}"
+        self.version = version or f"1-{stored.fingerprint(self.ordering, settings, self._areas)}"
 
     def assess(self, charts: Sequence[Chart]) -> list[Assessment]:
         cases = [self.read(chart) for chart in charts]
@@ -75,7 +79,8 @@ class RiskModel:
         return Case(chart, person, stratify(person.feet, changes), stay, changes or {})
 
     def score(self, cases: Sequence[Case]) -> list[Risk]:
-        ranks = self.ordering.rank(as_table([case.values for case in cases])).tolist()
+        table = as_table([case.values for case in cases])
+        ranks = (self.own or self.ordering).rank(table).tolist()
         stays = [case.stay.changed(case.changes) for case in cases if case.stay]
         after_stay = iter(gemini.risks(as_table(stays)).round(DIGITS).tolist() if stays else ())
         made = []
@@ -91,7 +96,17 @@ class RiskModel:
             given = (described.name for described, _ in risk.ListFields())
             risk.basis.update({name: _BASES[name] for name in given if name in _BASES})
             made.append(risk)
+        if self.own:
+            for case, risk, chance in zip(cases, made, self.own.chances(table), strict=True):
+                risk.basis.update(ordering_score="site", priority="site")
+                if not case.chart.current_wounds:
+                    risk.ulcer_1y, risk.basis["ulcer_1y"] = round(chance, DIGITS), "site"
         return made
+
+    @property
+    def weighed_needs(self) -> Collection[str]:
+        """The social needs that the ordering already counts. A site's own model counts none."""
+        return () if self.own else SOCIAL
 
     def _categorised(self, case: Case) -> Risk:
         chart, feet, stratum = case.chart, case.profile.feet, case.stratum
@@ -115,7 +130,7 @@ class RiskModel:
         values = case.values
         needs = [name for name in NEEDS if values[name]]
         risk.social_needs.extend(NEEDS[name].label for name in needs)
-        unweighed = len(set(needs) - SOCIAL.keys())
+        unweighed = len(set(needs).difference(self.weighed_needs))
         area = area_rank(self._areas, case.chart.person)
         if area is not None and area >= self.settings.deprived_from:
             risk.social_needs.append(DEPRIVED_AREA)

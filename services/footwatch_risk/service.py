@@ -1,6 +1,10 @@
 """The risk service."""
 
+from functools import partial
+
 from footwatch.learning.asking import ask
+from footwatch.registry.serving import CurrentModel
+from footwatch.registry.store import Registry
 from footwatch.runtime.model_service import ModelService
 from footwatch.runtime.rpc import Servicer
 from footwatch.runtime.service import Context
@@ -12,17 +16,18 @@ from footwatch_risk.model import RiskModel
 
 class RiskService(ModelService):
     def __init__(self, context: Context) -> None:
-        self._model = RiskModel(context.site)
-        super().__init__(context, lambda: self._model)
+        registry = Registry(context.blobs, RiskModel.name)
+        self._current = CurrentModel(registry, partial(RiskModel, context.site))
+        super().__init__(context, self._current)
         self.servicers.append(Servicer("footwatch.v1.RiskService", add_servicer, self))
 
     def ExplainRisk(self, request: pb.ExplainRiskRequest, _: object) -> pb.ExplainRiskResponse:
         with ask(self, request.patient) as chart:
-            return explain(self._model, chart)
+            return explain(self._current.in_use, chart)
 
     def WhatIfRisk(self, request: pb.WhatIfRiskRequest, _: object) -> pb.WhatIfRiskResponse:
         with ask(self, request.patient) as chart:
-            return what_if(self._model, chart, dict(request.changes))
+            return what_if(self._current.in_use, chart, dict(request.changes))
 
 
 def build(context: Context) -> ModelService:

@@ -11,6 +11,7 @@ from footwatch.v1.explanation_pb2 import Explanation, Reason
 from footwatch.v1.survival_pb2 import ExplainSurvivalResponse, Survival, WhatIfSurvivalResponse
 from footwatch_survival import ukpds
 from footwatch_survival.model import Case, SurvivalModel
+from footwatch_survival.own_forecast import FOOT_INPUTS, OwnForecast
 from footwatch_survival.signs import distinct
 
 _OF_AMPUTATION = ("hba1c", "hdl", "atrial_fibrillation", "past_amputation")
@@ -20,10 +21,14 @@ _REFERENCE_AGE_AT_DIAGNOSIS = 55
 def explain(model: SurvivalModel, chart: Chart) -> ExplainSurvivalResponse:
     case = model.read(chart)
     (survival,) = model.forecast([case], [case.profile.values])
+    if own := _covering(model, case):
+        explanations = list(_own(own, chart, case))
+    else:
+        explanations = [*_amputation(model, chart, case, survival), *_death(model, chart, case)]
     return ExplainSurvivalResponse(
         survival=survival,
-        explanations=[*_amputation(model, chart, case, survival), *_death(model, chart, case)],
-        adjustable=reasons.adjustable(chart, case.profile, _inputs(model)),
+        explanations=explanations,
+        adjustable=reasons.adjustable(chart, case.profile, _inputs(model, case)),
     )
 
 
@@ -31,17 +36,45 @@ def what_if(
     model: SurvivalModel, chart: Chart, changes: Mapping[str, float]
 ) -> WhatIfSurvivalResponse:
     case = model.read(chart)
-    values = reasons.with_changes(chart, case.profile, _inputs(model), changes)
+    values = reasons.with_changes(chart, case.profile, _inputs(model, case), changes)
     if "uacr" in changes:
         values["urine_albumin"] = math.nan
     actual, changed = model.forecast([case, case], [case.profile.values, values])
-    if case.rate:
+    if case.rate and not _covering(model, case):
         changed.notes.append("The amputation figure follows the wound's grade, not these inputs.")
     return WhatIfSurvivalResponse(actual=actual, changed=changed, caution=reasons.CAUTION)
 
 
-def _inputs(model: SurvivalModel) -> list[str]:
+def _covering(model: SurvivalModel, case: Case) -> OwnForecast | None:
+    return model.own if model.own and model.own.covers(case.foot) else None
+
+
+def _inputs(model: SurvivalModel, case: Case) -> list[str]:
+    if own := _covering(model, case):
+        return [input_of(name) for name in own.first.names if name not in FOOT_INPUTS]
     return [*map(input_of, model.death.names), *_OF_AMPUTATION]
+
+
+def _own(own: OwnForecast, chart: Chart, case: Case) -> Iterator[Explanation]:
+    for name, effects in own.effects(as_table([case.profile.values | case.foot])).items():
+        by_name = dict(zip(own.first.names, effects.tolist(), strict=True))
+        terms = [
+            reasons.weighed("", f"{label}: {_said(foot, case.foot[foot])}", by_name.pop(foot), [])
+            for foot, label in FOOT_INPUTS.items()
+            if foot in by_name
+        ]
+        rest = ((input_of(column), effect) for column, effect in by_name.items())
+        yield Explanation(
+            figure=f"{name}_1y",
+            title=name.capitalize(),
+            method="This site's Cox model, as log hazard ratios against its average patient.",
+            basis=own.basis,
+            reasons=reasons.weightiest([*terms, *reasons.term_reasons(chart, case.profile, rest)]),
+        )
+
+
+def _said(foot: str, value: float) -> str:
+    return "no" if not value else f"at least {value:g}" if foot == "wifi_stage" else "yes"
 
 
 def _death(model: SurvivalModel, chart: Chart, case: Case) -> Iterator[Explanation]:

@@ -10,6 +10,7 @@ from footwatch.chart.chart import Chart
 from footwatch.learning import profile, stored
 from footwatch.learning.features import as_table
 from footwatch.learning.profile import Profile, read_profile, record_results
+from footwatch.registry.loading import load_own
 from footwatch.site import Site
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding
@@ -19,6 +20,7 @@ from footwatch_survival.death import WEIGHTS, YOUNGEST, Band, DeathModel
 from footwatch_survival.examination import Examination
 from footwatch_survival.grading import grade_wound
 from footwatch_survival.limbs import Limbs
+from footwatch_survival.own_forecast import OwnForecast
 from footwatch_survival.settings import SurvivalSettings
 from footwatch_survival.threats import foot_findings
 from footwatch_survival.wifi import ISCHAEMIA_LIMITS
@@ -50,15 +52,26 @@ class Case:
     def old_enough(self) -> bool:
         return self.profile.values["age"] >= YOUNGEST
 
+    @property
+    def foot(self) -> dict[str, float]:
+        """What a site's own model takes besides the profile."""
+        return {
+            "open_wound": float(bool(self.grades)),
+            "wifi_stage": max((grade.wifi_stage_at_least for grade in self.grades), default=0),
+            "foot_threat": float(bool(self.findings)),
+        }
+
 
 class SurvivalModel:
     name = "survival"
     measures = profile.MEASURES | {*systemic.MEASURES, *examination.MEASURES, *ISCHAEMIA_LIMITS}
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, trained: bytes | None = None, version: str = "") -> None:
+        """`trained` is a site's own model, and `version` its name in the registry."""
+        self.own = load_own(trained, OwnForecast) if trained else None
         self.settings = site.section("survival", SurvivalSettings)
         self.death = stored.load(WEIGHTS, DeathModel)
-        self.version = f"1-{stored.fingerprint(self.death, self.settings.model_dump())}"
+        self.version = version or f"1-{stored.fingerprint(self.death, self.settings.model_dump())}"
 
     def assess(self, charts: Sequence[Chart]) -> list[Assessment]:
         cases = [self.read(chart) for chart in charts]
@@ -86,6 +99,17 @@ class SurvivalModel:
         self, cases: Sequence[Case], rows: Sequence[Mapping[str, float]]
     ) -> list[Survival]:
         """`rows` are the cases' own inputs, or what-if versions of them."""
+        made = self._shipped(cases, rows)
+        if self.own and (covered := [n for n, c in enumerate(cases) if self.own.covers(c.foot)]):
+            for n in covered:
+                made[n] = Survival(wounds=cases[n].grades)
+            table = as_table([cases[n].foot | dict(rows[n]) for n in covered])
+            self.own.fill([made[n] for n in covered], table)
+        return made
+
+    def _shipped(
+        self, cases: Sequence[Case], rows: Sequence[Mapping[str, float]]
+    ) -> list[Survival]:
         table = as_table(rows)
         covered = np.array([[case.old_enough] for case in cases])
         death = self.death.predict(table, np.array([case.rate is not None for case in cases]))

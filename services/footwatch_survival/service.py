@@ -1,6 +1,10 @@
 """The survival service."""
 
+from functools import partial
+
 from footwatch.learning.asking import ask
+from footwatch.registry.serving import CurrentModel
+from footwatch.registry.store import Registry
 from footwatch.runtime.model_service import ModelService
 from footwatch.runtime.rpc import Servicer
 from footwatch.runtime.service import Context
@@ -12,21 +16,22 @@ from footwatch_survival.model import SurvivalModel
 
 class SurvivalService(ModelService):
     def __init__(self, context: Context) -> None:
-        self._model = SurvivalModel(context.site)
-        super().__init__(context, lambda: self._model)
+        registry = Registry(context.blobs, SurvivalModel.name)
+        self._current = CurrentModel(registry, partial(SurvivalModel, context.site))
+        super().__init__(context, self._current)
         self.servicers.append(Servicer("footwatch.v1.SurvivalService", add_servicer, self))
 
     def ExplainSurvival(
         self, request: pb.ExplainSurvivalRequest, _: object
     ) -> pb.ExplainSurvivalResponse:
         with ask(self, request.patient) as chart:
-            return explain(self._model, chart)
+            return explain(self._current.in_use, chart)
 
     def WhatIfSurvival(
         self, request: pb.WhatIfSurvivalRequest, _: object
     ) -> pb.WhatIfSurvivalResponse:
         with ask(self, request.patient) as chart:
-            return what_if(self._model, chart, dict(request.changes))
+            return what_if(self._current.in_use, chart, dict(request.changes))
 
 
 def build(context: Context) -> ModelService:

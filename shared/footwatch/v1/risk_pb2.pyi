@@ -184,6 +184,7 @@ class Risk(_message.Message):
     SOCIAL_NEEDS_FIELD_NUMBER: _builtins.int
     BASIS_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
+    ULCER_1Y_FIELD_NUMBER: _builtins.int
     iwgdf_category: _builtins.int
     """0 to 3. Absent where the record cannot say."""
     iwgdf_is_minimum: _builtins.bool
@@ -210,6 +211,8 @@ class Risk(_message.Message):
     """
     priority: _builtins.float
     """0 to 1: ordering_score, raised for social need. Sort by care_category, then by this."""
+    ulcer_1y: _builtins.float
+    """From a site's own model, which then also gives ordering_score. Absent with an open wound."""
     @_builtins.property
     def social_needs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -239,10 +242,11 @@ class Risk(_message.Message):
         social_needs: _abc.Iterable[_builtins.str] | None = ...,
         basis: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         notes: _abc.Iterable[_builtins.str] | None = ...,
+        ulcer_1y: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_care_category", b"_care_category", "_foot_complication_1y", b"_foot_complication_1y", "_foot_complication_3y", b"_foot_complication_3y", "_foot_complication_5y", b"_foot_complication_5y", "_iwgdf_category", b"_iwgdf_category", "_ordering_score", b"_ordering_score", "_podus_score", b"_podus_score", "_podus_ulcer_2y", b"_podus_ulcer_2y", "_podus_ulcer_2y_high", b"_podus_ulcer_2y_high", "_podus_ulcer_2y_low", b"_podus_ulcer_2y_low", "_priority", b"_priority", "care_category", b"care_category", "foot_complication_1y", b"foot_complication_1y", "foot_complication_3y", b"foot_complication_3y", "foot_complication_5y", b"foot_complication_5y", "iwgdf_category", b"iwgdf_category", "ordering_score", b"ordering_score", "podus_score", b"podus_score", "podus_ulcer_2y", b"podus_ulcer_2y", "podus_ulcer_2y_high", b"podus_ulcer_2y_high", "podus_ulcer_2y_low", b"podus_ulcer_2y_low", "priority", b"priority"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_care_category", b"_care_category", "_foot_complication_1y", b"_foot_complication_1y", "_foot_complication_3y", b"_foot_complication_3y", "_foot_complication_5y", b"_foot_complication_5y", "_iwgdf_category", b"_iwgdf_category", "_ordering_score", b"_ordering_score", "_podus_score", b"_podus_score", "_podus_ulcer_2y", b"_podus_ulcer_2y", "_podus_ulcer_2y_high", b"_podus_ulcer_2y_high", "_podus_ulcer_2y_low", b"_podus_ulcer_2y_low", "_priority", b"_priority", "_ulcer_1y", b"_ulcer_1y", "care_category", b"care_category", "foot_complication_1y", b"foot_complication_1y", "foot_complication_3y", b"foot_complication_3y", "foot_complication_5y", b"foot_complication_5y", "iwgdf_category", b"iwgdf_category", "ordering_score", b"ordering_score", "podus_score", b"podus_score", "podus_ulcer_2y", b"podus_ulcer_2y", "podus_ulcer_2y_high", b"podus_ulcer_2y_high", "podus_ulcer_2y_low", b"podus_ulcer_2y_low", "priority", b"priority", "ulcer_1y", b"ulcer_1y"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_care_category", b"_care_category", "_foot_complication_1y", b"_foot_complication_1y", "_foot_complication_3y", b"_foot_complication_3y", "_foot_complication_5y", b"_foot_complication_5y", "_iwgdf_category", b"_iwgdf_category", "_ordering_score", b"_ordering_score", "_podus_score", b"_podus_score", "_podus_ulcer_2y", b"_podus_ulcer_2y", "_podus_ulcer_2y_high", b"_podus_ulcer_2y_high", "_podus_ulcer_2y_low", b"_podus_ulcer_2y_low", "_priority", b"_priority", "basis", b"basis", "care_category", b"care_category", "discharged", b"discharged", "foot_complication_1y", b"foot_complication_1y", "foot_complication_3y", b"foot_complication_3y", "foot_complication_5y", b"foot_complication_5y", "iwgdf_category", b"iwgdf_category", "iwgdf_is_minimum", b"iwgdf_is_minimum", "last_screening", b"last_screening", "next_screening", b"next_screening", "notes", b"notes", "ordering_score", b"ordering_score", "podus_score", b"podus_score", "podus_ulcer_2y", b"podus_ulcer_2y", "podus_ulcer_2y_high", b"podus_ulcer_2y_high", "podus_ulcer_2y_low", b"podus_ulcer_2y_low", "priority", b"priority", "social_needs", b"social_needs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_care_category", b"_care_category", "_foot_complication_1y", b"_foot_complication_1y", "_foot_complication_3y", b"_foot_complication_3y", "_foot_complication_5y", b"_foot_complication_5y", "_iwgdf_category", b"_iwgdf_category", "_ordering_score", b"_ordering_score", "_podus_score", b"_podus_score", "_podus_ulcer_2y", b"_podus_ulcer_2y", "_podus_ulcer_2y_high", b"_podus_ulcer_2y_high", "_podus_ulcer_2y_low", b"_podus_ulcer_2y_low", "_priority", b"_priority", "_ulcer_1y", b"_ulcer_1y", "basis", b"basis", "care_category", b"care_category", "discharged", b"discharged", "foot_complication_1y", b"foot_complication_1y", "foot_complication_3y", b"foot_complication_3y", "foot_complication_5y", b"foot_complication_5y", "iwgdf_category", b"iwgdf_category", "iwgdf_is_minimum", b"iwgdf_is_minimum", "last_screening", b"last_screening", "next_screening", b"next_screening", "notes", b"notes", "ordering_score", b"ordering_score", "podus_score", b"podus_score", "podus_ulcer_2y", b"podus_ulcer_2y", "podus_ulcer_2y_high", b"podus_ulcer_2y_high", "podus_ulcer_2y_low", b"podus_ulcer_2y_low", "priority", b"priority", "social_needs", b"social_needs", "ulcer_1y", b"ulcer_1y"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__care_category: _TypeAlias = _typing.Literal["care_category"]  # noqa: Y015
     _WhichOneofArgType__care_category: _TypeAlias = _typing.Literal["_care_category", b"_care_category"]  # noqa: Y015
@@ -266,6 +270,8 @@ class Risk(_message.Message):
     _WhichOneofArgType__podus_ulcer_2y_low: _TypeAlias = _typing.Literal["_podus_ulcer_2y_low", b"_podus_ulcer_2y_low"]  # noqa: Y015
     _WhichOneofReturnType__priority: _TypeAlias = _typing.Literal["priority"]  # noqa: Y015
     _WhichOneofArgType__priority: _TypeAlias = _typing.Literal["_priority", b"_priority"]  # noqa: Y015
+    _WhichOneofReturnType__ulcer_1y: _TypeAlias = _typing.Literal["ulcer_1y"]  # noqa: Y015
+    _WhichOneofArgType__ulcer_1y: _TypeAlias = _typing.Literal["_ulcer_1y", b"_ulcer_1y"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__care_category) -> _WhichOneofReturnType__care_category | None: ...
     @_typing.overload
@@ -288,5 +294,7 @@ class Risk(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__podus_ulcer_2y_low) -> _WhichOneofReturnType__podus_ulcer_2y_low | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__priority) -> _WhichOneofReturnType__priority | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__ulcer_1y) -> _WhichOneofReturnType__ulcer_1y | None: ...
 
 Global___Risk: _TypeAlias = Risk  # noqa: Y015
