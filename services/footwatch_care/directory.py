@@ -18,6 +18,11 @@ def searchable(text: str) -> str:
     return "".join(c for c in letters if c.isprintable() and not unicodedata.combining(c))
 
 
+def _storable(text: str) -> str:
+    """PostgreSQL takes no NUL, and refuses to index a long value."""
+    return text.replace("\x00", "")[:300]
+
+
 def index_patients(database: Database, connection: sa.Connection, changed: Assessed) -> None:
     people, aliases, listed = [], [], []
     for patient, held in sorted(changed.items()):
@@ -29,8 +34,8 @@ def index_patients(database: Database, connection: sa.Connection, changed: Asses
             {
                 "patient": patient,
                 "reference": reference,
-                "name": person.name.replace("\x00", ""),
-                "record_number": person.record_number.replace("\x00", ""),
+                "name": _storable(person.name),
+                "record_number": _storable(person.record_number),
                 "search": searchable(f"{person.name} {person.record_number} {reference}"),
                 "followed": bool(current),
                 "category": risk.care_category if risk.HasField("care_category") else None,

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
 from typing import Any
 
-_DATE = re.compile(r"\b\d{4}-(0[1-9]|1[0-2])-[0-3]\d\b")
+_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 _BASES = {
     "guideline": "guideline",
     "published": "published study",
@@ -36,7 +37,9 @@ def day(text: str) -> str:
 
 def prose(text: str) -> str:
     """A service's sentence, with its dates as the page writes them."""
-    return _DATE.sub(lambda match: day(match[0]), text).removesuffix(".") + "."
+    with suppress(ValueError):  # It may quote the record, where anything can look like a date.
+        text = _DATE.sub(lambda match: day(match[0]), text)
+    return text.removesuffix(".") + "."
 
 
 def chance(share: float) -> str:
