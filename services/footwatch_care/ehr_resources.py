@@ -91,6 +91,7 @@ def _risk_assessment(
     survival = held.get("survival", Assessment()).survival
     amputation = "Major amputation" if survival.amputation_level == "major" else "Any amputation"
     figures: list[tuple[Risk | Survival, str, str]] = [
+        (risk, "ulcer_1y", "Foot ulcer within 1 year"),
         (risk, "podus_ulcer_2y", "Foot ulcer within 2 years (PODUS)"),
         (risk, "foot_complication_1y", "Foot complication within 1 year of discharge (GEMINI)"),
         (survival, "amputation_1y", f"{amputation} within 1 year"),

@@ -8,6 +8,7 @@ from unicodedata import normalize
 import msgspec
 
 from footwatch.chart import facts
+from footwatch.chart.wounds import EPISODE_GAP
 from footwatch.events import IMPORT_COMPLETE, Envelope
 from footwatch.fhir import references
 from footwatch.fhir import resources as fhir
@@ -266,13 +267,20 @@ class FactReader:
             return None
         ended = self._time(it.abatement_date_time, it.abatement_period)
         status = _status(it.clinical_status)
+        onset, recorded = (
+            self._time(it.onset_date_time, it.onset_period),
+            self._time(it.recorded_date),
+        )
         if status & {"recurrence", "relapse"}:
+            # An entry that is reopened may keep the dates of the first episode.
+            first_over = ended or (onset and onset + EPISODE_GAP)
+            onset = recorded if recorded and first_over and recorded > first_over else onset
             ended = None
         return facts.Diagnosis(
             **self._about(it, event, it.recorded_date),
             concepts=frozenset(concepts),
             site=body_site(self.terms, [*it.body_site, *_located(it.extension), it.code]),
-            onset=self._time(it.onset_date_time, it.onset_period),
+            onset=onset,
             active=not (ended or it.abatement_string or status.intersection(_ENDED)),
             ended=ended,
             authors=_authors(it.recorder, it.asserter),
