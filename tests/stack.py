@@ -154,10 +154,29 @@ class Processes(ExitStack):
         process.wait()
 
 
-class Receiver(ThreadingHTTPServer):
-    """A webhook's far end. `answer` gives the status for each request, and may block."""
+class Listening(ThreadingHTTPServer):
+    """Serves on a free loopback port for the length of a `with` block."""
 
     daemon_threads = True
+
+    def __init__(self, handler):
+        super().__init__(("127.0.0.1", 0), handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+
+    def handle_error(self, *_):
+        """A sender that was killed has gone before its answer."""
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class Receiver(Listening):
+    """A webhook's far end. `answer` gives the status for each request, and may block."""
 
     def __init__(self):
         self.received, self.times = [], []
@@ -178,20 +197,9 @@ class Receiver(ThreadingHTTPServer):
             def log_message(self, *_):
                 pass
 
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/hook"
+        super().__init__(Handler)
+        self.url += "/hook"
 
     def notices(self, event=None):
         payloads = [json.loads(body) for _, body in self.received]
         return [payload for payload in payloads if event in (None, payload["event"])]
-
-    def handle_error(self, *_):
-        """A sender that was killed has gone before its answer."""
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()

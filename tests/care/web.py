@@ -4,10 +4,9 @@ import base64
 import hashlib
 import json
 import re
-import threading
 import time
 import uuid
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import httpx
@@ -15,6 +14,7 @@ from joserfc import jwt
 from joserfc.jwk import ECKey
 
 from footwatch_care.web.sessions import sign_in_link
+from tests.stack import Listening
 
 
 class Visitor(httpx.Client):
@@ -34,15 +34,12 @@ class Visitor(httpx.Client):
         return self.post(path, data={"nonce": self.nonce, **fields}, files=files)
 
 
-class Hospital(ThreadingHTTPServer):
+class Hospital(Listening):
     """OpenID Connect and SMART authorisation that approve anyone, and a FHIR server that keeps
     the transactions it is sent."""
 
-    daemon_threads = True
-
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.key = ECKey.generate_key("P-384", {"kid": "one"})
         self.away = False
         self.claims, self.patient, self.asked, self.bundles = {}, None, {}, []
@@ -56,17 +53,6 @@ class Hospital(ThreadingHTTPServer):
     def stored(self):
         resources = (entry["resource"] for bundle in self.bundles for entry in bundle["entry"])
         return list({(it["resourceType"], it["id"]): it for it in resources}.values())
-
-    def handle_error(self, *_):
-        """A caller that was killed has gone before its answer."""
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -31,6 +31,11 @@ CHECKLIST = {
 }
 PROGRESS = ("", "planned", "done", "not needed")
 DISMISSALS = (WRONG, "Already being treated", "Patient declines", "Other")
+# Of the many inputs that the models take, those that a clinician would ask about.
+WHAT_IFS = (
+    *("hba1c", "bmi", "systolic", "creatinine", "albumin", "haemoglobin"),
+    *("smoking", "lost_sensation", "artery_disease", "deformity", "past_ulcer", "dialysis"),
+)
 _EXPLAIN_SECONDS = 1.5
 _EXPLAINERS: dict[str, tuple[Any, Any]] = {
     "risk": (RiskServiceStub, risk_pb2),
@@ -81,6 +86,7 @@ def add_patient(pages: Pages) -> None:
                 "progress": PROGRESS,
                 "goals": GOALS,
                 "dismissals": DISMISSALS,
+                "what_ifs": WHAT_IFS,
             },
             **explained(visit, patient),
         )

@@ -9,7 +9,7 @@ from typing import Any
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 _BASES = {
     "guideline": "guideline",
-    "published": "published study",
+    "published": "published figures",
     "public-cohort": "public cohort",
     "site": "this hospital's own data",
     "simulated": "SIMULATED data",
