@@ -1,10 +1,9 @@
 """Time the photo analysis against the FUSeg winners' network, in one run.
 
-python benchmarks/wound_speed.py [THREADS]
+Everything runs on one thread and is timed in CPU time, so other load matters little.
 """
 
 import statistics
-import sys
 import time
 from collections.abc import Callable
 
@@ -17,7 +16,7 @@ from torch import Tensor, nn
 from footwatch_wound import scenes
 from footwatch_wound.analysis import Analyzer
 from footwatch_wound.drawing import jpeg
-from footwatch_wound.network import OUTLINE, Network, weight_files
+from footwatch_wound.network import OUTLINE, load
 from footwatch_wound.outline import wound_logits
 from footwatch_wound.pixels import fitted
 
@@ -53,17 +52,17 @@ class LinkNet(nn.Module):
         return self.head(features)
 
 
-def main(threads: int) -> None:
-    torch.set_num_threads(threads)
+def main() -> None:
+    torch.set_num_threads(1)
     torch.set_grad_enabled(False)
-    cv2.setNumThreads(threads)
+    cv2.setNumThreads(1)
     picture = scenes.render(4, seed=1, tilt_degrees=10).picture
     # Sensor noise makes the JPEG as large, and as slow to decode, as a phone's.
     noise = np.random.default_rng(0).normal(0, 5, (4000, 3000, 1))
     phone = jpeg((fitted(picture, 4000) + noise).clip(0, 255).astype(np.uint8))
     small, square = fitted(picture, 512), cv2.resize(picture, (512, 512))
     linknet, batch = LinkNet().eval(), torch.rand(1, 3, 512, 512)
-    outline, analyzer = Network(weight_files(None)[OUTLINE], threads), Analyzer(threads)
+    outline, analyzer = load(OUTLINE, None), Analyzer()
     assert analyzer.analyse(phone).wounds[0].area_cm2
     jobs: dict[str, Callable[[], object]] = {
         "LinkNet, EfficientNet-B1, PyTorch, 512×512": lambda: linknet(batch),
@@ -75,9 +74,9 @@ def main(threads: int) -> None:
     # Taking turns spreads any other load on the machine evenly.
     for _ in range(ROUNDS):
         for name, job in jobs.items():
-            start = time.perf_counter()
+            start = time.process_time()
             job()
-            seconds[name].append(time.perf_counter() - start)
+            seconds[name].append(time.process_time() - start)
     medians = {name: statistics.median(times) for name, times in seconds.items()}
     reference = next(iter(medians.values()))
     for name, median in medians.items():
@@ -85,4 +84,4 @@ def main(threads: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1)
+    main()

@@ -11,7 +11,6 @@ from footwatch_wound.report import Wound
 
 WHOLE_SIDE = 512
 CLOSE_SIDE = 160
-CLOSE_WEIGHT = 0.6
 CANDIDATE_LOGIT = -1.0
 MARGIN = 0.4
 MAX_CLOSE_LOOKS = 6
@@ -37,8 +36,9 @@ def _two_looks(network: Network, picture: Picture) -> Floats:
         margin = max(span * MARGIN, (CLOSE_SIDE * unit / MAX_ZOOM - span) / 2)
         seen, kept = window(box, margin, whole.shape), window(box, margin / 2, whole.shape)
         close = whole.copy()
-        close[seen] = network.logit_map(picture[seen], CLOSE_SIDE)
-        logits[kept] = CLOSE_WEIGHT * close[kept] + (1 - CLOSE_WEIGHT) * whole[kept]
+        # Upside down, so that the two looks make different mistakes.
+        close[seen] = network.logit_map(picture[seen][::-1, ::-1], CLOSE_SIDE)[::-1, ::-1]
+        logits[kept] = (close[kept] + whole[kept]) / 2
     return logits
 
 

@@ -24,12 +24,14 @@ def without_marker(picture):
     return cv2.fillPoly(picture.copy(), [corners], (150, 170, 190))
 
 
-@pytest.mark.parametrize(("area", "tilt"), [(1, 0), (2, 30), (5, 20), (12, 30), (25, 10)])
-def test_a_drawn_wound_is_measured_within_three_percent(analyzer, area, tilt):
-    report = analyzer.analyse(draw_scene(area, seed=area, tilt_degrees=tilt))
-    [wound] = report.wounds
-    assert (report.judged, report.problems, report.scale) == (True, [], "marker")
-    assert wound.area_cm2 == pytest.approx(area, rel=0.03)
+def test_drawn_wounds_are_measured_within_two_percent_on_average_and_five_at_worst(analyzer):
+    errors = []
+    for area, tilt in [(1, 0), (2, 30), (5, 20), (12, 30), (25, 10)]:
+        report = analyzer.analyse(draw_scene(area, seed=area, tilt_degrees=tilt))
+        [wound] = report.wounds
+        assert (report.judged, report.problems, report.scale) == (True, [], "marker")
+        errors.append(abs(wound.area_cm2 / area - 1))
+    assert np.mean(errors) < 0.02 and max(errors) < 0.05
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)

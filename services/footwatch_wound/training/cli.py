@@ -63,7 +63,7 @@ def train_outline(
         typer.Option(exists=True, help="Add your own photos: images/, and masks in labels/."),
     ] = None,
     out: Out = _OUT,
-    steps: Steps = 18000,
+    steps: Steps = 17500,
     checkpoint: Checkpoint = None,
 ) -> None:
     """Train the network that outlines wounds."""
