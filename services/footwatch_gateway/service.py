@@ -53,6 +53,7 @@ class Gateway(Service):
             archive.OUTBOX_ORDER,
             self.archive.messages,
             [archive.SUPERSEDED],
+            pressing=lambda row: not row.import_id,
         )
         self._publishing = self.work("publish", step)
         self.intake = Intake(context, self.archive, self._publishing.wake)

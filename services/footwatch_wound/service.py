@@ -43,7 +43,7 @@ class WoundService(ModelService):
         super().__init__(context, lambda: model)
         own = os.environ.get("FOOTWATCH_WOUND_MODELS")
         self._analyzer = Analyzer(site_models=Path(own) if own else None)
-        self.consume(events.MEDIA, self._read_photos, batch_size=4)
+        self.consume(events.MEDIA, self._read_photos, batch_size=4, background=True)
         self.servicers.append(
             Servicer("footwatch.v1.WoundService", add_WoundServiceServicer_to_server, self)
         )

@@ -12,6 +12,9 @@ from footwatch.store.database import Database, among
 _BATCH = 1_000
 # In a steady stream, waiting this long between sends gives every later step a batch to work on.
 _GATHER_SECONDS = 0.04
+# For so long after a pressing row, only a few others go with each send. That keeps an import from
+# filling the queues further on, where a live alert could not pass it.
+_BUSY_SECONDS, _OTHERS_WHEN_BUSY = 2, 20
 
 Row = sa.Row[*tuple[Any, ...]]
 
@@ -23,25 +26,32 @@ def relay(
     order: Iterable[sa.ColumnElement[Any]],
     messages: Callable[[Row], Iterable[Message]],
     computed: Iterable[sa.ColumnElement[Any]] = (),
+    pressing: Callable[[Row], bool] = lambda _: False,
 ) -> Callable[[], bool]:
-    """A worker's step, for a table with a `published` column. Rows also get what is `computed`."""
+    """A worker's step, for a table with a `published` column.
+
+    Rows also get what is `computed`. The `order` puts those that are `pressing` first.
+    """
     (key,) = table.primary_key
     # The row locks make replicas take turns, which keeps the order.
     waiting = sa.select(table, *computed).where(table.c.published == sa.false())
-    waiting = waiting.order_by(*order).limit(_BATCH).with_for_update(of=table)
-
-    not_before = 0.0
+    waiting = waiting.order_by(*order).limit(sa.bindparam("most")).with_for_update(of=table)
+    not_before = busy_until = 0.0
+    most = _BATCH
 
     def step() -> bool:
-        nonlocal not_before
+        nonlocal not_before, busy_until, most
         time.sleep(max(0, not_before - time.monotonic()))
         with database.write() as connection:
-            if rows := connection.execute(waiting).all():
+            if rows := connection.execute(waiting, {"most": most}).all():
                 bus.publish([message for row in rows for message in messages(row)])
                 sent = among(connection, key, [getattr(row, key.name) for row in rows])
                 connection.execute(table.update().where(sent).values(published=True))
-        if 0 < len(rows) < _BATCH:
-            not_before = time.monotonic() + _GATHER_SECONDS
-        return len(rows) == _BATCH
+        now, full, urgent = time.monotonic(), len(rows) == most, sum(map(pressing, rows))
+        busy_until = now + _BUSY_SECONDS if urgent else busy_until
+        most = min(_BATCH, 2 * urgent + _OTHERS_WHEN_BUSY) if now < busy_until else _BATCH
+        if rows and (not full or (now < busy_until and urgent < len(rows))):
+            not_before = now + _GATHER_SECONDS
+        return full
 
     return step

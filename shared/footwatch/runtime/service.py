@@ -88,7 +88,9 @@ class Service:
         self.workers.append(worker)
         return worker
 
-    def consume(self, topic: str, handle: Handler, batch_size: int = 500) -> None:
+    def consume(
+        self, topic: str, handle: Handler, batch_size: int = 500, background: bool = False
+    ) -> None:
         """Each topic has a group and a thread of its own, so that none holds up another."""
         subscription = self.context.bus.subscribe(topic, f"footwatch-{self.name}.{topic}")
         self.context.callback(subscription.close)
@@ -103,4 +105,4 @@ class Service:
         consumer = Consumer(
             self.name, topic, subscription, unless_erased, self.dead_letters, batch_size
         )
-        self.work(topic, consumer.step, wait=consumer.wait)
+        self.work(topic, consumer.step, wait=consumer.wait, background=background)

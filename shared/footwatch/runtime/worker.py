@@ -1,5 +1,7 @@
 """A thread that repeats one step for as long as its service runs."""
 
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -29,14 +31,20 @@ class Worker:
     """`step` does a bounded piece of work and says whether it found any.
 
     When it finds none, the worker waits until woken, or for half a second. When it raises, the
-    worker backs off and calls it again: nothing is skipped.
+    worker backs off and calls it again: nothing is skipped. One in the `background` gives way when
+    the processor is short.
     """
 
     def __init__(
-        self, name: str, step: Callable[[], bool], wait: Callable[[float], object] | None = None
+        self,
+        name: str,
+        step: Callable[[], bool],
+        wait: Callable[[float], object] | None = None,
+        background: bool = False,
     ) -> None:
         self.name = name
         self.step = step
+        self._background = background
         self.failures = 0
         metrics.FAULTS.labels(name)
         self._woken = threading.Event()
@@ -66,6 +74,8 @@ class Worker:
             self._thread.join(timeout)
 
     def _run(self) -> None:
+        if self._background and sys.platform == "linux":  # Elsewhere it would slow every thread.
+            os.nice(10)
         while not self._stopping.is_set():
             self._stepped_at = time.monotonic()
             try:
