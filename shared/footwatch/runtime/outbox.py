@@ -49,8 +49,10 @@ def relay(
                 connection.execute(table.update().where(sent).values(published=True))
         now, full, urgent = time.monotonic(), len(rows) == most, sum(map(pressing, rows))
         busy_until = now + _BUSY_SECONDS if urgent else busy_until
-        most = min(_BATCH, 2 * urgent + _OTHERS_WHEN_BUSY) if now < busy_until else _BATCH
-        if rows and (not full or (now < busy_until and urgent < len(rows))):
+        # A send that was all pressing rows may have more behind it.
+        busy = now < busy_until and urgent < most
+        most = urgent + _OTHERS_WHEN_BUSY if busy else min(_BATCH, 2 * most)
+        if rows and (busy or not full):
             not_before = now + _GATHER_SECONDS
         return full
 
