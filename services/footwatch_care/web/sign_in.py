@@ -4,7 +4,7 @@ import secrets
 from dataclasses import asdict
 from typing import Any
 
-import httpx
+import httpx2
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.httpx_client import OAuth2Client
 from fastapi import Response
@@ -126,7 +126,7 @@ def add_sign_in(pages: Pages, verifier: Verifier) -> None:
                 return enter(visit, _member(provider, claims), flow["then"])
             patient = patient_key(provider.source, f"Patient/{token['patient']}")
             user = User(str(claims.get("fhirUser") or claims["sub"]), [provider.role], patient)
-        except (AuthlibBaseError, httpx.HTTPError, BadToken, KeyError, ValueError) as error:
+        except (AuthlibBaseError, httpx2.HTTPError, BadToken, KeyError, ValueError) as error:
             raise Problem(401, "Footwatch could not verify who you are.") from error
         with pages.database.read() as connection:
             merged = records.find_patients(connection, patient.partition("|")[2], provider.source)
