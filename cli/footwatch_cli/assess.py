@@ -49,7 +49,7 @@ def assess(
         for report in record.reports(moment):
             patients += 1
             typer.echo(json.dumps(report) if as_json else _as_text(report))
-    if not patients:
+    if not patients and (not complaints or record.reader.unknown_diagnosis_systems):
         typer.echo(_nobody(record), err=True)
     if complaints:
         raise typer.Exit(1)

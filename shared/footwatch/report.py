@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+import msgspec
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
@@ -14,7 +15,10 @@ Json = dict[str, Any]
 
 
 def as_json(message: Message) -> Json:
-    return MessageToDict(message, preserving_proto_field_name=True)
+    fields = MessageToDict(message, preserving_proto_field_name=True)
+    # A protobuf map comes in another order each run, and the same input should print the same.
+    ordered: Json = msgspec.to_builtins(fields, order="sorted")
+    return ordered
 
 
 def finding_report(finding: Finding) -> Json:
