@@ -185,7 +185,9 @@ class Receiver(Listening):
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                body = self.rfile.read(int(self.headers["content-length"]))
+                body = self.rfile.read(length := int(self.headers["content-length"]))
+                if len(body) < length:
+                    return  # The sender was killed before it had sent it all.
                 status = receiver.answer()
                 if status == 200:
                     receiver.times.append(time.monotonic())
