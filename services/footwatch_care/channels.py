@@ -3,7 +3,6 @@
 import base64
 import hmac
 import logging
-import os
 import time
 from collections.abc import Callable
 
@@ -12,7 +11,7 @@ import msgspec
 
 from footwatch.runtime import tracing
 from footwatch.runtime.settings import Settings
-from footwatch.site import ConfigurationError
+from footwatch.site import ConfigurationError, secret_in
 from footwatch_care.settings import Team
 
 TIMEOUT_SECONDS = 10
@@ -31,19 +30,10 @@ def signature(secret: str, delivery: str, timestamp: str, body: bytes) -> str:
     return f"v1,{base64.b64encode(signed).decode()}"
 
 
-def secret_from(variable: str, owner: str) -> str:
-    if not (value := os.environ.get(variable, "").strip()):
-        raise ConfigurationError(f"{owner} needs the environment variable {variable}")
-    return value
-
-
 def open_channel(name: str, team: Team, settings: Settings, client: httpx.Client) -> Channel:
     if team.apprise_env:
-        return _apprise(name, secret_from(team.apprise_env, f"team '{name}'"))
-    if team.secret_env:
-        secret = secret_from(team.secret_env, f"team '{name}'")
-    else:
-        secret = settings.secret("webhook_secret")
+        return _apprise(name, secret_in(team.apprise_env))
+    secret = secret_in(team.secret_env) if team.secret_env else settings.secret("webhook_secret")
 
     def post(delivery: str, body: bytes) -> None:
         now = str(int(time.time()))

@@ -10,8 +10,9 @@ from authlib.integrations.httpx_client import OAuth2Client
 from fastapi import Response
 
 from footwatch.chart.facts import patient_key
+from footwatch.site import secret_in
 from footwatch_care import records
-from footwatch_care.channels import TIMEOUT_SECONDS, secret_from
+from footwatch_care.channels import TIMEOUT_SECONDS
 from footwatch_care.settings import EhrLaunch, SignIn
 from footwatch_care.tokens import BadToken, Verifier
 from footwatch_care.web.pages import (
@@ -32,7 +33,7 @@ _FLOW_SECONDS = 600
 def add_sign_in(pages: Pages, verifier: Verifier) -> None:
     care, signer = pages.care, pages.signer
     providers: list[SignIn | EhrLaunch] = [*care.launch, *filter(None, [care.sign_in])]
-    client_secrets = [p.secret_env and secret_from(p.secret_env, p.client_id) for p in providers]
+    client_secrets = [p.secret_env and secret_in(p.secret_env) for p in providers]
 
     def spend(user: User, seconds: float) -> bool:
         now = pages.desk.clock()

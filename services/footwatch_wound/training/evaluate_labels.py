@@ -8,12 +8,13 @@ from sklearn.linear_model import LogisticRegressionCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from footwatch.learning.cards import table
 from footwatch_wound import labels
 from footwatch_wound.network import Network
 from footwatch_wound.pixels import Floats, Picture
 from footwatch_wound.training.fitting import as_batch
 from footwatch_wound.training.networks import Encoder
-from footwatch_wound.training.scoring import share, table
+from footwatch_wound.training.scoring import share
 
 Classes = Mapping[str, Sequence[Picture]]
 

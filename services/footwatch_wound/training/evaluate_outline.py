@@ -6,20 +6,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from footwatch.learning.cards import table
 from footwatch_wound import scenes
 from footwatch_wound.analysis import Analyzer, PhotoReport
 from footwatch_wound.drawing import mask_of
 from footwatch_wound.pixels import Floats, Picture, fitted, unpadded
 from footwatch_wound.training import augment, photo_sets, tissue_sets
 from footwatch_wound.training.photo_sets import Outlined
-from footwatch_wound.training.scoring import (
-    mean_dice,
-    overlap,
-    pooled_dice,
-    share,
-    table,
-    with_interval,
-)
+from footwatch_wound.training.scoring import mean_dice, overlap, pooled_dice, share, with_interval
 
 
 def _cast(*gains: float) -> Callable[[Outlined], Outlined]:

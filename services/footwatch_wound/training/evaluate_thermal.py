@@ -7,12 +7,13 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
+from footwatch.learning.cards import table
 from footwatch_wound.pixels import Floats
 from footwatch_wound.thermal import angiosomes
 from footwatch_wound.thermal.analysis import analyse_soles
 from footwatch_wound.thermal.pattern import FEATURES
 from footwatch_wound.training import thermal_cnn, thermal_trees
-from footwatch_wound.training.scoring import share, table, with_interval
+from footwatch_wound.training.scoring import share, with_interval
 from footwatch_wound.training.thermal_set import Subject
 
 Classifier = Callable[[Sequence[Subject], Sequence[Subject], str], Floats]

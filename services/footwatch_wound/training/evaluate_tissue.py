@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
+from footwatch.learning.cards import table
 from footwatch_wound.network import Network
 from footwatch_wound.pixels import Floats, Mask, Picture
 from footwatch_wound.tissue import (
@@ -21,7 +22,7 @@ from footwatch_wound.tissue import (
     tissue_shares,
 )
 from footwatch_wound.training import tissue_sets
-from footwatch_wound.training.scoring import overlap, pooled_dice, share, table, with_interval
+from footwatch_wound.training.scoring import overlap, pooled_dice, share, with_interval
 from footwatch_wound.training.tissue_sets import Labelled
 
 Reader = Callable[[Picture], Mask]

@@ -42,10 +42,6 @@ def mean_dice(overlaps: Floats) -> float:
     return float(100 * np.where(total > 0, shared / np.maximum(total, 1), 1).mean())
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
-
-
 def write_results(card: Path, results: str) -> None:
     """Replace the card's results, and keep its prose."""
     text = card.read_text("utf-8") if card.exists() else f"# {card.stem}\n"
