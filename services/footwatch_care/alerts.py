@@ -160,10 +160,13 @@ def _update(alert: Alert, patient: str, finding: Finding, now: float) -> Event |
     if alert.ended:
         alert.ended = None
         if alert.active:
+            # Its clock was set to report the ending, so it is set again.
             alert.closed_at = None
-            alert.check_at = alert.due_at if alert.state != "open" and not alert.acted_at else None
-            if alert.state == "open" and alert.emergency:
-                alert.check_at = now
+            if alert.state == "open":
+                alert.check_at = now if alert.emergency else None
+            else:
+                settled = alert.state == "acknowledged" and alert.acted_at
+                alert.check_at = None if settled else alert.due_at
     if _level(finding) <= alert.peak or finding.waiting:
         return None
     alert.peak = _level(finding)

@@ -2,10 +2,11 @@
 
 from typing import Annotated
 
+import msgspec
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
 from footwatch.assessing import from_key, to_key
-from footwatch.report import Json, patient_report
+from footwatch.report import patient_report
 from footwatch.runtime.auth import holder
 from footwatch.v1 import care_pb2
 from footwatch_care import records
@@ -24,8 +25,8 @@ def api_router(desk: Desk, token: str) -> APIRouter:
 
     router = APIRouter(prefix="/api", dependencies=[Depends(authorised)])
 
-    @router.get("/patients/{patient_id}", response_model=None)
-    def patient(patient_id: str, source: str | None = None) -> Json:
+    @router.get("/patients/{patient_id}")
+    def patient(patient_id: str, source: str | None = None) -> Response:
         with desk.database.write() as connection:
             reference = records.reference_of(patient_id)
             found = records.find_patients(connection, reference, source) or records.find_by_number(
@@ -40,31 +41,36 @@ def api_router(desk: Desk, token: str) -> APIRouter:
             standing = connection.execute(active_alerts().where(alerts.c.patient == found[0])).all()
             records.record_audit(connection, desk.clock(), "api", "view", found[0])
         listed = [alert_report(records.alert_from(row)) for row in standing]
-        return patient_report(held.values()) | {"alerts": listed}
+        return _json(patient_report(held.values()) | {"alerts": listed})
 
-    @router.get("/alerts", response_model=None)
+    @router.get("/alerts")
     def standing_alerts(
         request: Request,
-        response: Response,
         limit: Annotated[int, Query(ge=1, le=LONGEST_PAGE)] = LONGEST_PAGE,
         offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
-    ) -> list[Json]:
+    ) -> Response:
         with desk.database.read() as connection:
             rows = connection.execute(active_alerts().limit(limit + 1).offset(offset)).all()
+        response = _json([alert_report(records.alert_from(row)) for row in rows[:limit]])
         if len(rows) > limit:
             following = f"{request.url.path}?limit={limit}&offset={offset + limit}"
             response.headers["Link"] = f'<{following}>; rel="next"'
-        return [alert_report(records.alert_from(row)) for row in rows[:limit]]
+        return response
 
-    @router.get("/alerts/{alert_id}", response_model=None)
-    def one_alert(alert_id: str) -> Json:
+    @router.get("/alerts/{alert_id}")
+    def one_alert(alert_id: str) -> Response:
         with desk.database.write() as connection:
             if not (alert := records.load_alert(connection, alert_id)):
                 raise HTTPException(404, "there is no such alert")
             records.record_audit(connection, desk.clock(), "api", "view", alert.patient, alert.id)
-        return alert_report(alert)
+        return _json(alert_report(alert))
 
     return router
+
+
+def _json(content: object) -> Response:
+    """FastAPI's own encoder takes longer than everything else in a request."""
+    return Response(msgspec.json.encode(content), media_type="application/json")
 
 
 class CareRpc:

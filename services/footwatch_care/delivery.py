@@ -1,8 +1,8 @@
-"""Empties the outbox for one team: at least once, under one id, and it never gives up."""
+"""Empties the outbox: at least once, under one id, and it never gives up."""
 
 import hashlib
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import msgspec
 import sqlalchemy as sa
@@ -12,13 +12,29 @@ from footwatch.runtime import metrics, tracing
 from footwatch.runtime.outbox import Row
 from footwatch.store.database import Database, chunks
 from footwatch_care.channels import TIMEOUT_SECONDS, Channel, Undelivered
+from footwatch_care.settings import WRITE_BACK
 from footwatch_care.tables import alerts, deliveries
 
 # If the sender dies, another takes the delivery up after this long.
 LEASE_SECONDS = TIMEOUT_SECONDS + 5
 LONGEST_RETRY_SECONDS = 60
+# A write-back that was queued again meanwhile must still be sent.
+_SETTLE = deliveries.update().where(
+    deliveries.c.id == sa.bindparam("taken"), deliveries.c.queued_at == sa.bindparam("queued")
+)
 
 log = structlog.get_logger()
+
+
+class Lane(NamedTuple):
+    """Each has a courier, so that no dead receiver or slow routine notice delays an emergency."""
+
+    # Its index in URGENCIES.
+    urgency: int
+    team: str
+
+
+WRITE_BACK_LANE = Lane(0, WRITE_BACK)
 
 
 def undelivered(now: float) -> sa.ColumnElement[bool]:
@@ -29,15 +45,20 @@ def undelivered(now: float) -> sa.ColumnElement[bool]:
 
 class Courier:
     def __init__(
-        self,
-        database: Database,
-        team: str,
-        send: Channel,
-        url: str,
-        clock: Callable[[], float] = time.time,
+        self, database: Database, lane: Lane, send: Channel, url: str, clock: Callable[[], float]
     ) -> None:
-        self._database, self._team, self._send = database, team, send
+        self._database, self._team, self._send = database, lane.team, send
         self._url, self._clock = url, clock
+        due = sa.select(deliveries.c.id).where(
+            deliveries.c.team == lane.team,
+            deliveries.c.urgency == lane.urgency,
+            deliveries.c.attempt_at <= sa.bindparam("now"),
+        )
+        due = due.order_by(deliveries.c.attempt_at, deliveries.c.queued_at)
+        due = due.with_for_update(skip_locked=True).correlate(None)
+        lease = deliveries.update().returning(deliveries)
+        self._take_first = lease.where(deliveries.c.id == due.limit(1).scalar_subquery())
+        self._take_digest = lease.where(deliveries.c.id.in_(due.where(deliveries.c.digest)))
 
     def step(self) -> bool:
         if not (taken := self._take()):
@@ -59,25 +80,19 @@ class Courier:
             metrics.DELIVERIES.labels("failed").inc()
             log.warning("not delivered; retrying", team=self._team, failures=first.failures + 1)
         with self._database.write() as connection:
-            # A write-back that was queued again meanwhile must still be sent.
-            unchanged = sa.true() if first.digest else deliveries.c.queued_at == first.queued_at
-            _update(connection, taken, unchanged, outcome)
+            outcomes = [outcome | {"taken": row.id, "queued": row.queued_at} for row in taken]
+            connection.execute(_SETTLE, outcomes)
         return True
 
     def _take(self) -> Sequence[Row]:
-        """The most urgent delivery that is due or, if that is for the digest, all of those."""
+        """The delivery that fell due first or, if that is for the digest, all of those."""
         now = self._clock()
-        due = deliveries.select().where(
-            deliveries.c.team == self._team, deliveries.c.attempt_at <= now
-        )
-        due = due.order_by(deliveries.c.urgency, deliveries.c.queued_at, deliveries.c.id)
-        due = due.with_for_update(skip_locked=True)
+        leased = {"now": now, "attempt_at": now + LEASE_SECONDS}
         with self._database.write() as connection:
-            taken = connection.execute(due.limit(1)).all()
+            taken = list(connection.execute(self._take_first, leased))
             if taken and taken[0].digest:
-                taken = connection.execute(due.where(deliveries.c.digest)).all()
-            _update(connection, taken, sa.true(), {"attempt_at": now + LEASE_SECONDS})
-        return taken
+                taken += connection.execute(self._take_digest, leased)
+        return sorted(taken, key=lambda row: (row.queued_at, row.id))
 
     def _send_digest(self, rows: Sequence[Row]) -> None:
         still_open = sa.select(alerts.c.id).where(
@@ -93,15 +108,3 @@ class Courier:
             digest = {"event": "digest", "alerts": list(listed.values()), "link": f"{self._url}/"}
             name = hashlib.sha256(rows[0].id.encode()).hexdigest()[:32]
             self._send(f"digest-{name}", msgspec.json.encode(digest))
-
-
-def _update(
-    connection: sa.Connection,
-    rows: Sequence[Row],
-    only: sa.ColumnElement[bool],
-    values: Mapping[str, object],
-) -> None:
-    for part in chunks([row.id for row in rows]):
-        connection.execute(
-            deliveries.update().where(deliveries.c.id.in_(part), only).values(values)
-        )

@@ -16,6 +16,7 @@ from footwatch.store.database import Database, among
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care import records, tables
 from footwatch_care.alerts import Alert, Ending, Event, reconcile
+from footwatch_care.delivery import WRITE_BACK_LANE, Lane
 from footwatch_care.directory import index_patients
 from footwatch_care.notices import NO_CAUSES, Causes, Notices
 from footwatch_care.settings import WRITE_BACK, CareSettings
@@ -26,6 +27,7 @@ GOALS = {
     "maintenance": ("not_healing",),
     "palliative": ("not_healing", "worsening", "visit_overdue"),
 }
+_QUIETABLE = set().union(*GOALS.values())
 # How long the survivor of a merge can take over the alerts of the record that it replaced.
 _ADOPTION_SECONDS = 3_600
 _WRITE_BACK_DELAY_SECONDS = 2
@@ -38,7 +40,10 @@ class Desk:
     def __init__(self, database: Database, care: CareSettings, notices: Notices) -> None:
         self.database, self._care, self._notices = database, care, notices
         self.clock: Callable[[], float] = time.time
-        self.on_change: Callable[[], None] = lambda: None
+        self.on_queued: Callable[[Lane], None] = lambda lane: None
+        insert = database.bulk_insert(tables.patients)
+        touch = {"followed": tables.patients.c.followed}
+        self._locking = insert.on_conflict_do_update(index_elements=["patient"], set_=touch)
 
     def receive(self, batch: Sequence[Assessment], causes: Causes = NO_CAUSES) -> None:
         """Keeps the highest revision from each service, and reconciles its findings."""
@@ -50,26 +55,22 @@ class Desk:
         merged = {from_key(key) for it in newest.values() for key in it.also_known_as}
         patients = {patient for patient, _ in newest}
         with self._changing(patients | merged, causes) as (connection, changes):
-            held = records.load_assessments(connection, patients)
-            fresh = [
-                it
-                for (patient, service), it in newest.items()
-                if service not in held[patient] or it.revision > held[patient][service].revision
-            ]
-            if not fresh:
-                return
-            rows = []
-            for it in fresh:
-                held[patient := from_key(it.patient)][it.service] = it
-                stored = {"revision": it.revision, "body": it.SerializeToString()}
-                rows.append({"patient": patient, "service": it.service, **stored})
+            before = records.load_assessments(connection, patients)
+            after: records.Assessed = {}
+            rows, alerting = [], []
+            for (patient, service), it in newest.items():
+                old = before[patient].get(service)
+                if old is None or it.revision > old.revision:
+                    after.setdefault(patient, dict(before[patient]))[service] = it
+                    stored = {"revision": it.revision, "body": it.SerializeToString()}
+                    rows.append({"patient": patient, "service": service, **stored})
+                    # With no finding now or before, there is no alert to raise or to end.
+                    if it.findings or (old and old.findings):
+                        alerting.append(it)
             self.database.save(connection, tables.assessments, rows)
-            changed = {
-                patient: held[patient] for patient in map(from_key, (a.patient for a in fresh))
-            }
-            index_patients(self.database, connection, changed)
-            changes += self._reconcile(connection, fresh)
-            self._queue_write_back(connection, changed, causes)
+            index_patients(self.database, connection, before, after)
+            changes += self._reconcile(connection, alerting)
+            self._queue_write_back(connection, after, causes)
 
     def act(
         self, seen: Alert, user: str, action: str, change: Callable[[Alert, float], None]
@@ -102,10 +103,10 @@ class Desk:
     def follow_up(self, was_retracted: Callable[[Alert], bool]) -> bool:
         """Escalates, wakes and brings back the alerts whose time has come, and reports endings."""
         due = alerts.c.check_at <= self.clock()
+        # An escalation must not wait behind routine alerts, or endings, which have no place.
+        first = (alerts.c.place.is_(None), alerts.c.place, alerts.c.check_at)
         with self.database.read() as connection:
-            rows = connection.execute(
-                alerts.select().where(due).order_by(alerts.c.check_at).limit(20)
-            )
+            rows = connection.execute(alerts.select().where(due).order_by(*first).limit(20))
             waiting = list(map(records.alert_from, rows))
         if not waiting:
             return False
@@ -130,20 +131,29 @@ class Desk:
     ) -> Iterator[tuple[sa.Connection, Changes]]:
         changes: Changes = []
         with self.database.write() as connection:
-            records.lock_patients(self.database, connection, patients)
+            self._lock(connection, patients)
             yield connection, changes
-            self._notices.queue(connection, changes, self.clock(), causes)
+            queued = self._notices.deliveries(connection, changes, self.clock(), causes)
+            self.database.save(connection, tables.deliveries, queued)
             records.save_alerts(self.database, connection, (alert for alert, _ in changes))
             self._queue_write_back(connection, {alert.patient for alert, _ in changes}, causes)
+        for lane in sorted({Lane(row["urgency"], row["team"]) for row in queued}):
+            self.on_queued(lane)
         for alert, event in changes:
             if event == "raised":
                 metrics.ALERTS.labels(alert.finding.kind, alert.finding.urgency).inc()
                 if cause := causes.get((alert.patient, alert.service)):
                     metrics.EVENT_TO_ALERT.labels("raised").observe(tracing.age(cause))
-        if changes:
-            self.on_change()
+
+    def _lock(self, connection: sa.Connection, patients: Collection[str]) -> None:
+        """Until the transaction ends. A patient who is new gets an empty row to hold the lock."""
+        blank = {"name": "", "record_number": "", "followed": False}
+        rows = [{"patient": p, "reference": p.partition("|")[2], **blank} for p in sorted(patients)]
+        self.database.send(connection, self._locking, rows)
 
     def _reconcile(self, connection: sa.Connection, fresh: Sequence[Assessment]) -> Changes:
+        if not fresh:
+            return []
         now = self.clock()
         keys = {from_key(key) for it in fresh for key in (it.patient, *it.also_known_as)}
         adoptable = (alerts.c.ended == "retired") & (alerts.c.closed_at > now - _ADOPTION_SECONDS)
@@ -154,10 +164,8 @@ class Desk:
             alerts.c.ended.is_(None) | adoptable,
         ):
             standing[alert.patient, alert.service].append(alert)
-        goals = tables.plans.select().where(
-            among(connection, tables.plans.c.patient, keys), tables.plans.c.item == "goal"
-        )
-        quiet = {(r.patient, r.wound, k) for r in connection.execute(goals) for k in GOALS[r.value]}
+        quietable = any(f.kind in _QUIETABLE for it in fresh for f in it.findings)
+        quiet = _quieted(connection, keys) if quietable else set()
 
         changes: Changes = []
         for it in fresh:
@@ -175,7 +183,9 @@ class Desk:
         self, connection: sa.Connection, patients: Collection[str], causes: Causes
     ) -> None:
         """One row a patient, so that a burst of changes is written once."""
-        now, sources = self.clock(), () if self._care.silent else self._care.write_back
+        if self._care.silent or not (sources := self._care.write_back):
+            return
+        now = self.clock()
         cause_of = {patient: cause for (patient, _), cause in causes.items()}
         rows = [
             {
@@ -183,7 +193,7 @@ class Desk:
                 "team": WRITE_BACK,
                 "patient": patient,
                 "alert": None,
-                "urgency": 0,
+                "urgency": WRITE_BACK_LANE.urgency,
                 "digest": False,
                 "payload": patient.encode(),
                 "queued_at": now,
@@ -196,3 +206,12 @@ class Desk:
             if patient.partition("|")[0] in sources
         ]
         self.database.save(connection, tables.deliveries, rows)
+
+
+def _quieted(connection: sa.Connection, patients: Collection[str]) -> set[tuple[str, str, str]]:
+    """Each patient, wound and kind of finding that a goal of care quiets."""
+    plans = tables.plans
+    goals = plans.select().where(
+        among(connection, plans.c.patient, patients), plans.c.item == "goal"
+    )
+    return {(r.patient, r.wound, k) for r in connection.execute(goals) for k in GOALS[r.value]}

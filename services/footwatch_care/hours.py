@@ -1,6 +1,8 @@
 """Working hours, written as `Mon-Fri 08:00-17:00`."""
 
 import re
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from typing import Self
@@ -9,25 +11,26 @@ _DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _DAY = f"({'|'.join(_DAYS)})[a-z]*"
 _HOURS = re.compile(rf"(?:{_DAY}(?:\s*-\s*{_DAY})?\s*)?(?:(\d\d?):(\d\d)\s*-\s*(\d\d?):(\d\d))?")
 _MINUTES_A_DAY = 24 * 60
-WEEK = frozenset(range(7 * _MINUTES_A_DAY))
+WEEK = range(7 * _MINUTES_A_DAY)
 
 
 @dataclass(frozen=True)
 class Hours:
-    """The minutes of the week that they cover, counted from Monday at midnight."""
+    """The minutes of the week that they cover, in order and counted from Monday at midnight."""
 
-    minutes: frozenset[int] = WEEK
+    minutes: Sequence[int] = WEEK
 
     @classmethod
     def parse(cls, text: str) -> Self:
         """Spans are separated by commas. One that passes midnight runs into the next day."""
         spans = text.lower().replace("–", "-").split(",")
-        return cls(frozenset().union(*(_span(span.strip()) for span in spans)))
+        return cls(tuple(sorted(set().union(*(_span(span.strip()) for span in spans)))))
 
     def opening(self, moment: datetime) -> datetime:
         """The moment itself if it is within hours, or else when they next begin."""
         minute = moment.weekday() * _MINUTES_A_DAY + moment.hour * 60 + moment.minute
-        wait = next(n for n in range(len(WEEK)) if (minute + n) % len(WEEK) in self.minutes)
+        following = self.minutes[bisect_left(self.minutes, minute) % len(self.minutes)]
+        wait = (following - minute) % len(WEEK)
         return moment.replace(second=0, microsecond=0) + timedelta(minutes=wait) if wait else moment
 
 

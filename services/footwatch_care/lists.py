@@ -16,8 +16,8 @@ LISTS = {
     "never-examined": "Never examined",
     "everyone": "All patients",
 }
-# Two more that are not shown, which spare the clinic page from reading every assessment.
-WOUNDED, SCREENED = "wounded", "screened"
+# One more that is not shown, for the clinic page to count.
+SCREENED = "screened"
 LATELY = timedelta(days=90)
 _ALWAYS = "9999-12-31"
 
@@ -32,11 +32,10 @@ class Entry(NamedTuple):
 
 def memberships(held: Mapping[str, Assessment]) -> Iterator[Entry]:
     """`held` has a patient's assessments, by service."""
-    risk, stay = (at_risk := held.get("risk", Assessment())).risk, at_risk.stay
-    if wounds := held.get("healing", Assessment()).healing.wounds:
-        yield Entry(WOUNDED, 0, "")
     if not held or any(it.demographics.deceased for it in held.values()):
         return
+    risk, stay = (at_risk := held.get("risk", Assessment())).risk, at_risk.stay
+    wounds = held.get("healing", Assessment()).healing.wounds
     if risk.next_screening:
         yield Entry(SCREENED, 0, "", risk.next_screening)
     open_wounds = [wound for wound in wounds if wound.status == "open"]

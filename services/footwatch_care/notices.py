@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
-from typing import Any
 from zoneinfo import ZoneInfo
 
 import msgspec
 import sqlalchemy as sa
 
-from footwatch.assessing import to_key
 from footwatch.findings import URGENCIES
 from footwatch.report import Json, finding_report
 from footwatch_care.alerts import Alert, Event
@@ -27,12 +25,16 @@ def iso(seconds: float) -> str:
 
 def alert_report(alert: Alert) -> Json:
     """An alert as the API and the hospital's own webhooks give it."""
-    key = to_key(alert.patient)
+    source, _, reference = alert.patient.partition("|")
+    patient = {"patient": reference, "source": source}
+    return _without_patient(alert) | patient | finding_report(alert.finding)
+
+
+def _without_patient(alert: Alert) -> Json:
     return {
         "id": alert.id,
-        "patient": key.reference,
-        "source": key.source,
-        **finding_report(alert.finding),
+        "kind": alert.finding.kind,
+        "urgency": alert.finding.urgency,
         "state": alert.status,
         "raised": iso(alert.raised_at),
         "due": iso(alert.due_at),
@@ -43,13 +45,13 @@ class Notices:
     def __init__(self, care: CareSettings, zone: ZoneInfo, url: str) -> None:
         self._care, self._zone, self._url = care, zone, url
 
-    def queue(
+    def deliveries(
         self,
         connection: sa.Connection,
         changes: Iterable[tuple[Alert, Event | None]],
         now: float,
         causes: Causes,
-    ) -> None:
+    ) -> list[Json]:
         """Call it before the alerts are saved: it counts their notices and sets their clocks."""
         rows = []
         for alert, event in () if self._care.silent else changes:
@@ -67,8 +69,7 @@ class Notices:
                 # A notice that waits for its team's hours says nothing of Footwatch's speed.
                 at_once = {"cause": cause if recipient.at.timestamp() < now + 1 else None}
                 rows.append(self._delivery(alert, event, recipient, now) | at_once)
-        if rows:
-            connection.execute(deliveries.insert(), rows)
+        return rows
 
     def _webhooks_told(
         self, connection: sa.Connection, alert: Alert, now: float
@@ -82,10 +83,9 @@ class Notices:
             if team in self._care.teams and self._care.teams[team].webhook
         ]
 
-    def _delivery(self, alert: Alert, event: Event, to: Recipient, now: float) -> dict[str, Any]:
-        report = alert_report(alert)
-        if not self._care.teams[to.team].inside_hospital:
-            report = {k: report[k] for k in ("id", "kind", "urgency", "state", "raised", "due")}
+    def _delivery(self, alert: Alert, event: Event, to: Recipient, now: float) -> Json:
+        inside = self._care.teams[to.team].inside_hospital
+        report = alert_report(alert) if inside else _without_patient(alert)
         link = f"{self._url}/alerts/{alert.id}"
         payload = {"event": event, "sequence": alert.notices, **report, "link": link}
         return {

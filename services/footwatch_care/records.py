@@ -17,6 +17,7 @@ from footwatch_care.alerts import Alert
 
 ACTIVE_STATES = ("open", "acknowledged", "snoozed")
 _PLAIN = [field.name for field in fields(Alert) if field.name != "finding"]
+_BODIES = sa.select(*tables.assessments.c["patient", "service", "body"])
 
 # For each patient, the newest assessment from each service.
 Assessed = dict[str, dict[str, Assessment]]
@@ -27,7 +28,8 @@ def place(urgency: str, state: str) -> int:
 
 
 def alert_from(row: Row) -> Alert:
-    return Alert(finding=Finding.FromString(row.finding), **{n: getattr(row, n) for n in _PLAIN})
+    cells = row._mapping
+    return Alert(finding=Finding.FromString(cells["finding"]), **{n: cells[n] for n in _PLAIN})
 
 
 def load_alerts(connection: sa.Connection, *where: sa.ColumnElement[bool]) -> list[Alert]:
@@ -50,23 +52,10 @@ def save_alerts(database: Database, connection: sa.Connection, alerts: Iterable[
 
 def load_assessments(connection: sa.Connection, patients: Collection[str]) -> Assessed:
     found: Assessed = defaultdict(dict)
-    query = tables.assessments.select().where(
-        among(connection, tables.assessments.c.patient, patients)
-    )
-    for row in connection.execute(query):
-        found[row.patient][row.service] = Assessment.FromString(row.body)
+    query = _BODIES.where(among(connection, tables.assessments.c.patient, patients))
+    for patient, service, body in connection.execute(query).all():
+        found[patient][service] = Assessment.FromString(body)
     return found
-
-
-def lock_patients(database: Database, connection: sa.Connection, keys: Collection[str]) -> None:
-    """Until the transaction ends. A patient who is new gets an empty row to hold the lock."""
-    blank = {"name": "", "record_number": "", "search": "", "followed": False}
-    rows = [{"patient": key, "reference": key.partition("|")[2], **blank} for key in sorted(keys)]
-    insert = database.bulk_insert(tables.patients)
-    touch = {"reference": insert.excluded.reference}
-    database.send(
-        connection, insert.on_conflict_do_update(index_elements=["patient"], set_=touch), rows
-    )
 
 
 def find_patients(connection: sa.Connection, reference: str, source: str | None) -> list[str]:

@@ -8,6 +8,7 @@ import httpx
 from footwatch import events
 from footwatch.assessing import to_key
 from footwatch.bus import Message
+from footwatch.findings import URGENCIES
 from footwatch.runtime import metrics, tracing
 from footwatch.runtime.rpc import PeerUnavailable, Servicer
 from footwatch.runtime.service import Context, Service
@@ -19,10 +20,10 @@ from footwatch_care.alerts import Alert
 from footwatch_care.api import CareRpc, api_router
 from footwatch_care.cds_hooks import cds_router
 from footwatch_care.channels import TIMEOUT_SECONDS, open_channel
-from footwatch_care.delivery import Courier
+from footwatch_care.delivery import WRITE_BACK_LANE, Courier, Lane
 from footwatch_care.desk import Desk
 from footwatch_care.notices import Notices
-from footwatch_care.settings import WRITE_BACK, care_settings
+from footwatch_care.settings import care_settings
 from footwatch_care.tokens import Verifier
 from footwatch_care.web.app import web_router
 from footwatch_care.worklist import failed_deliveries
@@ -39,20 +40,24 @@ class Care(Service):
             self.desk.end_silence()
 
         client = context.enter_context(httpx.Client(timeout=TIMEOUT_SECONDS))
-        channels = {n: open_channel(n, team, settings, client) for n, team in care.teams.items()}
+        channels = {
+            Lane(urgency, name): open_channel(name, team, settings, client)
+            for name, team in care.teams.items()
+            for urgency in range(len(URGENCIES))
+        }
         if care.write_back:
-            channels[WRITE_BACK] = write_back_channel(self.desk, context, care)
-        # A thread for each, so that one dead receiver delays no other.
-        self._couriers = [
-            self.work(
-                f"deliver.{name}", Courier(self.database, name, send, settings.url, self._now).step
+            channels[WRITE_BACK_LANE] = write_back_channel(self.desk, context, care)
+        self._couriers = {
+            lane: self.work(
+                f"deliver.{lane.team}",
+                Courier(self.database, lane, send, settings.url, self._now).step,
             )
-            for name, send in channels.items()
-        ]
+            for lane, send in channels.items()
+        }
         # From zero, so that Prometheus counts the first alert too.
         for stage in ("raised", "delivered"):
             metrics.EVENT_TO_ALERT.labels(stage)
-        self.desk.on_change = self._wake_couriers
+        self.desk.on_queued = lambda lane: self._couriers[lane].wake()
         self.consume(events.ASSESSMENTS, self._receive)
         self.work("follow-up", self._follow_up)
 
@@ -70,10 +75,6 @@ class Care(Service):
 
     def _now(self) -> float:
         return self.desk.clock()
-
-    def _wake_couriers(self) -> None:
-        for courier in self._couriers:
-            courier.wake()
 
     def _receive(self, batch: Sequence[Message]) -> None:
         began, read = time.time_ns(), [(m, Assessment.FromString(m.value)) for m in batch]

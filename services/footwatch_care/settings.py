@@ -124,7 +124,7 @@ class CareSettings(Section):
             covered = set().union(*(r.hours.minutes for r in first if r.takes(kind, urgency)))
             if urgency != "routine" and not covered:
                 raise ValueError(f"no route takes {urgency} {kind} alerts")
-            if urgency == "emergency" and (gap := WEEK - covered):
+            if urgency == "emergency" and (gap := set(WEEK) - covered):
                 raise ValueError(f"no route takes emergencies on {describe_minute(min(gap))}")
         return self
 

@@ -17,7 +17,6 @@ patients = sa.Table(
     sa.Column("reference", sa.Text, nullable=False),
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("record_number", sa.Text, nullable=False),
-    sa.Column("search", sa.Text, nullable=False),
     sa.Column("followed", sa.Boolean, nullable=False),
     sa.Column("category", sa.Integer),
     sa.Index("patients_reference", "reference"),
@@ -31,6 +30,15 @@ aliases = sa.Table(
     sa.Column("alias", sa.Text, primary_key=True),
     sa.Column("reference", sa.Text, nullable=False),
     sa.Index("aliases_reference", "reference"),
+)
+# What a patient can be searched by. Words that begin alike must sort together, as in "C".
+words = sa.Table(
+    "words",
+    metadata,
+    sa.Column("patient", sa.Text, primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("word", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+    sa.Index("words_word", "word", "patient"),
 )
 assessments = sa.Table(
     "assessments",
@@ -66,8 +74,10 @@ alerts = sa.Table(
     sa.Index("alerts_patient", "patient"),
     sa.Index("alerts_worklist", "place", "due_at", "id"),
     sa.Index("alerts_check", "check_at"),
-    sa.Index("alerts_raised", "raised_at"),
+    sa.Index("alerts_kind", "kind", "place", "due_at", "id"),
+    sa.Index("alerts_raised", "kind", "raised_at", "state", "acknowledged_at"),
 )
+_WAITING = sa.text("attempt_at IS NOT NULL")
 deliveries = sa.Table(
     "deliveries",
     metadata,
@@ -84,7 +94,15 @@ deliveries = sa.Table(
     sa.Column("failures", sa.Integer, nullable=False),
     sa.Column("error", sa.Text, nullable=False),
     sa.Column("cause", sa.Text),
-    sa.Index("deliveries_waiting", "attempt_at"),
+    sa.Index(
+        "deliveries_waiting",
+        "team",
+        "urgency",
+        "attempt_at",
+        "queued_at",
+        sqlite_where=_WAITING,
+        postgresql_where=_WAITING,
+    ),
     sa.Index("deliveries_alert", "alert"),
 )
 # The ready lists. An entry is shown until `until`, a date at the site.
@@ -96,7 +114,17 @@ listed = sa.Table(
     sa.Column("place", sa.Double, nullable=False),
     sa.Column("note", sa.Text, nullable=False),
     sa.Column("until", sa.Text, nullable=False),
-    sa.Index("listed_order", "list", "place", "patient"),
+    sa.Index("listed_order", "list", "place", "patient", "until"),
+)
+# For each wound, the day on which it is 12 weeks old, and whether it has healed by then.
+outcomes = sa.Table(
+    "outcomes",
+    metadata,
+    sa.Column("patient", sa.Text, primary_key=True),
+    sa.Column("wound", sa.Text, primary_key=True),
+    sa.Column("day", sa.Text, nullable=False),
+    sa.Column("healed", sa.Boolean, nullable=False),
+    sa.Index("outcomes_day", "day", "healed"),
 )
 # A wound's checklist items, and its goal.
 plans = sa.Table(
@@ -121,6 +149,7 @@ audit = sa.Table(
     sa.Column("patient", sa.Text),
     sa.Column("detail", sa.Text, nullable=False),
     sa.Index("audit_patient", "patient", "id"),
+    sa.Index("audit_user", "user", "id"),
 )
 # Links with which a patient sends photos from home. Only a hash of each is kept.
 home_links = sa.Table(

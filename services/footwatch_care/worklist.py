@@ -7,45 +7,49 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from footwatch.findings import KINDS
+from footwatch.findings import KINDS, URGENCIES
 from footwatch.runtime.outbox import Row
-from footwatch.v1.assessment_pb2 import Assessment
-from footwatch_care import records, tables
+from footwatch_care import records
 from footwatch_care.delivery import undelivered
-from footwatch_care.directory import searchable
-from footwatch_care.lists import SCREENED, WOUNDED
-from footwatch_care.tables import alerts, deliveries, listed, patients, plans
+from footwatch_care.lists import SCREENED
+from footwatch_care.search import matching
+from footwatch_care.tables import alerts, deliveries, listed, outcomes, patients, plans
 
 # Counting stops here, so that a page costs the same however many patients there are.
 MOST_COUNTED = 200
 CLINIC_DAYS = 90
-_TWELVE_WEEKS = timedelta(weeks=12)
+WRONG = "Wrong alert"
 _PERSON = (patients.c.name, patients.c.record_number, patients.c.category)
 
 Query = sa.Select[*tuple[Any, ...]]
 
 
-def active_alerts(search: str = "", urgency: str = "", kind: str = "", state: str = "") -> Query:
+def active_alerts(urgency: str = "", kind: str = "", state: str = "") -> Query:
     """Emergencies first; within an urgency, what nobody has taken, by deadline."""
-    query = sa.select(alerts, *_PERSON).join(patients, patients.c.patient == alerts.c.patient)
-    query = query.where(alerts.c.place >= 0, *_matching(search))
-    if urgency:
-        places = [records.place(urgency, each) for each in records.ACTIVE_STATES]
-        query = query.where(alerts.c.place.between(min(places), max(places)))
-    if kind:
-        query = query.where(alerts.c.kind == kind)
-    if state:
-        query = query.where(alerts.c.state == state)
+    places = [
+        records.place(each, standing)
+        for each in URGENCIES
+        for standing in records.ACTIVE_STATES
+        if urgency in ("", each) and state in ("", standing)
+    ]
+    query = alerts.select().where(alerts.c.place.in_(places))
+    query = query.where(alerts.c.kind == kind) if kind else query
     return query.order_by(alerts.c.place, alerts.c.due_at, alerts.c.id)
 
 
-def ready_list(name: str, today: date, search: str = "") -> Query:
-    query = sa.select(listed, *_PERSON).join(patients, patients.c.patient == listed.c.patient)
-    query = query.where(listed.c.list == name, listed.c.until >= str(today), *_matching(search))
+def ready_list(name: str, today: date) -> Query:
+    query = listed.select().where(listed.c.list == name, listed.c.until >= str(today))
     if name == "no-follow-up":
         booked = (plans.c.item == "appointment") & (plans.c.date >= str(today))
         query = query.where(~sa.exists().where(plans.c.patient == listed.c.patient, booked))
     return query.order_by(listed.c.place, listed.c.patient)
+
+
+def with_people(connection: sa.Connection, query: Query, search: str) -> Query:
+    """The query's rows for the patients who match, each with who they are."""
+    patient = query.selected_columns.patient
+    query = query.add_columns(*_PERSON).join(patients, patients.c.patient == patient)
+    return query.where(matching(connection, patient, search))
 
 
 def count_some(connection: sa.Connection, query: Query) -> int:
@@ -60,17 +64,12 @@ def failed_deliveries(connection: sa.Connection, now: float) -> list[Row]:
     return list(connection.execute(query.group_by(deliveries.c.team)))
 
 
-def _matching(search: str) -> list[sa.ColumnElement[bool]]:
-    words = searchable(search).replace(",", " ").split()[:6]
-    return [patients.c.search.contains(word, autoescape=True) for word in words]
-
-
 @dataclass(frozen=True)
 class KindFigures:
     title: str
     raised: int
     acknowledged: int
-    median_minutes: float | None
+    median_seconds: float | None
     dismissed_as_wrong: int
 
 
@@ -83,33 +82,32 @@ class ClinicFigures:
     healed: int
 
 
-WRONG = "Wrong alert"
-
-
 def clinic_figures(connection: sa.Connection, now: float, today: date) -> ClinicFigures:
-    shown = (alerts.c[n] for n in ("kind", "state", "note", "raised_at", "acknowledged_at"))
-    recent = sa.select(*shown).where(alerts.c.raised_at > now - CLINIC_DAYS * 86_400)
-    rows = connection.execute(recent).all()
-    kinds = []
-    for name, kind in KINDS.items():
-        if raised := [row for row in rows if row.kind == name]:
-            waits = [(r.acknowledged_at - r.raised_at) / 60 for r in raised if r.acknowledged_at]
-            wrong = sum(r.state == "dismissed" and r.note.startswith(WRONG) for r in raised)
-            median = statistics.median(waits) if waits else None
-            kinds.append(KindFigures(kind.title, len(raised), len(waits), median, wrong))
+    def count(*where: sa.ColumnElement[bool]) -> int:
+        return connection.scalar(sa.select(sa.func.count()).where(*where)) or 0
 
-    living, screened = (
-        connection.scalar(sa.select(sa.func.count()).where(listed.c.list == name, *current)) or 0
-        for name, current in (("everyone", []), (SCREENED, [listed.c.until >= str(today)]))
+    recent = alerts.c.kind.in_(KINDS) & (alerts.c.raised_at > now - CLINIC_DAYS * 86_400)
+    wrong = (alerts.c.state == "dismissed") & alerts.c.note.startswith(WRONG)
+    totals = (
+        sa.func.count(),
+        sa.func.count(alerts.c.acknowledged_at),
+        sa.func.count().filter(wrong),
     )
-    wounds = healed = 0
-    stored = tables.assessments
-    query = sa.select(stored.c.body).join(listed, listed.c.patient == stored.c.patient)
-    query = query.where(listed.c.list == WOUNDED, stored.c.service == "healing")
-    for it in map(Assessment.FromString, connection.scalars(query)):
-        for wound in it.healing.wounds:
-            deadline = date.fromisoformat(wound.began or "1900-01-01") + _TWELVE_WEEKS
-            if today - timedelta(days=365) < deadline <= today:
-                wounds += 1
-                healed += wound.status == "healed" and wound.ended <= str(deadline)
-    return ClinicFigures(kinds, living, screened, wounds, healed)
+    by_kind = sa.select(alerts.c.kind, *totals).where(recent).group_by(alerts.c.kind)
+    counted = {name: counts for name, *counts in connection.execute(by_kind)}
+    wait = alerts.c.acknowledged_at - alerts.c.raised_at
+    kinds = []
+    for name in filter(counted.__contains__, KINDS):
+        raised, taken, dismissed = counted[name]
+        waits = sa.select(wait).where(recent, alerts.c.kind == name, wait.is_not(None))
+        median = statistics.median(connection.scalars(waits).all()) if taken else None
+        kinds.append(KindFigures(KINDS[name].title, raised, taken, median, dismissed))
+
+    this_year = outcomes.c.day.between(str(today - timedelta(days=364)), str(today))
+    return ClinicFigures(
+        kinds,
+        patients=count(listed.c.list == "everyone"),
+        screened=count(listed.c.list == SCREENED, listed.c.until >= str(today)),
+        wounds=count(this_year),
+        healed=count(this_year, outcomes.c.healed),
+    )

@@ -15,3 +15,10 @@ def care(tmp_path, receiver):
     with bench(tmp_path, webhook_url=receiver.url) as running:
         running.told = lambda: [notice["event"] for notice in receiver.notices()]
         yield running
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
+def database(request):
+    """The settings for each of the two databases."""
+    in_postgres = request.param == "postgres"
+    return {"database_url": request.getfixturevalue("postgres")} if in_postgres else {}

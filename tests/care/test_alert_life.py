@@ -131,3 +131,13 @@ def test_a_palliative_goal_quiets_healing_alerts_for_that_wound_only(care):
     care.care.desk.plan("ehr|Patient/p1", "nurse", "a", goal)
     standing = {(a.finding.kind, a.finding.wound) for a in care.alerts() if a.active}
     assert standing == {("not_healing", "b"), ("limb_threat", "a")}
+
+
+def test_a_snoozed_alert_that_a_merge_carries_over_still_wakes(care):
+    care.finds(ULCER, patient="old")
+    care.act("record_action", "nurse", "Referred")
+    care.act("snooze", "nurse", timedelta(3))
+    care.finds(patient="old", retired=True)
+    care.finds(ULCER, patient="new", also_known_as=[key("old")])
+    care.wait(3 * DAY)
+    assert (care.statuses(), care.told()) == (["open"], ["raised", "woken"])

@@ -10,13 +10,13 @@ from aiosmtpd.controller import Controller
 
 from footwatch.runtime.settings import Settings
 from footwatch.site import ConfigurationError, Site
-from footwatch.v1.assessment_pb2 import Demographics
+from footwatch.v1.assessment_pb2 import Assessment, Demographics
 from footwatch_care.settings import care_settings
 from footwatch_care.worklist import failed_deliveries
-from tests.care.desk import DAY, HOUR, MINUTE, MONDAY_NOON, bench, found
+from tests.care.desk import DAY, HOUR, MINUTE, MONDAY_NOON, bench, found, key
 from tests.fhir import diabetic, ulcer
 from tests.parts.servers import eventually, free_port
-from tests.stack import SECRETS, Processes
+from tests.stack import SECRETS, Processes, live
 
 ULCER, THREAT = found("new_ulcer"), found("limb_threat")
 NAMED = Demographics(name="<b>=1+1 Marked</b>", record_number="MRN-4711")
@@ -185,3 +185,48 @@ TEAM = {"teams": {"day": {"webhook": "http://127.0.0.1/"}}}
 def test_a_site_file_that_could_lose_an_alert_is_refused_at_start(section, message):
     with pytest.raises(ConfigurationError, match=message):
         care_settings(Site(care=section), Settings())
+
+
+def test_an_emergency_does_not_wait_for_a_routine_notice_that_is_slow_to_be_taken(
+    tmp_path, receiver
+):
+    in_delivery, done = threading.Event(), threading.Event()
+
+    def hang():
+        receiver.answer = lambda: 200
+        in_delivery.set()
+        done.wait(60)
+        return 200
+
+    receiver.answer = hang
+    with live(tmp_path, services=["care"], webhook_url=receiver.url) as client:
+        desk = client.services["care"].desk
+        about = {"patient": key("p1"), "revision": 1}
+        desk.receive([Assessment(service="healing", findings=[found("not_healing")], **about)])
+        assert in_delivery.wait(60)
+        desk.receive([Assessment(service="survival", findings=[THREAT], **about)])
+        (first,) = eventually(receiver.notices)
+        with desk.database.read() as connection:
+            assert failed_deliveries(connection, desk.clock()) == []  # Nothing had to time out.
+        done.set()
+    assert first["kind"] == "limb_threat"
+
+
+def test_an_escalation_does_not_wait_behind_endings(care, receiver):
+    care.finds(THREAT, patient="ill")
+    care.deliver(*(care.assessment(ULCER, patient=n) for n in range(50)))
+    care.deliver(*(care.assessment(patient=n) for n in range(50)))
+    care.now += HOUR
+    care.care.desk.follow_up(lambda alert: False)
+    assert [alert.notices for alert in care.alerts() if alert.emergency] == [2]
+
+
+def test_a_digest_holds_every_routine_alert_once(tmp_path, receiver, database):
+    teams = {"teams": {"clinic": {"webhook": receiver.url, "digest": True}}}
+    with bench(tmp_path, teams, **database) as care:
+        care.deliver(*(care.assessment(ULCER, found("not_healing"), patient=n) for n in range(3)))
+        care.wait(DAY)
+        care.wait(HOUR)
+    (digest,) = receiver.notices("digest")
+    assert [it["kind"] for it in digest["alerts"]] == ["not_healing"] * 3
+    assert [it["kind"] for it in receiver.notices("raised")] == ["new_ulcer"] * 3

@@ -109,7 +109,8 @@ def sweep(stores: Stores, patients: Collection[str], held: Holdings) -> Counter[
         if service == "care":
             # That somebody looked at a record stays on the trail. Whose it was does not.
             _change(database, audit.update().values(patient=None, detail=""), audit.c.patient, gone)
-        for table in stores.tables(service).values():
+        # Assessments go last: without them, care writes a returning patient's other rows anew.
+        for table in sorted(stores.tables(service).values(), key=lambda t: t.name == "assessments"):
             for column in (table.c[name] for name in _KEY_COLUMNS if name in table.c):
                 removed["rows"] += _change(database, table.delete(), column, gone)
     gateway = stores.databases["gateway"]

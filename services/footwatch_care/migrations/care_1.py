@@ -16,7 +16,6 @@ def upgrade() -> None:
         sa.Column("reference", sa.Text, nullable=False),
         sa.Column("name", sa.Text, nullable=False),
         sa.Column("record_number", sa.Text, nullable=False),
-        sa.Column("search", sa.Text, nullable=False),
         sa.Column("followed", sa.Boolean, nullable=False),
         sa.Column("category", sa.Integer),
     )
@@ -29,6 +28,15 @@ def upgrade() -> None:
         sa.Column("reference", sa.Text, nullable=False),
     )
     op.create_index("aliases_reference", "aliases", ["reference"])
+    op.create_table(
+        "words",
+        sa.Column("patient", sa.Text, primary_key=True),
+        sa.Column("number", sa.Integer, primary_key=True),
+        sa.Column(
+            "word", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False
+        ),
+    )
+    op.create_index("words_word", "words", ["word", "patient"])
     op.create_table(
         "assessments",
         sa.Column("patient", sa.Text, primary_key=True),
@@ -61,7 +69,8 @@ def upgrade() -> None:
     op.create_index("alerts_patient", "alerts", ["patient"])
     op.create_index("alerts_worklist", "alerts", ["place", "due_at", "id"])
     op.create_index("alerts_check", "alerts", ["check_at"])
-    op.create_index("alerts_raised", "alerts", ["raised_at"])
+    op.create_index("alerts_kind", "alerts", ["kind", "place", "due_at", "id"])
+    op.create_index("alerts_raised", "alerts", ["kind", "raised_at", "state", "acknowledged_at"])
     op.create_table(
         "deliveries",
         sa.Column("id", sa.Text, primary_key=True),
@@ -77,7 +86,14 @@ def upgrade() -> None:
         sa.Column("error", sa.Text, nullable=False),
         sa.Column("cause", sa.Text),
     )
-    op.create_index("deliveries_waiting", "deliveries", ["attempt_at"])
+    waiting = sa.text("attempt_at IS NOT NULL")
+    op.create_index(
+        "deliveries_waiting",
+        "deliveries",
+        ["team", "urgency", "attempt_at", "queued_at"],
+        sqlite_where=waiting,
+        postgresql_where=waiting,
+    )
     op.create_index("deliveries_alert", "deliveries", ["alert"])
     op.create_table(
         "listed",
@@ -87,7 +103,15 @@ def upgrade() -> None:
         sa.Column("note", sa.Text, nullable=False),
         sa.Column("until", sa.Text, nullable=False),
     )
-    op.create_index("listed_order", "listed", ["list", "place", "patient"])
+    op.create_index("listed_order", "listed", ["list", "place", "patient", "until"])
+    op.create_table(
+        "outcomes",
+        sa.Column("patient", sa.Text, primary_key=True),
+        sa.Column("wound", sa.Text, primary_key=True),
+        sa.Column("day", sa.Text, nullable=False),
+        sa.Column("healed", sa.Boolean, nullable=False),
+    )
+    op.create_index("outcomes_day", "outcomes", ["day", "healed"])
     op.create_table(
         "plans",
         sa.Column("source", sa.Text, primary_key=True),
@@ -109,6 +133,7 @@ def upgrade() -> None:
         sa.Column("detail", sa.Text, nullable=False),
     )
     op.create_index("audit_patient", "audit", ["patient", "id"])
+    op.create_index("audit_user", "audit", ["user", "id"])
     op.create_table(
         "home_links",
         sa.Column("digest", sa.Text, primary_key=True),

@@ -12,6 +12,7 @@ from fastapi import Response
 
 from footwatch.findings import KINDS, URGENCIES
 from footwatch.runtime.rpc import PeerUnavailable
+from footwatch.v1.common_pb2 import Finding
 from footwatch.v1.gateway_pb2 import ListSourcesRequest
 from footwatch.v1.gateway_pb2_grpc import GatewayServiceStub
 from footwatch_care import records, worklist
@@ -28,16 +29,19 @@ _FEEDS_SECONDS = 5
 def add_lists(pages: Pages) -> None:
     feeds = _Feeds(pages)
 
+    def searched(visit: Visit, query: worklist.Query) -> worklist.Query:
+        with pages.database.read() as connection:
+            return worklist.with_people(connection, query, visit.query("q"))
+
     def alerts_asked_for(visit: Visit) -> worklist.Query:
         urgency = visit.query("urgency") if visit.query("urgency") in URGENCIES else ""
-        return worklist.active_alerts(
-            visit.query("q"), urgency, visit.query("kind"), visit.query("state")
-        )
+        query = worklist.active_alerts(urgency, visit.query("kind"), visit.query("state"))
+        return searched(visit, query)
 
     def list_asked_for(visit: Visit) -> tuple[str, worklist.Query]:
         if (name := visit.request.path_params["name"]) not in LISTS:
             raise Problem(404, "There is no such list.")
-        return name, worklist.ready_list(name, pages.today, visit.query("q"))
+        return name, searched(visit, worklist.ready_list(name, pages.today))
 
     def paged(visit: Visit, query: worklist.Query) -> dict[str, Any]:
         asked = visit.query("page")[:7]
@@ -62,7 +66,7 @@ def add_lists(pages: Pages) -> None:
         with pages.database.read() as connection:
             failing = worklist.failed_deliveries(connection, pages.desk.clock())
             counts = {
-                urgency: worklist.count_some(connection, worklist.active_alerts(urgency=urgency))
+                urgency: worklist.count_some(connection, worklist.active_alerts(urgency))
                 for urgency in URGENCIES
             }
         page["rows"] = [(records.alert_from(row), row) for row in page["rows"]]
@@ -74,7 +78,7 @@ def add_lists(pages: Pages) -> None:
         header = ["urgency", "alert", "summary", "foot", "next_step", "state", "raised", "due"]
 
         def cells(row: Any) -> list[object]:
-            finding, kind = records.alert_from(row).finding, KINDS[row.kind]
+            finding, kind = Finding.FromString(row.finding), KINDS[row.kind]
             said = [finding.urgency, kind.title, finding.summary, finding.foot, kind.next_step]
             return [*said, row.state, iso(row.raised_at), iso(row.due_at)]
 

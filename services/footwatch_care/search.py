@@ -1,0 +1,54 @@
+"""Finding patients by how the words of their name, record number or id begin."""
+
+import re
+import sys
+import unicodedata
+from functools import lru_cache
+
+import sqlalchemy as sa
+
+from footwatch_care.tables import words
+
+# Chinese and Japanese put no space in a name, so each of their characters is a word.
+_WORD = re.compile(r"[\u2e80-\U0010ffff]|[^\W_\u2e80-\U0010ffff]+")
+_NUMBER = re.compile(r"[0-9]+")
+_MOST_TYPED, _LONGEST_WORD = 8, 100
+# A word that more patients have fills a page sooner from the list's own order.
+_COMMON = 2_000
+
+
+# An assessment is indexed beside the one before it, which nearly always has the same words.
+@lru_cache(maxsize=1)
+def words_for(name: str, record_number: str, reference: str) -> list[str]:
+    """So that 4711 finds MRN004711, a number is also kept without its letters and zeros."""
+    patient_id = reference.rpartition("|")[2].removeprefix("Patient/")
+    numbers = _NUMBER.findall(record_number)
+    found = _split(f"{name} {record_number} {patient_id}") + numbers
+    return sorted({*found, *(number.lstrip("0") or "0" for number in numbers)})
+
+
+def matching(
+    connection: sa.Connection, patient: sa.ColumnElement[str], text: str
+) -> sa.ColumnElement[bool]:
+    """Whether each word of the text begins one of the patient's."""
+    if not (typed := _split(text)[:_MOST_TYPED]):
+        return sa.false() if text else sa.true()
+    begun = ((words.c.word >= word, words.c.word < word + chr(sys.maxunicode)) for word in typed)
+    holders = [sa.select(words.c.patient).where(*it) for it in begun]
+    counts = (sa.select(sa.func.count()).select_from(q.limit(_COMMON).subquery()) for q in holders)
+    sizes = list(connection.execute(sa.select(*(it.scalar_subquery() for it in counts))).one())
+    tests: list[sa.ColumnElement[bool]] = [
+        query.where(words.c.patient == patient).exists() for query in holders
+    ]
+    if min(sizes) < _COMMON:
+        rarest = sizes.index(min(sizes))
+        tests[rarest] = patient.in_(holders[rarest])
+    return sa.and_(*tests)
+
+
+def _split(text: str) -> list[str]:
+    """Without case or accents, so that "muller" finds Müller."""
+    text = unicodedata.normalize("NFKD", text.casefold())
+    if not text.isascii():
+        text = "".join(c for c in text if not unicodedata.combining(c))
+    return [word[:_LONGEST_WORD] for word in _WORD.findall(text)]

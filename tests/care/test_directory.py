@@ -1,0 +1,87 @@
+"""The rows that are derived from assessments, and the searches and counts that read them."""
+
+import random
+from datetime import date
+
+import pytest
+
+from footwatch.v1.assessment_pb2 import Demographics
+from footwatch_care import search, tables, worklist
+from tests.care.desk import bench, found, key
+
+TODAY = date(2027, 1, 4)
+PEOPLE = {
+    "a": ("Anna Müller-O'Neil", "MRN004711"),
+    "b": ("Ann Zed", "12-345"),
+    "c": ("山田太郎", ""),
+}
+SEARCHES = {
+    "": "abc",
+    "ANN": "ab",
+    "muller, ann": "a",
+    "o'neil": "a",
+    "ann z": "b",
+    "4711": "a",
+    "004711": "a",
+    "mrn004": "a",
+    "12-345": "b",
+    "太郎": "c",
+    "c": "c",
+    "ann 太郎": "",
+    "%": "",
+}
+
+
+@pytest.mark.parametrize("common", [1, 2_000])
+def test_a_search_takes_the_starts_of_words_in_any_order(tmp_path, database, monkeypatch, common):
+    monkeypatch.setattr(search, "_COMMON", common)
+
+    def finds(text):
+        with care.care.database.read() as connection:
+            query = worklist.with_people(connection, worklist.ready_list("everyone", TODAY), text)
+            return "".join(row.patient[-1] for row in connection.execute(query))
+
+    with bench(tmp_path, **database) as care:
+        care.finds(patient="b", demographics=Demographics(name="Anna B C D Muller"))
+        for id, (name, number) in PEOPLE.items():
+            care.finds(patient=id, demographics=Demographics(name=name, record_number=number))
+        assert {text: finds(text) for text in SEARCHES} == SEARCHES
+
+
+def test_the_rows_are_the_same_whatever_assessments_came_before(tmp_path, database):
+    rng = random.Random(1)
+
+    def assessment(patient, service):
+        wounds = [
+            {"id": id, "began": "2026-09-01", "ended": "2026-10-01", "status": status}
+            for id in rng.sample("xyz", rng.randrange(3))
+            for status in [rng.choice(["open", "healed"])]
+        ]
+        risk = {"care_category": rng.randrange(2), "next_screening": rng.choice(["", "2027-06-01"])}
+        return care.assessment(
+            *[found("new_ulcer")] * rng.randrange(2),
+            patient=patient,
+            service=service,
+            retired=rng.random() < 0.2,
+            demographics={"name": rng.choice(["A", "A B"]), "deceased": rng.random() < 0.1},
+            also_known_as=[key(f"old-{patient}")] * rng.randrange(2),
+            **({"risk": risk} if service == "risk" else {"healing": {"wounds": wounds}}),
+        )
+
+    def rows():
+        derived = (tables.patients, tables.aliases, tables.words, tables.listed, tables.outcomes)
+        with care.care.database.read() as connection:
+            found = [set(connection.execute(table.select())) for table in derived]
+            figures = worklist.clinic_figures(connection, care.now, TODAY)
+        # The record that was merged away has a row too, which only holds its lock.
+        return [{r for r in it if "old" not in r.patient} for it in found], figures.healed
+
+    with bench(tmp_path / "stepwise", **database) as care:
+        for _ in range(8):
+            last = [assessment(n, service) for n in range(20) for service in ("risk", "healing")]
+            care.deliver(*last[::2])
+            care.deliver(*last[1::2])
+        stepwise = rows()
+    with bench(tmp_path / "at-once") as care:
+        care.deliver(*last)
+        assert rows() == stepwise and all(stepwise[0]) and stepwise[1]
