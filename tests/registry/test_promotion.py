@@ -6,11 +6,20 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from footwatch.learning.scoring import mean
 from footwatch.registry import report, workflow
-from footwatch.registry.scores import Scorer
+from footwatch.registry.comparison import Comparison
 from footwatch.registry.serving import CurrentModel
 from footwatch.registry.store import Registry
-from footwatch.registry.study import Example, Outcome, Refusal, cutoff, for_testing, for_training
+from footwatch.registry.study import (
+    Example,
+    Outcome,
+    Refusal,
+    cutoff,
+    for_testing,
+    for_training,
+    labels,
+)
 from footwatch.site import Site
 from footwatch.store.blobs import BlobStore
 from footwatch_healing.model import HealingModel
@@ -112,12 +121,17 @@ def test_the_report_has_each_part_and_no_patient(registry):
 
 
 def test_scores_agree_with_their_definitions():
-    rng = np.random.default_rng(1)
-    chances, happened = rng.random(300).round(1), rng.integers(2, size=300).astype(float)
-    scorer = Scorer([str(number // 3) for number in range(300)], happened)
-    assert scorer.auc(chances).value == pytest.approx(roc_auc_score(happened, chances))
-    true, false = ((chances[happened == side] >= 0.2).sum() for side in (1, 0))
-    assert scorer.net_benefit(chances, 0.2).value == pytest.approx((true - false / 4) / 300)
+    chances, happened = np.random.default_rng(1).random(1000).round(1), labels(EXAMPLES, "ulcer")
+    new = Comparison(NoisyStudy.outcomes[0], EXAMPLES, chances, chances).new
+    assert new.auc.value == pytest.approx(roc_auc_score(happened, chances))
+    true, false = ((chances[happened == side] >= 0.3).sum() for side in (1, 0))
+    assert new.net_benefit.value == pytest.approx((true - false * 3 / 7) / 1000)
+    assert new.alerts_per_100_patient_weeks.value == pytest.approx((true + false) / 10)
+
+
+def test_a_patients_repeated_rows_do_not_narrow_an_interval():
+    values = np.random.default_rng(1).random(50)
+    assert f"{mean(values.repeat(9), np.arange(50).repeat(9)):.3f}" == f"{mean(values):.3f}"
 
 
 class Broken(HealingModel):

@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from footwatch.learning.cards import write_card
+from footwatch.learning.scoring import tally
 from footwatch_wound.analysis import Analyzer
 from footwatch_wound.network import Network
 from footwatch_wound.tissue import CLASSES, tissue_shares
-from footwatch_wound.training import cli, photo_sets, scoring, tissue_sets
+from footwatch_wound.training import cli, dice, photo_sets, tissue_sets
 from tests.wound.files import saved
 
 RED, YELLOW = (170, 40, 40), (210, 190, 90)
@@ -18,18 +20,19 @@ def speckled(colour, seed):
 
 def test_dice_pools_pixels_or_averages_photos():
     overlaps = np.array([(180, 200), (0, 20), (0, 0)])
-    assert scoring.pooled_dice(overlaps) == pytest.approx(100 * 180 / 220)
-    assert scoring.mean_dice(overlaps) == pytest.approx((90 + 0 + 100) / 3)
-    assert scoring.share([False] * 25) == "0 of 25, 0.0% (0.0 to 13.3)"
+    assert dice.pooled_dice(overlaps).value == pytest.approx(100 * 180 / 220)
+    assert dice.mean_dice(overlaps).value == pytest.approx((90 + 0 + 100) / 3)
+    assert tally([False] * 25) == "0 of 25, 0.0% (0.0 to 13.3)"
 
 
 def test_new_results_replace_the_old_and_keep_the_prose(tmp_path):
     card = tmp_path / "card.md"
     card.write_text("# Card\n\nLimits.\n")
-    scoring.write_results(card, "Dice 1")
-    scoring.write_results(card, "Dice 2")
-    text = card.read_text()
-    assert "Limits." in text and "Dice 2" in text and "Dice 1" not in text
+    write_card(card, ["Dice 1"])
+    card.write_text(card.read_text() + "\nNotes.\n")
+    write_card(card, ["Dice 2"])
+    prose = [line for line in card.read_text().splitlines() if line and "<!--" not in line]
+    assert prose == ["# Card", "Limits.", "Dice 2", "Notes."]
 
 
 def test_shares_that_do_not_add_up_name_their_line(tmp_path):

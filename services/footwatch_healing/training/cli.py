@@ -2,22 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
 import typer
 
-from footwatch.learning.options import CARDS, CardFolder, Cohorts, Weights
+from footwatch.learning.options import CARDS, CardFolder, Datasets, Weights, explained
 
 _say = partial(typer.echo, err=True)
 
 
-def _need_torch() -> None:
-    if not find_spec("torch"):
-        raise typer.BadParameter("torch is missing: install footwatch[torch]")
-
-
-def train_one_year(datasets: Cohorts, out: Weights = Path("healing-1y.json")) -> None:
+@explained()
+def train_one_year(datasets: Datasets, out: Weights = Path("healing-1y.json")) -> None:
     """Fit the chance of healing within a year, on the Morbach cohort."""
     from footwatch.learning import stored
     from footwatch_healing.training import morbach
@@ -26,42 +21,41 @@ def train_one_year(datasets: Cohorts, out: Weights = Path("healing-1y.json")) ->
     typer.echo(f"Wrote {out}")
 
 
+@explained()
 def train_sequence(out: Weights = Path("healing-sequence.onnx")) -> None:
     """Train the sequence model on a simulated hospital."""
-    _need_torch()
     from footwatch.registry.workflow import cohort
     from footwatch.site import Site
+    from footwatch_healing.training.fitting import fit_sequence
     from footwatch_healing.training.hospitals import for_training
     from footwatch_healing.training.study import HealingStudy
 
     _say("Simulating the hospital")
-    study = HealingStudy(Site())
-    out.write_bytes(study.fit(cohort(study, for_training()), "simulated", _say))
+    out.write_bytes(fit_sequence(cohort(HealingStudy(Site()), for_training()), "simulated", _say))
     typer.echo(f"Wrote {out}")
 
 
-def evaluate_one_year(datasets: Cohorts, cards: CardFolder = CARDS) -> None:
+@explained()
+def evaluate_one_year(datasets: Datasets, cards: CardFolder = CARDS) -> None:
     """Cross-validate the one-year model, and write its card."""
     from footwatch_healing.training import morbach
 
-    cards.mkdir(parents=True, exist_ok=True)
     typer.echo(morbach.evaluate(morbach.read_cohort(datasets), cards))
 
 
+@explained()
 def evaluate_path(cards: CardFolder = CARDS) -> None:
     """Score the area's path and the worsening rule on simulated wounds, and write their card."""
     from footwatch_healing.training import evaluate_path
 
-    cards.mkdir(parents=True, exist_ok=True)
     typer.echo(evaluate_path.evaluate_path(cards))
 
 
+@explained()
 def evaluate_sequence(cards: CardFolder = CARDS) -> None:
     """Compare the sequence model with its baselines on simulated hospitals, and write its card."""
-    _need_torch()
     from footwatch_healing.training import evaluate_sequence
 
-    cards.mkdir(parents=True, exist_ok=True)
     typer.echo(evaluate_sequence.evaluate_sequence(cards, _say))
 
 

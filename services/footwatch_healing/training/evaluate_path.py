@@ -6,11 +6,10 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import binomtest
 
 from footwatch.learning.cards import table, write_card
+from footwatch.learning.scoring import auc, mean, share
 from footwatch.registry.history import Timeline
-from footwatch.registry.scores import Scorer
 from footwatch.site import Site
 from footwatch_healing.model import HealingModel
 from footwatch_healing.training import hospitals
@@ -27,7 +26,6 @@ def evaluate_path(cards: Path) -> str:
     steady = [trial.steady(_WOUNDS, 0.1, by) for by in (trial.HEALING, (0.05, 0.05), (0, 0))]
     turning = trial.turning(_WOUNDS, 0.1)
     blocks = [
-        "# The area's path, and worsening",
         "**Every figure here is from simulated wounds.** The path's priors are published rates,"
         " and nothing in it is fitted. The worsening threshold was chosen on wounds like these."
         " Brackets hold 95% intervals. `footwatch evaluate healing-path` writes this card.",
@@ -62,8 +60,8 @@ def evaluate_path(cards: Path) -> str:
             (
                 [
                     f"{threshold:g}",
-                    *(_share(trial.ever_flagged(paths, threshold)) for paths in steady),
-                    _share(trial.caught(turning, threshold)),
+                    *(share(trial.ever_flagged(paths, threshold)) for paths in steady),
+                    share(trial.caught(turning, threshold)),
                 ]
                 for threshold in _THRESHOLDS
             ),
@@ -74,8 +72,8 @@ def evaluate_path(cards: Path) -> str:
             (
                 [
                     f"{noise:.0%}",
-                    _share(trial.ever_flagged(trial.steady(_WOUNDS, noise), default)),
-                    _share(trial.caught(trial.turning(_WOUNDS, noise), default)),
+                    share(trial.ever_flagged(trial.steady(_WOUNDS, noise), default)),
+                    share(trial.caught(trial.turning(_WOUNDS, noise), default)),
                 ]
                 for noise in (0.05, 0.15, 0.2)
             ),
@@ -84,10 +82,7 @@ def evaluate_path(cards: Path) -> str:
         f"{_CASES:,} patients. It was tuned to these rates, so agreement is no validation.",
         table(
             ["Outcome", "Published", "Source", "Simulated"],
-            (
-                [r.outcome, f"{r.published:.1%}", r.source, _share(r.happened)]
-                for r in rates(_CASES)
-            ),
+            ([r.outcome, f"{r.published:.1%}", r.source, share(r.happened)] for r in rates(_CASES)),
         ),
     ]
     return write_card(cards / "healing-path.md", blocks)
@@ -109,14 +104,7 @@ def _scores(model: HealingModel, timelines: list[Timeline]) -> Iterator[str]:
             closers.append(timeline.patient)
             closures.append([closed, path[2].closure(12), -path[2].area.cm2 / path[0].area.cm2])
     covered, *errors = np.array(steps).T
-    scorer = Scorer(owners, covered)
-    yield f"{scorer.mean(covered):.1%}"
-    yield from (f"{scorer.mean(error):.3f}" for error in errors)
+    yield f"{mean(covered, owners):.1%}"
+    yield from (f"{mean(error, owners):.3f}" for error in errors)
     happened, *chances = np.array(closures).T
-    yield from (f"{Scorer(closers, happened).auc(chance):.3f}" for chance in chances)
-
-
-def _share(outcomes: list[bool]) -> str:
-    test = binomtest(sum(outcomes), len(outcomes))
-    low, high = test.proportion_ci(method="wilson")
-    return f"{test.statistic:.1%} ({low:.1%} to {high:.1%})"
+    yield from (f"{auc(chance, happened, closers):.3f}" for chance in chances)

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from footwatch.learning.cards import table, write_card
-from footwatch.learning.scoring import Score
-from footwatch.registry.scores import Scorer, calibration
+from footwatch.learning.scoring import Score, auc, calibration
 from footwatch.registry.study import Chances, Example, Say, labels
 from footwatch.registry.workflow import cohort
 from footwatch.site import Site
@@ -46,7 +45,6 @@ def evaluate_sequence(cards: Path, say: Say) -> str:
     gains = {"All three": pooled} | {name: _aucs(scores, test, where == name) for name in others}
     titles = list(COMPARED.values())
     blocks = [
-        "# Healing sequence model",
         "**Trained and scored on simulated data only.** These figures show that the method works on"
         " the simulator. They say nothing of real patients, so its forecasts stay out of"
         " assessments unless the site file sets `show_simulated`. A hospital trains its own with"
@@ -90,9 +88,8 @@ def _aucs(
     for outcome in COMPARED:
         happened = labels(test, outcome)
         rows = among & ~np.isnan(happened)
-        scorer = Scorer(patients[rows].tolist(), happened[rows])
         for name, chances in scores.items():
-            aucs[name].append(scorer.auc(chances[outcome][rows]))
+            aucs[name].append(auc(chances[outcome][rows], happened[rows], patients[rows]))
     return aucs
 
 

@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from footwatch.learning.cards import table, write_card
 from footwatch.learning.features import Array
-from footwatch.learning.scoring import auc, ratio
+from footwatch.learning.scoring import auc, mean
 from footwatch_healing.one_year import INPUTS, OneYearModel, terms
 
 FILE = Path("cohorts", "morbach-healing.csv")
@@ -57,7 +57,6 @@ def evaluate(cohort: pd.DataFrame, cards: Path) -> str:
     groups = cohort.groupby(["severe", "artery_disease"]).indices
     over_a_year = days > 365
     blocks = [
-        "# Healing within a year, without amputation",
         f"Logistic regression on the {len(cohort)} patients of Morbach et al. (Diabetes Care"
         f" 2012), as the R package jarbes gives them; {healed.sum():.0f} healed. Its inputs are"
         " artery disease, Wagner grade 3 to 5, both together, and dialysis. They were chosen"
@@ -83,7 +82,7 @@ def evaluate(cohort: pd.DataFrame, cards: Path) -> str:
                     *("yes" if held else "no" for held in np.ravel(group)),  # type: ignore[call-overload]
                     len(rows),
                     f"{shipped[:, rows].mean():.0%}",
-                    f"{ratio(healed[rows], np.ones(len(rows))):.0%}",
+                    f"{mean(healed[rows]):.0%}",
                 ]
                 for group, rows in groups.items()
             ),

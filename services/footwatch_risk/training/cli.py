@@ -5,10 +5,11 @@ from pathlib import Path
 
 import typer
 
-from footwatch.learning.options import CARDS, CardFolder, Cohorts, Repeats, Weights
+from footwatch.learning.options import CARDS, CardFolder, Datasets, Repeats, Weights, explained
 
 
-def train(datasets: Cohorts, out: Weights = Path("ordering.json")) -> None:
+@explained()
+def train(datasets: Datasets, out: Weights = Path("ordering.json")) -> None:
     """Fit the trees that order patients within a risk category, on NHANES."""
     from footwatch.learning import nhanes, stored
     from footwatch_risk.training.fit_ordering import fit_ordering, split
@@ -17,7 +18,8 @@ def train(datasets: Cohorts, out: Weights = Path("ordering.json")) -> None:
     typer.echo(f"Wrote {out}")
 
 
-def evaluate(datasets: Cohorts, cards: CardFolder = CARDS, repeats: Repeats = 5) -> None:
+@explained()
+def evaluate(datasets: Datasets, cards: CardFolder = CARDS, repeats: Repeats = 5) -> None:
     """Cross-validate the ordering trees, and write their card."""
     from footwatch_risk.training.evaluate_ordering import evaluate_ordering
 

@@ -77,7 +77,6 @@ def evaluate_ordering(datasets: Path, folder: Path, repeats: int) -> str:
     return cards.write_card(
         folder / "ulcer-ordering.md",
         [
-            "# Ulcer ordering model",
             "XGBoost trees that order patients within an IWGDF category. The label is a"
             " self-reported past ulcer of the foot or leg, so the scores below do not show that it"
             " predicts new ulcers, and its output is only ever shown as a rank. `footwatch evaluate"
@@ -95,8 +94,8 @@ def evaluate_ordering(datasets: Path, folder: Path, repeats: int) -> str:
             " folds.",
             cards.comparison("AUC", {name: auc(values, label) for name, values in held.items()}),
             "The list of inputs was itself chosen from a few tried on these same folds, so the"
-            " scores are a little optimistic."
-            " A hospital stay may follow an ulcer rather than lead to one.",
+            " scores are a little optimistic. A hospital stay may follow an ulcer rather than lead"
+            " to one.",
             "### Fitted on 1999-2002, tested on 2003-04",
             _later_cycle(people, others),
             "### Later hospital stays",

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import typer
 
-from footwatch.learning.options import CARDS, CardFolder, Cohorts, Repeats, Weights
+from footwatch.learning.options import CARDS, CardFolder, Datasets, Repeats, Weights, explained
 
 
-def train(datasets: Cohorts, out: Weights = Path("death.json")) -> None:
+@explained()
+def train(datasets: Datasets, out: Weights = Path("death.json")) -> None:
     """Fit the Cox model of death, on NHANES."""
     from footwatch.learning import nhanes, stored
     from footwatch_survival.training.fit_death import borrow, fit_death, split
@@ -18,7 +19,8 @@ def train(datasets: Cohorts, out: Weights = Path("death.json")) -> None:
     typer.echo(f"Wrote {out}")
 
 
-def evaluate(datasets: Cohorts, cards: CardFolder = CARDS, repeats: Repeats = 5) -> None:
+@explained()
+def evaluate(datasets: Datasets, cards: CardFolder = CARDS, repeats: Repeats = 5) -> None:
     """Cross-validate the model of death, and write its card."""
     from footwatch_survival.training.evaluate_death import evaluate_death
 

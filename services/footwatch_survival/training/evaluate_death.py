@@ -117,7 +117,6 @@ def evaluate_death(datasets: Path, folder: Path, repeats: int) -> str:
     return cards.write_card(
         folder / "death.md",
         [
-            "# Death model",
             "A Cox model of death from any cause, for people with diabetes aged 40 or over. Its"
             " people lived at home in the US twenty years ago, so it will understate the risk of"
             " someone acutely ill in hospital. `footwatch evaluate death` writes this card."
@@ -146,8 +145,7 @@ def evaluate_death(datasets: Path, folder: Path, repeats: int) -> str:
             "## Calibration",
             _agreement(people, held),
             "The five-year interval is on average {} percentage points wide with all inputs, {}"
-            " with"
-            " an ordinary record, and {} with no results.".format(*widths),
+            " with an ordinary record, and {} with no results.".format(*widths),
             cards.calibration_plot(
                 folder / "death.svg",
                 {t: (held[k].mean(axis=0), _died_by(people, y)) for t, (k, y) in panels.items()},

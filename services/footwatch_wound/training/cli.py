@@ -1,18 +1,13 @@
 """The commands behind `footwatch train NAME` and `footwatch evaluate NAME`."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-Datasets = Annotated[
-    Path,
-    typer.Option(
-        envvar="FOOTWATCH_DATASETS", exists=True, file_okay=False, help="The public data sets."
-    ),
-]
+from footwatch.learning.options import CARDS, CardFolder, Datasets, explained
+
 OptionalDatasets = Annotated[
     Path | None,
     typer.Option(envvar="FOOTWATCH_DATASETS", help="The public data sets, without --photos."),
@@ -24,38 +19,32 @@ Checkpoint = Annotated[
 ]
 Models = Annotated[
     Path | None,
-    typer.Option(exists=True, file_okay=False, help="Score the networks in this folder instead."),
+    typer.Option(
+        exists=True,
+        file_okay=False,
+        envvar="FOOTWATCH_WOUND_MODELS",
+        help="Score the networks in this folder instead.",
+    ),
 ]
-Cards = Annotated[Path, typer.Option(file_okay=False, help="The folder of model cards.")]
 LabelName = Annotated[str, typer.Option(help="The classifier's name, such as infection.")]
 LabelledPhotos = Annotated[
     Path | None,
     typer.Option(exists=True, help="Your own close-ups, in train/CLASS/ and test/CLASS/."),
 ]
 
-_OUT, _CARDS = Path("wound-models"), Path("docs/models")
+_OUT = Path("wound-models")
 
 
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise typer.BadParameter(f"{error.name} is missing: install footwatch[torch]") from error
-    except (OSError, ValueError) as error:
-        raise typer.BadParameter(str(error)) from error
-
-
-def _publish(cards: Path, name: str, digest: str | None, results: str) -> None:
-    from footwatch_wound.training.scoring import write_results
+def _publish(cards: Path, name: str, digest: str | None, results: list[str]) -> None:
+    from footwatch.learning.cards import write_card
 
     weights = f"Weights `{digest[:12]}`. " if digest else ""
-    results = f"{weights}Brackets hold 95% intervals.\n\n{results}"
-    write_results(cards / f"{name}.md", results)
-    typer.echo(results)
+    typer.echo(
+        write_card(cards / f"{name}.md", [f"{weights}Brackets hold 95% intervals.", *results])
+    )
 
 
-@_explained()
+@explained()
 def train_outline(
     datasets: Datasets,
     photos: Annotated[
@@ -74,7 +63,7 @@ def train_outline(
     export(train(datasets, photos, steps, checkpoint), ["wound"], out / f"{OUTLINE}.onnx")
 
 
-@_explained()
+@explained()
 def train_tissue(
     datasets: Datasets,
     shares: Annotated[
@@ -98,7 +87,7 @@ def train_tissue(
     export(train(sources, steps, checkpoint), CLASSES, out / f"{TISSUE}.onnx")
 
 
-@_explained()
+@explained()
 def train_type(
     datasets: OptionalDatasets = None,
     photos: LabelledPhotos = None,
@@ -116,7 +105,7 @@ def train_type(
     export(train(classes, steps, checkpoint), list(classes), out / f"{name}.onnx")
 
 
-@_explained()
+@explained()
 def train_thermal(datasets: Datasets, out: Out = _OUT) -> None:
     """Fit the research-only classifier of thermograms."""
     from footwatch_wound.thermal.pattern import FILES
@@ -128,8 +117,8 @@ def train_thermal(datasets: Datasets, out: Out = _OUT) -> None:
         thermal_trees.train(people, level).save_model(out / file)
 
 
-@_explained()
-def evaluate_outline(datasets: Datasets, models: Models = None, cards: Cards = _CARDS) -> None:
+@explained()
+def evaluate_outline(datasets: Datasets, models: Models = None, cards: CardFolder = CARDS) -> None:
     """Score outlines and areas, and write the model card's results."""
     from footwatch_wound.analysis import Analyzer
     from footwatch_wound.network import OUTLINE, load
@@ -139,8 +128,8 @@ def evaluate_outline(datasets: Datasets, models: Models = None, cards: Cards = _
     _publish(cards, OUTLINE, load(OUTLINE, models).digest, results)
 
 
-@_explained()
-def evaluate_tissue(datasets: Datasets, models: Models = None, cards: Cards = _CARDS) -> None:
+@explained()
+def evaluate_tissue(datasets: Datasets, models: Models = None, cards: CardFolder = CARDS) -> None:
     """Score tissue maps and shares, and write the model card's results."""
     from footwatch_wound.network import TISSUE, load
     from footwatch_wound.training.evaluate_tissue import evaluate
@@ -149,13 +138,13 @@ def evaluate_tissue(datasets: Datasets, models: Models = None, cards: Cards = _C
     _publish(cards, TISSUE, network.digest, evaluate(network, datasets))
 
 
-@_explained()
+@explained()
 def evaluate_type(
     datasets: OptionalDatasets = None,
     photos: LabelledPhotos = None,
     name: LabelName = "wound-type",
     models: Models = None,
-    cards: Cards = _CARDS,
+    cards: CardFolder = CARDS,
 ) -> None:
     """Score a classifier beside a linear probe, and write the model card's results."""
     from footwatch_wound.network import load
@@ -167,8 +156,8 @@ def evaluate_type(
     _publish(cards, name, network.digest, evaluate(network, fit_on, test))
 
 
-@_explained()
-def evaluate_thermal(datasets: Datasets, cards: Cards = _CARDS) -> None:
+@explained()
+def evaluate_thermal(datasets: Datasets, cards: CardFolder = CARDS) -> None:
     """Score the thermal index, hot spots and classifiers, and write the model card's results."""
     from footwatch_wound.training.evaluate_thermal import evaluate
     from footwatch_wound.training.thermal_set import subjects

@@ -9,12 +9,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from footwatch.learning.cards import table
+from footwatch.learning.scoring import tally
 from footwatch_wound import labels
 from footwatch_wound.network import Network
 from footwatch_wound.pixels import Floats, Picture
 from footwatch_wound.training.fitting import as_batch
 from footwatch_wound.training.networks import Encoder
-from footwatch_wound.training.scoring import share
 
 Classes = Mapping[str, Sequence[Picture]]
 
@@ -46,11 +46,11 @@ def _linear_probe(fit_on: Classes, test: Classes) -> Floats:
     return np.asarray(probe.predict(features(test)))
 
 
-def evaluate(network: Network, fit_on: Classes, test: Classes) -> str:
+def evaluate(network: Network, fit_on: Classes, test: Classes) -> list[str]:
     truth = _names(test)
     answers = [labels.likeliest(labels.probabilities(network, p)) for p in _pictures(test)]
     commonest = max(fit_on, key=lambda name: len(fit_on[name]))
     right = np.array([answers, _linear_probe(fit_on, test), [commonest] * len(truth)]) == truth
-    rows = [["**All**", *map(share, right)]]
-    rows += [[name, *map(share, right[:2, truth == name]), ""] for name in test]
-    return table(("Right answers", "Network", "Linear probe", "Always the commonest class"), rows)
+    rows = [["**All**", *map(tally, right)]]
+    rows += [[name, *map(tally, right[:2, truth == name]), ""] for name in test]
+    return [table(("Right answers", "Network", "Linear probe", "Always the commonest class"), rows)]

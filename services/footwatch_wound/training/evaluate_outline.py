@@ -7,13 +7,14 @@ import cv2
 import numpy as np
 
 from footwatch.learning.cards import table
+from footwatch.learning.scoring import mean, tally
 from footwatch_wound import scenes
 from footwatch_wound.analysis import Analyzer, PhotoReport
 from footwatch_wound.drawing import mask_of
 from footwatch_wound.pixels import Floats, Picture, fitted, unpadded
 from footwatch_wound.training import augment, photo_sets, tissue_sets
+from footwatch_wound.training.dice import mean_dice, overlap, pooled_dice
 from footwatch_wound.training.photo_sets import Outlined
-from footwatch_wound.training.scoring import mean_dice, overlap, pooled_dice, share, with_interval
 
 
 def _cast(*gains: float) -> Callable[[Outlined], Outlined]:
@@ -62,7 +63,7 @@ def _overlaps(reports: Sequence[PhotoReport], photos: Sequence[Outlined]) -> Flo
 
 
 def _dice_row(name: str, overlaps: Floats) -> list[str]:
-    return [name, with_interval(pooled_dice, overlaps, 2), with_interval(mean_dice, overlaps, 2)]
+    return [name, f"{pooled_dice(overlaps):.2f}", f"{mean_dice(overlaps):.2f}"]
 
 
 def _scored(name: str, analyzer: Analyzer, photos: Sequence[Outlined]) -> list[str]:
@@ -75,7 +76,7 @@ def _redness_baseline(photos: Sequence[Outlined], tuning: Sequence[Outlined]) ->
         pairs = zip(redness, among, strict=True)
         return np.array([overlap(red > threshold, photo.wound > 0) for red, photo in pairs])
 
-    best = max(range(144, 176, 4), key=lambda threshold: pooled_dice(overlaps(threshold, tuning)))
+    best = max(range(144, 176, 4), key=lambda level: pooled_dice(overlaps(level, tuning)).value)
     return overlaps(best, photos)
 
 
@@ -99,11 +100,11 @@ def _area_row(analyzer: Analyzer, tilt: int) -> list[str]:
     for seed, area in enumerate(np.geomspace(0.5, 25, 20), start=100 * tilt):
         wounds = analyzer.analyse(scenes.draw_scene(area, seed, tilt)).wounds
         errors.append(100 * abs(sum(wound.area_cm2 or 0 for wound in wounds) / area - 1))
-    mean = with_interval(np.mean, np.array(errors))
-    return [f"{tilt}°", mean, f"{max(errors):.1f}", share([error <= 3 for error in errors])]
+    within = [error <= 3 for error in errors]
+    return [f"{tilt}°", f"{mean(errors):.1f}", f"{max(errors):.1f}", tally(within)]
 
 
-def evaluate(analyzer: Analyzer, datasets: Path) -> str:
+def evaluate(analyzer: Analyzer, datasets: Path) -> list[str]:
     root = datasets / "photos"
     paths = photo_sets.photos_in(root / "fuseg/validation/images")
     photos = [photo_sets.read_outlined(path) for path in paths]
@@ -123,7 +124,7 @@ def evaluate(analyzer: Analyzer, datasets: Path) -> str:
     ]
 
     def found_in(pictures: Sequence[Picture]) -> str:
-        return share([bool(_analysed(analyzer, picture).wounds) for picture in pictures])
+        return tally([bool(_analysed(analyzer, picture).wounds) for picture in pictures])
 
     def azh(letters: str) -> list[Picture]:
         folders = (photo_sets.clear_of_validation(datasets, f"azh/test/{c}") for c in letters)
@@ -133,22 +134,20 @@ def evaluate(analyzer: Analyzer, datasets: Path) -> str:
         report for report, photo in zip(reports, photos, strict=True) if photo.wound.any()
     ]
     found = [
-        ("FUSeg validation photos with a wound", share([bool(r.wounds) for r in with_wound])),
+        ("FUSeg validation photos with a wound", tally([bool(r.wounds) for r in with_wound])),
         ("AZH test close-ups of diabetic wounds", found_in(azh("D"))),
         ("AZH test close-ups of other wounds", found_in(azh("PSV"))),
         ("AZH test crops of healthy skin", found_in(azh("N"))),
         ("FUSeg validation skin away from the wound", found_in(_skin_away_from_wounds(photos))),
     ]
-    return "\n\n".join(
-        [
-            table(("Photos", "Dice over all pixels", "Mean Dice per photo"), dice),
-            table(("Photos", "At least one wound found"), found),
-            f"The quality check refused {share([not r.judged for r in reports])} "
-            "of the FUSeg validation photos.",
-            "Area on **simulated** scenes, with wounds of 0.5 to 25 cm²:",
-            table(
-                ("Camera tilt", "Mean error, %", "Worst error, %", "Within 3%"),
-                [_area_row(analyzer, tilt) for tilt in (0, 15, 30)],
-            ),
-        ]
-    )
+    return [
+        table(("Photos", "Dice over all pixels", "Mean Dice per photo"), dice),
+        table(("Photos", "At least one wound found"), found),
+        f"The quality check refused {tally([not r.judged for r in reports])} "
+        "of the FUSeg validation photos.",
+        "Area on **simulated** scenes, with wounds of 0.5 to 25 cm²:",
+        table(
+            ("Camera tilt", "Mean error, %", "Worst error, %", "Within 3%"),
+            [_area_row(analyzer, tilt) for tilt in (0, 15, 30)],
+        ),
+    ]

@@ -4,26 +4,25 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from footwatch.learning.cards import table
+from footwatch.learning.scoring import auc, mean, tally
 from footwatch_wound.pixels import Floats
 from footwatch_wound.thermal import angiosomes
 from footwatch_wound.thermal.analysis import analyse_soles
 from footwatch_wound.thermal.pattern import FEATURES
 from footwatch_wound.training import thermal_cnn, thermal_trees
-from footwatch_wound.training.scoring import share, with_interval
 from footwatch_wound.training.thermal_set import Subject
 
 Classifier = Callable[[Sequence[Subject], Sequence[Subject], str], Floats]
 
 
 def _auc(people: Sequence[Subject], scores: Floats) -> str:
-    def auc(rows: Floats) -> float:
-        return float(roc_auc_score(rows[:, 0].repeat(rows.shape[1] - 1), rows[:, 1:].ravel()))
-
-    return with_interval(auc, np.column_stack([[p.diabetes for p in people], scores]), digits=3)
+    """`scores` has a row for each person."""
+    owners = np.arange(len(people)).repeat(scores.size // len(people))
+    diabetes = np.array([person.diabetes for person in people], float)
+    return f"{auc(scores.ravel(), diabetes[owners], owners):.3f}"
 
 
 def _cross_validated(people: Sequence[Subject], classifier: Classifier, level: str) -> str:
@@ -46,7 +45,7 @@ def _finds_planted_spot(person: Subject, seed: int) -> bool:
     return any(spot.foot == "left" and abs(spot.from_toes - down) < 0.08 for spot in spots)
 
 
-def evaluate(people: Sequence[Subject]) -> str:
+def evaluate(people: Sequence[Subject]) -> list[str]:
     reports = [analyse_soles(*person.soles) for person in people]
     indexes = np.array([(report.left.tci, report.right.tci) for report in reports])
     published = np.array([person.published_tci for person in people])
@@ -59,7 +58,7 @@ def evaluate(people: Sequence[Subject]) -> str:
     ]
     gaps = {"**Four angiosomes**": indexes, "Baseline: one mean for the sole": np.array(whole_sole)}
     index_rows = [
-        [name, with_interval(np.mean, gap, digits=3), f"{gap.max():.2f}"]
+        [name, f"{mean(gap.mean(axis=1)):.3f}", f"{gap.max():.2f}"]
         for name, values in gaps.items()
         for gap in [np.abs(np.reshape(values, (-1, 2)) - published)]
     ]
@@ -68,11 +67,11 @@ def evaluate(people: Sequence[Subject]) -> str:
     controls = [person for person in people if not person.diabetes]
     planted = [_finds_planted_spot(person, seed) for seed, person in enumerate(controls)]
     spot_rows = [
-        ["Controls", share(flagged[~diabetes].tolist())],
-        ["People with diabetes", share(flagged[diabetes].tolist())],
+        ["Controls", tally(flagged[~diabetes].tolist())],
+        ["People with diabetes", tally(flagged[diabetes].tolist())],
         [
             "Controls, with a **simulated** spot of 3.5 °C, 2 cm across, at that site",
-            share(planted),
+            tally(planted),
         ],
     ]
     classifiers = {"Boosted trees": thermal_trees, "Small CNN": thermal_cnn}
@@ -82,13 +81,11 @@ def evaluate(people: Sequence[Subject]) -> str:
     ]
     auc_rows.append(["Baseline: the index alone", _auc(people, indexes), ""])
     auc_rows.append(["Baseline: age alone", _auc(people, np.array([p.age for p in people])), ""])
-    return "\n\n".join(
-        [
-            table(
-                (f"Index against the authors', {indexes.size} soles", "Mean gap, °C", "Worst"),
-                index_rows,
-            ),
-            table(("One reading of both soles", "Hot spot found"), spot_rows),
-            table(("AUC, five folds split by person", "By foot", "By angiosome"), auc_rows),
-        ]
-    )
+    return [
+        table(
+            (f"Index against the authors', {indexes.size} soles", "Mean gap, °C", "Worst"),
+            index_rows,
+        ),
+        table(("One reading of both soles", "Hot spot found"), spot_rows),
+        table(("AUC, five folds split by person", "By foot", "By angiosome"), auc_rows),
+    ]

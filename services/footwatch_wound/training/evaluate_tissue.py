@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from footwatch.learning.cards import table
+from footwatch.learning.scoring import mean, tally
 from footwatch_wound.network import Network
 from footwatch_wound.pixels import Floats, Mask, Picture
 from footwatch_wound.tissue import (
@@ -22,7 +23,7 @@ from footwatch_wound.tissue import (
     tissue_shares,
 )
 from footwatch_wound.training import tissue_sets
-from footwatch_wound.training.scoring import overlap, pooled_dice, share, with_interval
+from footwatch_wound.training.dice import overlap, pooled_dice
 from footwatch_wound.training.tissue_sets import Labelled
 
 Reader = Callable[[Picture], Mask]
@@ -47,7 +48,7 @@ def _dice(read: Reader, photos: Sequence[Labelled], tissues: Sequence[int]) -> l
     maps = [(read(photo.picture), photo.tissue) for photo in photos]
     counts = np.array([[overlap(found == t, true == t) for t in tissues] for found, true in maps])
     columns = [counts.sum(axis=1), *counts.swapaxes(0, 1)]
-    return [with_interval(pooled_dice, column) for column in columns]
+    return [f"{pooled_dice(column):.1f}" for column in columns]
 
 
 def _share_errors(network: Network, photo: Labelled) -> list[float]:
@@ -63,7 +64,7 @@ def _share_errors(network: Network, photo: Labelled) -> list[float]:
     return [100 * abs(a - b) for a, b in zip(found, true, strict=True)]
 
 
-def evaluate(network: Network, datasets: Path) -> str:
+def evaluate(network: Network, datasets: Path) -> list[str]:
     def read(picture: Picture) -> Mask:
         return np.asarray(network.logit_map(picture, SIDE).argmax(axis=2))
 
@@ -73,26 +74,24 @@ def evaluate(network: Network, datasets: Path) -> str:
     errors = np.array([_share_errors(network, p) for p in test if np.isin(p.tissue, BED).any()])
     invented = [(read(p.picture)[p.tissue > 0] == NECROSIS).mean() > 0.05 for p in test]
     necrotic = sum((photo.tissue == NECROSIS).any() for photo in other)
-    return "\n\n".join(
-        [
-            table(
-                (f"DFUTissue test, {len(test)} crops", "Pooled", *(CLASSES[t] for t in labelled)),
+    return [
+        table(
+            (f"DFUTissue test, {len(test)} crops", "Pooled", *(CLASSES[t] for t in labelled)),
+            [
+                ["**Network**, Dice", *_dice(read, test, labelled)],
+                ["Baseline: pixel colour, Dice", *_dice(baseline, test, labelled)],
                 [
-                    ["**Network**, Dice", *_dice(read, test, labelled)],
-                    ["Baseline: pixel colour, Dice", *_dice(baseline, test, labelled)],
-                    [
-                        "Network, mean error of the share, points",
-                        "",
-                        *(with_interval(np.mean, column) for column in errors.T),
-                    ],
+                    "Network, mean error of the share, points",
+                    "",
+                    *(f"{mean(column):.1f}" for column in errors.T),
                 ],
-            ),
-            f"Crops with over 5% of labelled tissue misread as necrosis: {share(invented)}.",
-            f"WoundTissue's {len(other)} wounds, laid on healthy skin (**simulated** photos). "
-            f"Only {necrotic} have necrosis.",
-            table(
-                ("", "Pooled", *(CLASSES[t] for t in BED)),
-                [["Network, Dice", *_dice(read, other, BED)]],
-            ),
-        ]
-    )
+            ],
+        ),
+        f"Crops with over 5% of labelled tissue misread as necrosis: {tally(invented)}.",
+        f"WoundTissue's {len(other)} wounds, laid on healthy skin (**simulated** photos). "
+        f"Only {necrotic} have necrosis.",
+        table(
+            ("", "Pooled", *(CLASSES[t] for t in BED)),
+            [["Network, Dice", *_dice(read, other, BED)]],
+        ),
+    ]

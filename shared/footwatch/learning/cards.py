@@ -1,4 +1,4 @@
-"""Model cards: Markdown with a calibration plot."""
+"""Model cards: Markdown, in which an evaluation writes the results between two marks."""
 
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,6 +13,7 @@ from footwatch.learning.features import BEYOND_ORDINARY, LABELS, Array
 from footwatch.learning.scoring import Score
 
 _GROUPS = 5
+_START, _END = "<!-- results: written by footwatch evaluate -->", "<!-- end of results -->"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -21,13 +22,17 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def write_card(path: Path, blocks: Iterable[str]) -> str:
-    wrapped = (
+    """Replaces the card's results and gives them back. Its title and other prose stay."""
+    results = "\n\n".join(
         block if block[0] in "|#!" else textwrap.fill(block, 100, break_on_hyphens=False)
         for block in blocks
     )
-    text = "\n\n".join(wrapped) + "\n"
-    path.write_text(text, encoding="utf-8")
-    return text
+    card = path.read_text("utf-8") if path.exists() else f"# {path.stem}\n"
+    before, _, rest = card.partition(_START)
+    after = rest.partition(_END)[2] or "\n"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"{before.rstrip()}\n\n{_START}\n\n{results}\n\n{_END}{after}", "utf-8")
+    return results
 
 
 def calibration_plot(path: Path, panels: Mapping[str, tuple[Array, Array]]) -> str:

@@ -1,12 +1,19 @@
-"""Fixed folds, and rank scores with bootstrap intervals that can be compared in pairs."""
+"""Fixed folds, and scores with 95% intervals.
 
-from collections.abc import Callable, Mapping
+Scores of the same people share their resamples, so one can be subtracted from another. Where a
+person has several rows, `patients` names each row's owner, and whole people are resampled.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.stats import binomtest
 from sklearn.model_selection import RepeatedStratifiedKFold
 
-from footwatch.learning.features import Array, Mask
+from footwatch.learning.features import Array
 from footwatch.learning.nhanes import Cohort
 
 FOLDS = 5
@@ -40,37 +47,67 @@ class Score:
         return f"{self.value:{spec}} ({low:{spec}} to {high:{spec}})"
 
 
-def resamples(count: int) -> Array:
-    """How often each person is drawn. The first row is the cohort itself."""
-    drawn = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-    return np.vstack([np.ones(count), drawn])
-
-
-def ratio(above: Array, below: Array) -> Score:
+def ratio(above: ArrayLike, below: ArrayLike, patients: ArrayLike | None = None) -> Score:
     """The sum of one over the sum of the other."""
-    weights = resamples(len(above))
-    return _score(weights @ above, weights @ below)
+    owner, draws = _resampled(np.size(above), patients)
+    return _score(*(draws @ np.bincount(owner, np.asarray(part, float)) for part in (above, below)))
 
 
-def auc(predictions: Array, label: Array) -> Score:
-    return _ranked(predictions, label == 1, label == 0, None)
+def mean(values: ArrayLike, patients: ArrayLike | None = None) -> Score:
+    return ratio(values, np.ones(np.size(values)), patients)
+
+
+def auc(predictions: Array, label: Array, patients: ArrayLike | None = None) -> Score:
+    """Averaged over the repeats, if `predictions` has a row for each."""
+    owner, draws = _resampled(len(label), patients)
+    repeats = [np.unique(row, return_inverse=True)[1] for row in np.atleast_2d(predictions)]
+    right, pairs = np.zeros((2, len(draws)))
+    for number, draw in enumerate(draws):
+        weights = draw[owner]
+        for rank in repeats:
+            cases = np.bincount(rank, weights * label)
+            others = np.bincount(rank, weights) - cases
+            right[number] += cases @ (np.cumsum(others) - others / 2)
+            pairs[number] += cases.sum() * others.sum()
+    return _score(right, pairs)
 
 
 def concordance(predictions: Array, time: Array, event: Array) -> Score:
-    """Harrell's C."""
-    died = event == 1
-    outlived = (time[died, None] < time) | ((time[died, None] == time) & ~died)
-    return _ranked(predictions, died, np.ones(len(time), dtype=bool), outlived)
+    """Harrell's C, averaged over the repeats."""
+    died, rows, draws = event == 1, np.atleast_2d(predictions), _draws(len(time))
+    pairs = (time[died, None] < time) | ((time[died, None] == time) & ~died)
+    right = sum(np.sign(row[died, None] - row) + 1 for row in rows) / (2 * len(rows))
+    return _score(*(((draws[:, died] @ n) * draws).sum(axis=1) for n in (right * pairs, pairs)))
 
 
-def _ranked(predictions: Array, cases: Mask, others: Mask, comparable: Mask | None) -> Score:
-    """The share of pairs in which the case is ranked higher, averaged over the repeats."""
-    rows = np.atleast_2d(predictions)
-    pairs = np.ones((cases.sum(), others.sum())) if comparable is None else comparable.astype(float)
-    right = sum(np.sign(row[cases, None] - row[others]) + 1 for row in rows) / (2 * len(rows))
-    weights = resamples(len(cases))
-    first, second = weights[:, cases], weights[:, others]
-    return _score(*(((first @ counted) * second).sum(axis=1) for counted in (right * pairs, pairs)))
+def share(outcomes: Sequence[bool]) -> str:
+    """With Wilson's interval, which stays honest at 0% and 100%."""
+    test = binomtest(int(sum(outcomes)), len(outcomes))
+    low, high = test.proportion_ci(method="wilson")
+    return f"{test.statistic:.1%} ({100 * low:.1f} to {100 * high:.1f})"
+
+
+def tally(outcomes: Sequence[bool]) -> str:
+    return f"{sum(outcomes)} of {len(outcomes)}, {share(outcomes)}"
+
+
+def calibration(chances: Array, happened: Array) -> tuple[Array, Array]:
+    """The mean chance and the share that happened, by tenths of the chance."""
+    parts = np.array_split(np.argsort(chances, kind="stable"), min(10, len(chances)))
+    predicted, observed = np.array([(chances[p].mean(), happened[p].mean()) for p in parts]).T
+    return predicted, observed
+
+
+def _resampled(rows: int, patients: ArrayLike | None) -> tuple[NDArray[np.intp], Array]:
+    names, owner = np.unique(np.arange(rows) if patients is None else patients, return_inverse=True)
+    return owner, _draws(len(names))
+
+
+@lru_cache(maxsize=1)
+def _draws(people: int) -> Array:
+    """How often each person is drawn. The first row is the cohort itself."""
+    drawn = np.random.default_rng(0).multinomial(people, np.full(people, 1 / people), RESAMPLES)
+    return np.vstack([np.ones(people), drawn])
 
 
 def _score(above: Array, below: Array) -> Score:

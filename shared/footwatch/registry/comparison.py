@@ -8,8 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from footwatch.learning.features import Array
-from footwatch.learning.scoring import Score
-from footwatch.registry.scores import Scorer
+from footwatch.learning.scoring import Score, auc, mean, ratio
 from footwatch.registry.study import FEWEST_TO_JUDGE, Example, Outcome, labels, patients_with
 
 # A new model may trail by this little, and still count as no worse.
@@ -42,12 +41,13 @@ class Comparison:
         self.examples = [example for example, kept in zip(examples, usable, strict=True) if kept]
         self.patients = len({example.patient for example in self.examples})
         self.enough = min(patients_with(self.examples, outcome.name)) >= FEWEST_TO_JUDGE
+        self.happened = self._bad(labels(self.examples, outcome.name))
+        self._owners = np.array([example.patient for example in self.examples])
         self._new, self._in_use = new[usable], in_use[usable]
 
-    @cached_property
-    def scorer(self) -> Scorer:
-        happened = self._bad(labels(self.examples, self.outcome.name))
-        return Scorer([example.patient for example in self.examples], happened)
+    @property
+    def observed(self) -> Score:
+        return mean(self.happened, self._owners)
 
     @cached_property
     def new(self) -> Performance:
@@ -56,7 +56,7 @@ class Comparison:
     @cached_property
     def in_use(self) -> Performance:
         """With no figure from the model in use, everyone is given the observed rate."""
-        rate = np.full(len(self.examples), self.scorer.happened.mean())
+        rate = np.full(len(self.examples), self.happened.mean())
         return self._performance(self._bad(self._in_use) if self.contested else rate)
 
     def subgroups(self) -> Iterator[tuple[str, "Comparison"]]:
@@ -78,18 +78,22 @@ class Comparison:
         if new.brier.value > old.brier.value + BRIER_MARGIN:
             yield f"its Brier score is {new.brier.value:.3f} against {old.brier.value:.3f}"
 
+    def benefits(self, chances: Array, threshold: float) -> Array:
+        """A true alert is worth 1, and a false one costs the threshold's odds."""
+        worth = np.where(self.happened == 1, 1, -threshold / (1 - threshold))
+        return np.where(chances >= threshold, worth, 0)
+
     def _bad(self, values: Array) -> Array:
         return 1 - values if self.outcome.good else values
 
     def _performance(self, chances: Array) -> Performance:
-        scorer, threshold = self.scorer, self.outcome.threshold
-        alerts = scorer.mean(100.0 * (chances >= threshold))
-        weeks = scorer.mean(np.array([example.stands / 7 for example in self.examples]))
+        owners, threshold = self._owners, self.outcome.threshold
+        weeks = [example.stands / 7 for example in self.examples]
         return Performance(
             chances,
-            scorer.auc(chances),
-            scorer.brier(chances),
-            scorer.mean(chances),
-            scorer.net_benefit(chances, threshold),
-            Score(alerts.value / weeks.value, alerts.resampled / weeks.resampled),
+            auc(chances, self.happened, owners),
+            mean((chances - self.happened) ** 2, owners),
+            mean(chances, owners),
+            mean(self.benefits(chances, threshold), owners),
+            ratio(100 * (chances >= threshold), weeks, owners),
         )

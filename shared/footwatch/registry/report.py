@@ -7,8 +7,9 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from footwatch.learning.features import Array
+from footwatch.learning.scoring import calibration
 from footwatch.registry.comparison import Comparison
-from footwatch.registry.scores import calibration
 from footwatch.registry.workflow import Evaluation
 
 _THRESHOLDS = np.linspace(0.02, 0.9, 45)
@@ -29,12 +30,14 @@ def _plots(comparison: Comparison) -> str:
     figure = Figure(figsize=(8, 3.2))
     figure.subplots_adjust(0.08, 0.15, 0.98, 0.9, wspace=0.3)
     left, right = figure.subplots(1, 2)
-    scorer = comparison.scorer
+
+    def net_benefit(chances: Array) -> list[float]:
+        return [comparison.benefits(chances, threshold).mean() for threshold in _THRESHOLDS]
+
     for label, model in (("New", comparison.new), ("In use", comparison.in_use)):
-        left.plot(*calibration(model.chances, scorer.happened), "o-", label=label)
-        right.plot(_THRESHOLDS, [scorer.net_benefit(model.chances, t).value for t in _THRESHOLDS])
-    rate = scorer.happened.mean()
-    everyone = rate - (1 - rate) * _THRESHOLDS / (1 - _THRESHOLDS)
+        left.plot(*calibration(model.chances, comparison.happened), "o-", label=label)
+        right.plot(_THRESHOLDS, net_benefit(model.chances))
+    rate, everyone = comparison.happened.mean(), net_benefit(np.ones(len(comparison.happened)))
     right.plot(_THRESHOLDS, everyone, ":", color="grey", label="Act on everyone")
     left.axline((0, 0), slope=1, color="grey", linestyle=":")
     left.set(title="Calibration", xlabel="Predicted", ylabel="Observed")
