@@ -25,13 +25,9 @@ class HealingModel:
         self.one_year = stored.load(one_year.WEIGHTS, one_year.OneYearModel)
         if trained is None and self.settings.show_simulated:
             trained = sequence.WEIGHTS.read_bytes()
-        self.sequence = sequence.SequenceModel(trained) if trained else None
-        if (
-            self.sequence
-            and self.sequence.basis == "simulated"
-            and not self.settings.show_simulated
-        ):
-            self.sequence = None
+        model = sequence.SequenceModel(trained) if trained else None
+        shown = model and (model.basis != "simulated" or self.settings.show_simulated)
+        self.sequence = model if shown else None
         parts = (self.settings.model_dump(), self.one_year, sha256(trained or b"").hexdigest())
         self.version = version or f"shipped-{stored.fingerprint(*parts)}"
 

@@ -51,8 +51,7 @@ class Estimate:
     rate_variance: float
     typical_rate: float
     error: float
-    # How far the measurement lay from its forecast, in standard deviations.
-    surprise: float = 0
+    # The wound's own scatter: the readings counted, and their squared misses of the forecast.
     weight: float = _PRIOR_VISITS
     squares: float = _PRIOR_VISITS
 
@@ -95,7 +94,6 @@ class Estimate:
             rate_spread - shared**2 / total,
             self.typical_rate,
             self.error,
-            surprise,
             self.weight + 1,
             self.squares + min(surprise**2, 9),
         )

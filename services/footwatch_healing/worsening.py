@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
+from statistics import fmean
 
 from footwatch_healing.areas import Area
 from footwatch_healing.four_weeks import Change
@@ -17,6 +18,8 @@ _LONGEST_GAP_DAYS = 90
 # The threshold is for growth at two visits running. One reading alone, or a slow creep over more
 # visits, has more chances to be noise, and must clear it by this many more measuring errors.
 _ALONE, _CREEPING = 0.9, 1.4
+# Readings on most days of a week give noise many more chances, so the last few are averaged.
+_OFTEN, _AVERAGED_DAYS = 5, 4
 _LEAST_GROWTH_CM2 = 0.1
 
 
@@ -32,16 +35,16 @@ def growth(path: Sequence[Estimate], threshold: float) -> Change | None:
 
     It is measured from the filtered size, which one low reading cannot drag down.
     """
-    grown = []
-    for start in _earlier([estimate.area.day for estimate in path]):
+    grown, days = [], [estimate.area.day for estimate in path]
+    averaged = _averaged(days)
+    for start in _earlier(days):
         base, areas = path[start], [estimate.area for estimate in path[start:]]
         error = math.sqrt(error_variance(base.error, base.area.cm2))
         rises = [(math.log(area.cm2) - base.level) / error for area in areas[1:]]
-        running = len(rises) == 2 and rises[0] > 0
-        needed = threshold + (0 if running else _ALONE if len(rises) <= 2 else _CREEPING)
+        beyond = _margin(rises, averaged) > threshold
         receding = max(rises) - rises[-1] > threshold
         visible = areas[-1].cm2 - areas[0].cm2 >= _LEAST_GROWTH_CM2
-        if rises[-1] > needed and visible and not receding and _comparable(areas, error):
+        if beyond and visible and not receding and _comparable(areas, error):
             grown.append(Change(areas[0], areas[-1]))
     return min(grown, key=lambda change: change.reduction, default=None)
 
@@ -73,6 +76,21 @@ def greater_depth(
         if round(now - was, 6) >= max(by_cm, 0.3 * was) and not cut:
             return before, after
     return None
+
+
+def _averaged(days: Sequence[date]) -> int:
+    """How many of the latest readings are judged together."""
+    this_week = [ago for day in days if (ago := (days[-1] - day).days) < 7]
+    return sum(ago <= _AVERAGED_DAYS for ago in this_week) if len(this_week) >= _OFTEN else 1
+
+
+def _margin(rises: list[float], averaged: int) -> float:
+    """The latest rise, in measuring errors, less an allowance for the chances that noise had."""
+    if averaged > 1:
+        held = fmean(rises[-averaged:]) if len(rises) >= averaged else 0
+        return max(held, rises[-1] - _CREEPING)
+    running = len(rises) == 2 and rises[0] > 0
+    return rises[-1] - (0 if running else _ALONE if len(rises) <= 2 else _CREEPING)
 
 
 def _earlier(days: Sequence[date]) -> Iterator[int]:

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from statistics import fmean
 
 from fhir.resources.R4B import get_fhir_model_class
 
@@ -13,7 +14,7 @@ STORIES = list(simulate(1, 60, NOW.date(), days=300))
 
 def test_outcomes_are_near_the_published_ones():
     for rate in rates(1200, seed=5):
-        assert abs(rate.simulated - rate.published) < 0.1, rate.outcome
+        assert abs(fmean(rate.happened) - rate.published) < 0.1, rate.outcome
 
 
 def test_a_story_does_not_depend_on_the_number_of_patients():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from footwatch_healing.training import worsening_trial as trial
+from footwatch_healing.training.worsening_trial import SCHEDULES, Trial, caught, ever_flagged
 from tests.fhir import ago, area, condition, observation, procedure, ulcer
 from tests.healing.wounds import MODEL, alerts, measured, photo, ruler
 
@@ -30,10 +30,19 @@ def test_growth_must_be_beyond_measuring_error(areas, alerted):
     assert ("worsening" in alerts(weekly(*areas))) == alerted
 
 
-def test_few_false_alarms_and_few_misses():
+@pytest.mark.parametrize("schedule", SCHEDULES)
+def test_few_false_alarms_and_few_misses(schedule):
     threshold = MODEL.settings.worsening_threshold
-    assert np.mean(trial.ever_flagged(trial.steady(400, 0.1), threshold)) < 0.05
-    assert np.mean(trial.caught(trial.turning(1500, 0.1), threshold)) >= 0.9
+    assert np.mean(ever_flagged(Trial(600, schedule=schedule).steady(), threshold)) < 0.05
+    assert np.mean(caught(Trial(1000, schedule=schedule).turning(), threshold)) >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("latest", "alerted"),
+    [((3, 3, 3, 4, 4.1), False), ((4, 4.1, 4.2, 4.3, 4.4), True), ((3, 3, 3, 3, 5), True)],
+)
+def test_daily_readings_must_hold_their_growth_or_leap(latest, alerted):
+    assert ("worsening" in alerts(measured(dict(enumerate((3,) * 9 + latest))))) == alerted
 
 
 def test_severity_rises_with_growth():

@@ -13,8 +13,15 @@ from footwatch.registry.history import Timeline
 from footwatch.site import Site
 from footwatch_healing.model import HealingModel
 from footwatch_healing.training import hospitals
-from footwatch_healing.training import worsening_trial as trial
 from footwatch_healing.training.realism import rates
+from footwatch_healing.training.worsening_trial import (
+    SCHEDULES,
+    SLOWEST,
+    UNCHANGING,
+    Trial,
+    caught,
+    ever_flagged,
+)
 
 _WOUNDS, _CASES = 2000, 4000
 _THRESHOLDS = (1.5, 2, 2.5, 3, 3.5, 4)
@@ -22,12 +29,9 @@ _THRESHOLDS = (1.5, 2, 2.5, 3, 3.5, 4)
 
 def evaluate_path(cards: Path) -> str:
     model = HealingModel(Site())
-    default = model.settings.worsening_threshold
-    steady = [trial.steady(_WOUNDS, 0.1, by) for by in (trial.HEALING, (0.05, 0.05), (0, 0))]
-    turning = trial.turning(_WOUNDS, 0.1)
     blocks = [
         "**Every figure here is from simulated wounds.** The path's priors are published rates,"
-        " and nothing in it is fitted. The worsening threshold was chosen on wounds like these."
+        " and nothing in it is fitted. The worsening rule was tuned on wounds like these."
         " Brackets hold 95% intervals. `footwatch evaluate healing-path` writes this card.",
         "## The 90% band, simulated",
         "Each area is forecast from the visits before it. The error is the mean absolute gap in log"
@@ -44,40 +48,7 @@ def evaluate_path(cards: Path) -> str:
             ],
             ([name, *_scores(model, timelines)] for name, timelines in hospitals.others()),
         ),
-        "## False alarms and misses, simulated",
-        f"{_WOUNDS:,} wounds a column, with a median first area of 4 cm², 10% measuring noise and"
-        " twelve weekly visits. A healing wound shrinks by a steady 5% to 20% a week. A growing one"
-        " heals like that for up to nine weeks and then grows 25% a visit. The default threshold is"
-        f" {default:g}.",
-        table(
-            [
-                "Threshold",
-                "Healing: ever flagged",
-                "Slowest healers (5%)",
-                "Unchanging",
-                "Growing: caught in two visits",
-            ],
-            (
-                [
-                    f"{threshold:g}",
-                    *(share(trial.ever_flagged(paths, threshold)) for paths in steady),
-                    share(trial.caught(turning, threshold)),
-                ]
-                for threshold in _THRESHOLDS
-            ),
-        ),
-        "With other noise, and the site's `measuring_error` left at 10%:",
-        table(
-            ["Noise", "Healing: ever flagged", "Growing: caught in two visits"],
-            (
-                [
-                    f"{noise:.0%}",
-                    share(trial.ever_flagged(trial.steady(_WOUNDS, noise), default)),
-                    share(trial.caught(trial.turning(_WOUNDS, noise), default)),
-                ]
-                for noise in (0.05, 0.15, 0.2)
-            ),
-        ),
+        *_worsening(model.settings.worsening_threshold),
         "## The simulator beside the published rates",
         f"{_CASES:,} patients. It was tuned to these rates, so agreement is no validation.",
         table(
@@ -86,6 +57,40 @@ def evaluate_path(cards: Path) -> str:
         ),
     ]
     return write_card(cards / "healing-path.md", blocks)
+
+
+def _worsening(default: float) -> Iterator[str]:
+    weekly = Trial(_WOUNDS)
+    steady = [weekly.steady(), weekly.steady(SLOWEST), weekly.stalling(), weekly.steady(UNCHANGING)]
+    turning = [weekly.turning(), weekly.turning(UNCHANGING)]
+    yield "## False alarms and misses, simulated"
+    yield (
+        f"{_WOUNDS:,} wounds a column, with a median first area of 4 cm², 10% measuring noise and"
+        " twelve weekly visits. A healing wound shrinks by a steady 5% to 20% a week, and the"
+        " slowest by 5%. A stalled one stops after two to six weeks. The default threshold is"
+        f" {default:g}. Ever flagged, though they never grew:"
+    )
+    yield table(
+        ["Threshold", "Healing", "Slowest healers", "Stalled", "Unchanging"],
+        ([f"{t:g}", *(share(ever_flagged(paths, t)) for paths in steady)] for t in _THRESHOLDS),
+    )
+    yield "Caught within two weeks, when they grow 25% a week after up to nine steady weeks:"
+    yield table(
+        ["Threshold", "Was healing", "Was unchanging"],
+        ([f"{t:g}", *(share(caught(paths, t)) for paths in turning)] for t in _THRESHOLDS),
+    )
+
+    def row(trial: Trial) -> list[str]:
+        false = [ever_flagged(p, default) for p in (trial.steady(), trial.steady(UNCHANGING))]
+        growing = trial.turning()
+        found = [caught(growing, default, days) for days in (7, 10, 14)]
+        return [trial.schedule, f"{trial.noise:.0%}", *map(share, false + found)]
+
+    trials = [Trial(_WOUNDS, schedule=schedule) for schedule in SCHEDULES]
+    trials += [Trial(_WOUNDS, noise) for noise in (0.05, 0.15, 0.2)]
+    yield "With more readings or other noise, and the site's settings left at their defaults:"
+    header = ["Measured", "Noise", "Healing: flagged", "Unchanging: flagged"]
+    yield table([*header, "Growing: caught by day 7", "By day 10", "By day 14"], map(row, trials))
 
 
 def _scores(model: HealingModel, timelines: list[Timeline]) -> Iterator[str]:

@@ -14,10 +14,6 @@ class Rate:
     source: str
     happened: list[bool]
 
-    @property
-    def simulated(self) -> float:
-        return float(np.mean(self.happened))
-
 
 def rates(patients: int, seed: int = 0) -> list[Rate]:
     rng = np.random.default_rng(seed)
