@@ -14,6 +14,7 @@ from footwatch.registry.workflow import cohort
 from footwatch.site import Site
 from footwatch_healing.simulator import simulate
 from footwatch_healing.training.study import HealingStudy
+from footwatch_survival.training.study import SurvivalStudy
 from tests.fhir import (
     NOW,
     READER,
@@ -131,6 +132,18 @@ def test_outcomes(later, worse, healed):
     found = [example.outcomes.get(name, np.nan) for name in ("worse", "healed_4w", "healed_8w")]
     np.testing.assert_equal(found, [worse, *healed])
     assert "healed_12w" not in example.outcomes
+
+
+def test_a_major_amputation_that_is_coded_twice_is_not_learnt_as_minor():
+    def cause(*codes):
+        operations = [procedure(code, 20, site="left leg") for code in codes]
+        return cohort(SurvivalStudy(Site()), history_of([*PAST, *operations]).timelines())[
+            -1
+        ].inputs.cause
+
+    assert (
+        cause("amputation", "major_amputation") == cause("major_amputation") != cause("amputation")
+    )
 
 
 def test_test_patients_are_left_out_of_a_real_record():

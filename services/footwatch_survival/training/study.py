@@ -55,13 +55,17 @@ class SurvivalStudy:
             for done in followed.whole.treatments("amputation", "major_amputation")
             if (day := followed.day(done.time))
         ]
+        # A major amputation is often also coded as just an amputation, on the same day.
+        operations.sort(key=lambda done: (done[0], -done[1]))
         end = (followed.last_day, _DEATH if followed.died else 0)
         for chart in followed.landmarks():
             day, case = chart.today, self.model.read(chart)
-            cut = min((done for done in operations if done[0] > day), default=None)
+            cut = next((done for done in operations if done[0] > day), None)
             first, cause = cut or end
             spans = [(then - day).days / 365.25 for then in (first, followed.last_day)]
-            row = _Row(case.profile.values | case.foot, spans[0], cause, spans[1], bool(end[1]))
+            row = _Row(
+                case.profile.values | case.foot, spans[0], cause, spans[1], bool(followed.died)
+            )
             happened = {
                 "amputation_1y": followed.within_a_year(day, cut[0] if cut else None),
                 "death_1y": followed.within_a_year(day, followed.died),
