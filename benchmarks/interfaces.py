@@ -28,8 +28,8 @@ from tests.gateway.ehr_server import EhrServer
 from tests.parts.servers import empty_database, eventually, postgres_server
 from tests.stack import SECRETS, Processes
 
-_PATIENTS, _COHORTS = (1, 10_000), (500, 5_000)
-PATIENTS, COHORT = "1; 10,000 patients", "500; 5,000 patients"
+_PATIENTS, _COHORTS = (1, 10_000), (500, 2_500)
+PATIENTS, COHORT = "1; 10,000 patients", "500; 2,500 patients"
 
 # In order, since each may use what an earlier one left. One with no sizes runs once.
 COMMANDS = {

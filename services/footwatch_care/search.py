@@ -27,23 +27,22 @@ def words_for(name: str, record_number: str, reference: str) -> list[str]:
     return sorted({*found, *(number.lstrip("0") or "0" for number in numbers)})
 
 
-def matching(
-    connection: sa.Connection, patient: sa.ColumnElement[str], text: str
-) -> sa.ColumnElement[bool]:
-    """Whether each word of the text begins one of the patient's."""
+def narrowed(connection: sa.Connection, table: sa.Table, text: str) -> sa.FromClause:
+    """The table's rows for the patients who have a word that begins with each word of the text."""
     if not (typed := _split(text)[:_MOST_TYPED]):
-        return sa.false() if text else sa.true()
+        return table.select().where(sa.false()).subquery() if text else table
     begun = ((words.c.word >= word, words.c.word < word + chr(sys.maxunicode)) for word in typed)
     holders = [sa.select(words.c.patient).where(*it) for it in begun]
     counts = (sa.select(sa.func.count()).select_from(q.limit(_COMMON).subquery()) for q in holders)
     sizes = list(connection.execute(sa.select(*(it.scalar_subquery() for it in counts))).one())
-    tests: list[sa.ColumnElement[bool]] = [
-        query.where(words.c.patient == patient).exists() for query in holders
-    ]
-    if min(sizes) < _COMMON:
-        rarest = sizes.index(min(sizes))
-        tests[rarest] = patient.in_(holders[rarest])
-    return sa.and_(*tests)
+    found = table.select().where(
+        *(query.where(words.c.patient == table.c.patient).exists() for query in holders)
+    )
+    if min(sizes) == _COMMON:
+        return found.subquery()
+    rarest = holders[sizes.index(min(sizes))]
+    # Unless these few are found first, SQLite reads the whole list to spare itself a sort.
+    return found.where(table.c.patient.in_(rarest)).cte().prefix_with("MATERIALIZED")
 
 
 def _split(text: str) -> list[str]:

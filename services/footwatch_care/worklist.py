@@ -12,19 +12,19 @@ from footwatch.runtime.outbox import Row
 from footwatch_care import records
 from footwatch_care.delivery import undelivered
 from footwatch_care.lists import SCREENED
-from footwatch_care.search import matching
 from footwatch_care.tables import alerts, deliveries, listed, outcomes, patients, plans
 
 # Counting stops here, so that a page costs the same however many patients there are.
 MOST_COUNTED = 200
 CLINIC_DAYS = 90
 WRONG = "Wrong alert"
-_PERSON = (patients.c.name, patients.c.record_number, patients.c.category)
 
 Query = sa.Select[*tuple[Any, ...]]
 
 
-def active_alerts(urgency: str = "", kind: str = "", state: str = "") -> Query:
+def active_alerts(
+    urgency: str = "", kind: str = "", state: str = "", among: sa.FromClause = alerts
+) -> Query:
     """Emergencies first; within an urgency, what nobody has taken, by deadline."""
     places = [
         records.place(each, standing)
@@ -32,24 +32,24 @@ def active_alerts(urgency: str = "", kind: str = "", state: str = "") -> Query:
         for standing in records.ACTIVE_STATES
         if urgency in ("", each) and state in ("", standing)
     ]
-    query = alerts.select().where(alerts.c.place.in_(places))
-    query = query.where(alerts.c.kind == kind) if kind else query
-    return query.order_by(alerts.c.place, alerts.c.due_at, alerts.c.id)
+    query = among.select().where(among.c.place.in_(places))
+    query = query.where(among.c.kind == kind) if kind else query
+    return query.order_by(among.c.place, among.c.due_at, among.c.id)
 
 
-def ready_list(name: str, today: date) -> Query:
-    query = listed.select().where(listed.c.list == name, listed.c.until >= str(today))
+def ready_list(name: str, today: date, among: sa.FromClause) -> Query:
+    query = among.select().where(among.c.list == name, among.c.until >= str(today))
     if name == "no-follow-up":
         booked = (plans.c.item == "appointment") & (plans.c.date >= str(today))
-        query = query.where(~sa.exists().where(plans.c.patient == listed.c.patient, booked))
-    return query.order_by(listed.c.place, listed.c.patient)
+        query = query.where(~sa.exists().where(plans.c.patient == among.c.patient, booked))
+    return query.order_by(among.c.place, among.c.patient)
 
 
-def with_people(connection: sa.Connection, query: Query, search: str) -> Query:
-    """The query's rows for the patients who match, each with who they are."""
-    patient = query.selected_columns.patient
-    query = query.add_columns(*_PERSON).join(patients, patients.c.patient == patient)
-    return query.where(matching(connection, patient, search))
+def with_people(query: Query) -> Query:
+    theirs = patients.c.patient == query.selected_columns.patient
+    return query.add_columns(*patients.c["name", "record_number", "category"]).join(
+        patients, theirs
+    )
 
 
 def count_some(connection: sa.Connection, query: Query) -> int:

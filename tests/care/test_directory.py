@@ -38,7 +38,8 @@ def test_a_search_takes_the_starts_of_words_in_any_order(tmp_path, database, mon
 
     def finds(text):
         with care.care.database.read() as connection:
-            query = worklist.with_people(connection, worklist.ready_list("everyone", TODAY), text)
+            among = search.narrowed(connection, tables.listed, text)
+            query = worklist.with_people(worklist.ready_list("everyone", TODAY, among))
             return "".join(row.patient[-1] for row in connection.execute(query))
 
     with bench(tmp_path, **database) as care:

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import urlencode
 
+import sqlalchemy as sa
 from fastapi import Response
 
 from footwatch.findings import KINDS, URGENCIES
@@ -18,7 +19,8 @@ from footwatch.v1.gateway_pb2_grpc import GatewayServiceStub
 from footwatch_care import records, worklist
 from footwatch_care.lists import LISTS
 from footwatch_care.notices import iso
-from footwatch_care.tables import audit, patients
+from footwatch_care.search import narrowed
+from footwatch_care.tables import alerts, audit, listed, patients
 from footwatch_care.web.pages import Pages, Problem, Visit
 from footwatch_care.web.wording import span
 
@@ -29,19 +31,19 @@ _FEEDS_SECONDS = 5
 def add_lists(pages: Pages) -> None:
     feeds = _Feeds(pages)
 
-    def searched(visit: Visit, query: worklist.Query) -> worklist.Query:
+    def searched(visit: Visit, table: sa.Table) -> sa.FromClause:
         with pages.database.read() as connection:
-            return worklist.with_people(connection, query, visit.query("q"))
+            return narrowed(connection, table, visit.query("q"))
 
     def alerts_asked_for(visit: Visit) -> worklist.Query:
-        urgency = visit.query("urgency") if visit.query("urgency") in URGENCIES else ""
-        query = worklist.active_alerts(urgency, visit.query("kind"), visit.query("state"))
-        return searched(visit, query)
+        filters = (visit.query("urgency"), visit.query("kind"), visit.query("state"))
+        return worklist.with_people(worklist.active_alerts(*filters, searched(visit, alerts)))
 
     def list_asked_for(visit: Visit) -> tuple[str, worklist.Query]:
         if (name := visit.request.path_params["name"]) not in LISTS:
             raise Problem(404, "There is no such list.")
-        return name, searched(visit, worklist.ready_list(name, pages.today))
+        query = worklist.ready_list(name, pages.today, searched(visit, listed))
+        return name, worklist.with_people(query)
 
     def paged(visit: Visit, query: worklist.Query) -> dict[str, Any]:
         asked = visit.query("page")[:7]
