@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from footwatch_cli.errors import plain_errors
-from footwatch_cli.options import JsonOption, PathsArgument, SiteOption
+from footwatch_cli.options import JsonOption, PathsArgument, SiteOption, day_option
 from footwatch_cli.sources import printable, source_errors
 
 if TYPE_CHECKING:
@@ -20,10 +20,7 @@ _MOST_COMPLAINTS = 50
 
 def assess(
     paths: PathsArgument,
-    as_of: Annotated[
-        datetime | None,
-        typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Assess as at that day's end."),
-    ] = None,
+    as_of: Annotated[datetime | None, day_option("Assess as at that day's end.")] = None,
     as_json: JsonOption = False,
     site: SiteOption = None,
 ) -> None:
@@ -75,22 +72,25 @@ def _nobody(record: "OfflineRecord") -> str:
 
 
 def _as_text(report: dict[str, Any]) -> str:
+    from footwatch.report import amputation_text, category_text, chance_text
+
     risk, survival = report["risk"], report["survival"]
     lines = [" ".join(filter(None, [report["patient"], report.get("name")]))]
     if report.get("deceased"):
         lines.append("  Has died: no forecast or alert.")
+    elif "iwgdf_category" in risk:
+        category = category_text(risk["iwgdf_category"], "iwgdf_is_minimum" in risk)
+        lines.append(f"  IWGDF category: {category}")
     else:
-        lines.append(f"  IWGDF category: {risk.get('iwgdf_category', 'unknown')}")
-    chances = [
-        f"{label} {_share(survival[key])}"
-        for key, label in [
-            ("amputation_1y", "amputation in 1 year"),
-            ("death_1y", "death in 1 year"),
-            ("death_5y", "death in 5 years"),
-        ]
-        if survival.get(key) is not None
-    ]
-    lines += [f"  Chance of {', '.join(chances)}"] if chances else []
+        lines.append("  IWGDF category: unknown")
+    amputation = amputation_text(survival.get("amputation_level", ""))
+    labels = {
+        "amputation_1y": f"{amputation} in 1 year",
+        "death_1y": "Death in 1 year",
+        "death_5y": "Death in 5 years",
+    }
+    for key in filter(survival.__contains__, labels):
+        lines.append(f"  {labels[key]}: {chance_text(survival[key])} ({survival['basis'][key]})")
     for wound in report["wounds"]:
         size = f", {wound['area_cm2']:g} cm²" if "area_cm2" in wound else ""
         lines.append(f"  Wound, {wound['site']}: {wound['status']}{size}")
@@ -101,7 +101,3 @@ def _as_text(report: dict[str, Any]) -> str:
     if more := report["set_aside"][10:]:
         lines.append(f"  Set aside {len(more)} more; --json lists them.")
     return "\n".join(map(printable, lines)) + "\n"
-
-
-def _share(chance: float) -> str:
-    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from footwatch_cli.options import DataOption, JsonOption, SiteOption
+from footwatch_cli.site_models import installation
 from footwatch_cli.sources import AnySourceOption, archive_of, printable, source_errors
 
 
@@ -56,13 +57,11 @@ def _of_files(paths: list[Path], source: str | None, site: Path | None, top: int
 def _of_archive(
     since: datetime, source: str | None, data: Path | None, site: Path | None, top: int
 ) -> dict[str, Any]:
-    from footwatch.runtime.service import Context
-    from footwatch.runtime.settings import load_settings
     from footwatch_gateway.archive import envelope
     from footwatch_gateway.coverage import Coverage
     from footwatch_gateway.pulls import Pulls
 
-    with Context(load_settings(data=data, site=site).installed()) as context:
+    with installation(data, site) as context:
         archive, found = archive_of(context), Coverage(context.reader)
         for row in archive.rows(source, since):
             if row.body and (event := envelope(row)).origin != "derived":

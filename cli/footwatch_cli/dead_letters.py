@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from footwatch_cli.errors import plain_errors
 from footwatch_cli.options import DataOption, JsonOption
+from footwatch_cli.site_models import installation
+from footwatch_cli.sources import printable
 from footwatch_cli.wiring import SERVICES
 
 _MOST_LISTED = 1_000
@@ -23,8 +24,6 @@ def dead_letters(
     import sqlalchemy as sa
 
     from footwatch.events import decode_envelope
-    from footwatch.runtime.service import Context
-    from footwatch.runtime.settings import load_settings
     from footwatch.store.dead_letters import DeadLetters
 
     def reference(header: bytes, key: str) -> str:
@@ -33,7 +32,7 @@ def dead_letters(
         except msgspec.DecodeError:
             return key
 
-    with plain_errors(), Context(load_settings(data=data).installed()) as context:
+    with installation(data, None) as context:
         for service in SERVICES:
             database = context.database(service)
             if not sa.inspect(database.engine).has_table("dead_letters"):
@@ -54,4 +53,5 @@ def dead_letters(
                     "reference": reference(letter.message.header, letter.message.key),
                     "reason": letter.reason,
                 }
-                typer.echo(json.dumps(row) if as_json else "  ".join(["", *list(row.values())[1:]]))
+                line = printable("  ".join(["", *list(row.values())[1:]]))
+                typer.echo(json.dumps(row) if as_json else line)

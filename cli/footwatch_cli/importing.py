@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from footwatch_cli.errors import fail
-from footwatch_cli.options import DataOption, PortOption, SiteOption
+from footwatch_cli.options import DataOption, PortOption, SiteOption, day_option
 from footwatch_cli.sources import SourceOption, printable, server_of, source_errors
 
 if TYPE_CHECKING:
@@ -28,10 +28,7 @@ def import_files(
         bool, typer.Option("--bulk", help="Ask the EHR for a Bulk Data export.")
     ] = False,
     group: Annotated[str | None, typer.Option(help="Export this Group, not every patient.")] = None,
-    since: Annotated[
-        datetime | None,
-        typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Export what changed since."),
-    ] = None,
+    since: Annotated[datetime | None, day_option("Export what changed since.")] = None,
     source: SourceOption = "ehr",
     url: Annotated[str | None, typer.Option(help="The gateway, if not on this machine.")] = None,
     data: DataOption = None,

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from footwatch_cli.errors import fail
-from footwatch_cli.options import DataOption, JsonOption, SiteOption
+from footwatch_cli.options import DataOption, JsonOption, SiteOption, day_option
 from footwatch_cli.site_models import installation
+from footwatch_cli.sources import printable
 from footwatch_cli.wiring import models
 
 if TYPE_CHECKING:
@@ -21,8 +22,7 @@ def look_back(
         list[Path] | None, typer.Argument(help="Exports to read.", show_default="the archive")
     ] = None,
     since: Annotated[
-        datetime | None,
-        typer.Option(formats=["%Y-%m-%d"], metavar="DATE", show_default="the record's last year"),
+        datetime | None, day_option("By default, a year before the record ends.")
     ] = None,
     as_json: JsonOption = False,
     data: DataOption = None,
@@ -87,4 +87,4 @@ def _as_text(report: dict[str, Any]) -> str:
         f"{len(missed)} of {report['amputations']} amputations had no alert in the 90 days before.",
         *(f"  {it['date']}  {it['patient']}  {it['resource']}" for it in missed),
     ]
-    return "\n".join(lines)
+    return "\n".join(map(printable, lines))

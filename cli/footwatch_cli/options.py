@@ -1,7 +1,7 @@
 """Options that several commands take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -18,3 +18,7 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object 
 PathsArgument = Annotated[
     list[Path], typer.Argument(help="Files, or folders of them.", metavar="PATH...")
 ]
+
+
+def day_option(help: str) -> Any:
+    return typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help=help)

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 import sqlalchemy as sa
 
 from footwatch.assessing import from_key
+from footwatch.findings import URGENCIES
 from footwatch.runtime import metrics, tracing
 from footwatch.store.database import Database, among
 from footwatch.v1.assessment_pb2 import Assessment
@@ -20,6 +21,7 @@ from footwatch_care.delivery import WRITE_BACK_LANE, Lane
 from footwatch_care.directory import index_patients
 from footwatch_care.notices import NO_CAUSES, Causes, Notices
 from footwatch_care.settings import WRITE_BACK, CareSettings
+from footwatch_care.tables import alerts
 
 # What each goal of care quiets.
 GOALS = {
@@ -33,7 +35,6 @@ _ADOPTION_SECONDS = 3_600
 _WRITE_BACK_DELAY_SECONDS = 2
 
 Changes = list[tuple[Alert, Event | None]]
-alerts = tables.alerts
 
 
 class Desk:
@@ -120,8 +121,12 @@ class Desk:
         return True
 
     def end_silence(self) -> None:
-        """The alerts that were raised in silent mode, and are still open, now go out."""
-        unheard = (alerts.c.notices == 0) & (alerts.c.state == "open") & alerts.c.place.is_not(None)
+        """Open alerts that were raised in silent mode go out, and emergencies repeat again."""
+        stalled = (alerts.c.place == records.place("emergency", "open")) & alerts.c.check_at.is_(
+            None
+        )
+        open_places = [records.place(urgency, "open") for urgency in URGENCIES]
+        unheard = alerts.c.place.in_(open_places) & ((alerts.c.notices == 0) | stalled)
         with self.database.write() as connection:
             connection.execute(alerts.update().where(unheard).values(check_at=0))
 

@@ -12,7 +12,7 @@ from footwatch.store.database import Database, among
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care import tables
 from footwatch_care.lists import memberships
-from footwatch_care.records import Assessed
+from footwatch_care.records import Assessed, storable
 from footwatch_care.search import words_for
 
 _TWELVE_WEEKS = timedelta(weeks=12)
@@ -44,7 +44,7 @@ def index_patients(
 def _rows(patient: str, held: Mapping[str, Assessment]) -> dict[sa.Table, Rows]:
     current = {service: it for service, it in held.items() if not it.retired}
     newest = max(current.values(), key=lambda it: it.revision, default=_UNKNOWN)
-    name, number = map(_storable, (newest.demographics.name, newest.demographics.record_number))
+    name, number = map(storable, (newest.demographics.name, newest.demographics.record_number))
     risk, reference = current.get("risk", _UNKNOWN).risk, patient.partition("|")[2]
     person = {
         "reference": reference,
@@ -72,8 +72,3 @@ def _outcomes(assessment: Assessment) -> Rows:
             healed = wound.status == "healed" and wound.ended <= day
             rows[wound.id] = {"wound": wound.id, "day": day, "healed": healed}
     return rows
-
-
-def _storable(text: str) -> str:
-    """PostgreSQL takes no NUL, and refuses to index a long value."""
-    return text.replace("\x00", "")[:300]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 
 from footwatch.findings import KINDS
-from footwatch.report import Json
+from footwatch.report import Json, amputation_text, category_text
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.risk_pb2 import Risk
 from footwatch.v1.survival_pb2 import Survival
@@ -89,7 +89,7 @@ def _risk_assessment(
 ) -> Iterator[Json]:
     risk = held.get("risk", Assessment()).risk
     survival = held.get("survival", Assessment()).survival
-    amputation = "Major amputation" if survival.amputation_level == "major" else "Any amputation"
+    amputation = amputation_text(survival.amputation_level)
     figures: list[tuple[Risk | Survival, str, str]] = [
         (risk, "ulcer_1y", "Foot ulcer within 1 year"),
         (risk, "podus_ulcer_2y", "Foot ulcer within 2 years (PODUS)"),
@@ -109,7 +109,7 @@ def _risk_assessment(
         if (chance := getattr(part, name)) and part.basis.get(name) != "simulated"
     ]
     if risk.HasField("iwgdf_category"):
-        category = f"IWGDF category {risk.iwgdf_category}" + " or higher" * risk.iwgdf_is_minimum
+        category = f"IWGDF category {category_text(risk.iwgdf_category, risk.iwgdf_is_minimum)}"
         predictions.insert(
             0, {"outcome": {"text": "Foot ulcer"}, "qualitativeRisk": {"text": category}}
         )

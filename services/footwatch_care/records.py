@@ -17,10 +17,16 @@ from footwatch_care.alerts import Alert
 
 ACTIVE_STATES = ("open", "acknowledged", "snoozed")
 _PLAIN = [field.name for field in fields(Alert) if field.name != "finding"]
+_LONGEST_DETAIL = 10_000
 _BODIES = sa.select(*tables.assessments.c["patient", "service", "body"])
 
 # For each patient, the newest assessment from each service.
 Assessed = dict[str, dict[str, Assessment]]
+
+
+def storable(text: str, longest: int = 300) -> str:
+    """PostgreSQL takes no NUL, and refuses to index a long value."""
+    return text.replace("\x00", "")[:longest]
 
 
 def place(urgency: str, state: str) -> int:
@@ -84,8 +90,10 @@ def record_audit(
     patient: str | None,
     detail: str = "",
 ) -> None:
-    row = {"at": now, "user": user, "action": action, "patient": patient, "detail": detail}
-    connection.execute(tables.audit.insert(), row)
+    given = {"user": storable(user), "detail": storable(detail, _LONGEST_DETAIL)}
+    connection.execute(
+        tables.audit.insert(), {"at": now, "action": action, "patient": patient} | given
+    )
 
 
 def load_alert(connection: sa.Connection, alert_id: str) -> Alert | None:

@@ -1,7 +1,7 @@
 """The `care` section of the site file."""
 
 from datetime import time
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, HttpUrl, PlainValidator, model_validator
 
@@ -11,7 +11,7 @@ from footwatch.site import ConfigurationError, Section, Site
 from footwatch_care.hours import WEEK, Hours, describe_minute
 
 Role = Literal["viewer", "clinician", "auditor"]
-ROLES: tuple[Role, ...] = ("viewer", "clinician", "auditor")
+ROLES: tuple[Role, ...] = get_args(Role)
 # One name will do where a list is asked for.
 Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 WRITE_BACK = "write-back"

@@ -1,6 +1,9 @@
-"""The patient object that `footwatch assess` prints and `/api/patients/{id}` returns."""
+"""The patient object that `footwatch assess` prints and `/api/patients/{id}` returns.
 
-from collections.abc import Iterable
+Also the words for a figure, so that the command, the page and the EHR give the same.
+"""
+
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import msgspec
@@ -12,6 +15,28 @@ from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding
 
 Json = dict[str, Any]
+
+
+def chance_text(chance: float) -> str:
+    """Never 0% or 100%: no model here can promise either."""
+    return "<1%" if chance < 0.01 else ">99%" if chance > 0.99 else f"{chance:.0%}"
+
+
+def category_text(category: int, is_minimum: bool) -> str:
+    return f"{category} or higher" if is_minimum and category < 3 else str(category)
+
+
+def amputation_text(level: str) -> str:
+    return "Major amputation" if level == "major" else "Any amputation"
+
+
+def gaps(parts: Collection[Assessment]) -> Json:
+    """What the services lacked or could not use, each said once."""
+    set_aside = {(item.resource, item.reason) for part in parts for item in part.set_aside}
+    return {
+        "missing": list(dict.fromkeys(item for part in parts for item in part.missing)),
+        "set_aside": [{"resource": r, "reason": reason} for r, reason in sorted(set_aside)],
+    }
 
 
 def as_json(message: Message) -> Json:
@@ -34,7 +59,6 @@ def patient_report(assessments: Iterable[Assessment]) -> Json:
     grades = {grade["id"]: grade for grade in details.get("survival", {}).pop("wounds", [])}
     findings = [finding for part in parts for finding in part.findings if not finding.waiting]
     findings.sort(key=lambda f: (URGENCIES.index(f.urgency), f.kind, f.foot, f.wound))
-    set_aside = {(item.resource, item.reason) for part in parts for item in part.set_aside}
     return {
         "patient": parts[0].patient.reference,
         "source": parts[0].patient.source,
@@ -50,7 +74,6 @@ def patient_report(assessments: Iterable[Assessment]) -> Json:
         ],
         "photos": [{"wounds": []} | p for p in details.get("photos", {}).get("photos", [])],
         "alerts": [finding_report(finding) for finding in findings],
-        "missing": list(dict.fromkeys(item for part in parts for item in part.missing)),
-        "set_aside": [{"resource": r, "reason": reason} for r, reason in sorted(set_aside)],
+        **gaps(parts),
         "models": {part.service: part.model for part in parts},
     }

@@ -1,9 +1,14 @@
+import json
+import re
+
 import pytest
 
 from footwatch.v1.care_pb2 import ListAlertsRequest
 from footwatch.v1.care_pb2_grpc import CareServiceStub
 from tests.care.desk import key
-from tests.fhir import diabetic, ulcer
+from tests.care.web import Visitor
+from tests.fhir import bundle, diabetic, observation, ulcer
+from tests.gateway.running import footwatch
 from tests.parts.servers import eventually
 from tests.stack import live
 
@@ -38,3 +43,13 @@ def test_alerts_come_in_pages_and_over_grpc(client):
     request = ListAlertsRequest(patient=key("p2"))
     answer = client.context.peers.call("care", lambda c: CareServiceStub(c).ListAlerts, request)
     assert [alert.id for alert in answer.alerts] == [client.patient("p2")["alerts"][0]["id"]]
+
+
+def test_the_command_and_the_page_say_that_a_category_is_only_a_minimum(client, tmp_path):
+    record = [*diabetic("numb"), observation("134388005", "not felt", patient="numb")]
+    (export := tmp_path / "export.json").write_text(json.dumps(bundle(record)))
+    said = footwatch("assess", export).stdout
+    assert "IWGDF category: 1 or higher" in said
+    assert re.search(r"Death in 1 year: <?\d+% \(public-cohort\)", said)
+    client.send(*record)
+    eventually(lambda: "1 or higher" in Visitor(client, "viewer").get("/patients/numb").text)

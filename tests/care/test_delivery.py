@@ -230,3 +230,12 @@ def test_a_digest_holds_every_routine_alert_once(tmp_path, receiver, database):
     (digest,) = receiver.notices("digest")
     assert [it["kind"] for it in digest["alerts"]] == ["not_healing"] * 3
     assert [it["kind"] for it in receiver.notices("raised")] == ["new_ulcer"] * 3
+
+
+def test_an_emergency_repeats_again_after_a_spell_of_silent_mode(tmp_path, receiver):
+    with bench(tmp_path, webhook_url=receiver.url) as care:
+        care.finds(THREAT)
+    for section in ({"silent": True}, {}):
+        with bench(tmp_path, section, care.now, webhook_url=receiver.url) as care:
+            care.wait(HOUR)
+    assert [notice["event"] for notice in receiver.notices()] == ["raised", "escalated"]

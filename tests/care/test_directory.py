@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from footwatch.v1.assessment_pb2 import Demographics
-from footwatch_care import search, tables, worklist
+from footwatch_care import records, search, tables, worklist
 from tests.care.desk import bench, found, key
 
 TODAY = date(2027, 1, 4)
@@ -86,3 +86,11 @@ def test_the_rows_are_the_same_whatever_assessments_came_before(tmp_path, databa
     with bench(tmp_path / "at-once") as care:
         care.deliver(*last)
         assert rows() == stepwise and all(stepwise[0]) and stepwise[1]
+
+
+def test_the_audit_log_takes_any_name_that_an_ehr_gives(tmp_path, database):
+    name = "\x00" + random.Random(1).randbytes(9_000).hex()
+    with bench(tmp_path, **database) as care, care.care.database.write() as connection:
+        records.record_audit(connection, 0, name, "cds-view", None, "a\x00b")
+        (row,) = connection.execute(tables.audit.select())
+    assert (row.user, row.detail) == (name[1:301], "ab")

@@ -11,7 +11,7 @@ from footwatch.terminology.catalogue import OWN_SYSTEM
 from footwatch.v1.gateway_pb2 import SubmitRequest
 from footwatch.v1.gateway_pb2_grpc import GatewayServiceStub
 from footwatch_care.notices import iso
-from footwatch_care.web.pages import Pages, Problem, Visit, patient_url, redirect
+from footwatch_care.web.pages import Pages, Problem, Visit, number, patient_url, redirect
 
 SIDES = ("left", "right")
 PHOTO_SECONDS = 20
@@ -49,9 +49,9 @@ def add_examination(pages: Pages) -> None:
                 if (answer := visit.field(f"{side}.{name}"))
             }
             for name, unit in _MEASURED.items():
-                if (number := visit.number(f"{side}.{name}")) is not None:
+                if (given := number(visit.field(f"{side}.{name}"))) is not None:
                     values[name] = {
-                        "valueQuantity": {"value": number, "system": _UCUM, "code": unit}
+                        "valueQuantity": {"value": given, "system": _UCUM, "code": unit}
                     }
             about = {"status": "final", "effectiveDateTime": now}
             for name, value in values.items():

@@ -62,12 +62,12 @@ class Visit:
         upload = self.form.get(name)
         return upload.file.read() if isinstance(upload, UploadFile) else b""
 
-    def number(self, name: str, text: str | None = None) -> float | None:
-        text = self.field(name) if text is None else text
-        try:
-            return float(text.replace(",", ".")) if text else None
-        except ValueError:
-            raise Problem(400, f"'{text}' is not a number.") from None
+
+def number(text: str) -> float | None:
+    try:
+        return float(text.replace(",", ".")) if text else None
+    except ValueError:
+        raise Problem(400, f"'{text}' is not a number.") from None
 
 
 def _text(value: object) -> str:

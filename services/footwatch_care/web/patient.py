@@ -9,6 +9,7 @@ from typing import Any
 from fastapi import Response
 
 from footwatch.assessing import from_key, to_key
+from footwatch.report import gaps
 from footwatch.runtime.rpc import InvalidRequest, NotFound, PeerUnavailable
 from footwatch.v1 import risk_pb2, survival_pb2
 from footwatch.v1.assessment_pb2 import Assessment
@@ -20,7 +21,15 @@ from footwatch_care.delivery import undelivered
 from footwatch_care.desk import GOALS
 from footwatch_care.tables import alerts, deliveries, plans
 from footwatch_care.web import figures
-from footwatch_care.web.pages import Pages, Problem, Visit, local_path, patient_url, redirect
+from footwatch_care.web.pages import (
+    Pages,
+    Problem,
+    Visit,
+    local_path,
+    number,
+    patient_url,
+    redirect,
+)
 from footwatch_care.worklist import WRONG
 
 CHECKLIST = {
@@ -76,10 +85,7 @@ def add_patient(pages: Pages) -> None:
             grades={grade.id: grade for grade in parts["survival"].survival.wounds},
             plans={(row.wound, row.item): row for row in planned},
             inputs={name: value for it in held.values() for name, value in it.inputs.items()},
-            missing=list(dict.fromkeys(text for it in held.values() for text in it.missing)),
-            set_aside=sorted(
-                {(s.resource, s.reason) for it in held.values() for s in it.set_aside}
-            ),
+            **gaps(held.values()),
             figures=figures,
             choices={
                 "checklist": CHECKLIST,
@@ -106,9 +112,9 @@ def add_patient(pages: Pages) -> None:
                 with suppress(NotFound):
                     asked["reasons"][service] = answer = call("Explain", service)
                     changes = {
-                        it.input: number
+                        it.input: value
                         for it in answer.adjustable
-                        if (number := visit.number("", visit.query(f"if.{it.input}"))) is not None
+                        if (value := number(visit.query(f"if.{it.input}"))) is not None
                     }
                     if changes:
                         asked["what_if"][service] = call("WhatIf", service, changes=changes)
@@ -132,7 +138,7 @@ def add_patient(pages: Pages) -> None:
     @pages.route("POST", "/alerts/{id}", "clinician")
     def act(visit: Visit) -> Response:
         alert, user, note = alert_in_path(visit), visit.user.name, visit.field("note")
-        days, reason = visit.number("days") or 0, visit.field("reason")
+        days, reason = number(visit.field("days")) or 0, visit.field("reason")
         why = note if reason == "Other" else ": ".join(filter(None, [reason, note]))
         actions: dict[str, Callable[[Alert, float], None]] = {
             "acknowledge": lambda it, now: it.acknowledge(user, now),

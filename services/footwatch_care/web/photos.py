@@ -15,7 +15,7 @@ from footwatch.v1.wound_pb2_grpc import WoundServiceStub
 from footwatch_care import records
 from footwatch_care.notices import iso
 from footwatch_care.web.entries import PHOTO_SECONDS, SIDES, new_resource, submit
-from footwatch_care.web.pages import Pages, Problem, Visit, patient_url, redirect
+from footwatch_care.web.pages import Pages, Problem, Visit, number, patient_url, redirect
 
 
 def add_photos(pages: Pages) -> None:
@@ -48,12 +48,10 @@ def add_photos(pages: Pages) -> None:
         )
         if visit.field("action") != "reject":
             request.outline = int(chosen[:4]) if chosen.isdecimal() else 0
-            request.drawn.extend(
-                visit.number("", n) or 0 for n in str(visit.form.get("drawn", "")).split()
-            )
+            request.drawn.extend(number(n) or 0 for n in str(visit.form.get("drawn", "")).split())
             if not request.outline and not request.drawn:
                 raise Problem(400, "Choose or draw an outline, or reject the photo's reading.")
-            if (area := visit.number("area")) is not None:
+            if (area := number(visit.field("area"))) is not None:
                 request.area_cm2 = area
             if wound := visit.field("wound"):
                 request.wound = pages.wound(patient, wound).id

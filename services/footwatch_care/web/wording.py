@@ -6,6 +6,8 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
+from footwatch.report import amputation_text, category_text, chance_text
+
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 _BASES = {
     "guideline": "guideline",
@@ -42,11 +44,6 @@ def prose(text: str) -> str:
     return text.removesuffix(".") + "."
 
 
-def chance(share: float) -> str:
-    """Never 0% or 100%: no model here can promise either."""
-    return "<1%" if share < 0.01 else ">99%" if share > 0.99 else f"{share:.0%}"
-
-
 def span(seconds: float) -> str:
     minutes = abs(seconds) / 60
     if minutes < 90:
@@ -61,7 +58,9 @@ def sentence(text: str) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     "day": day,
     "prose": prose,
-    "chance": chance,
+    "chance": chance_text,
+    "category": category_text,
+    "amputation": amputation_text,
     "span": span,
     "sentence": sentence,
     "basis": lambda basis: _BASES.get(basis, basis),
