@@ -133,3 +133,14 @@ def test_the_examples_in_the_manual_load(tmp_path):
     assert fact_of(by_text, mapped).readings[0].measure == "wound_area"
     assert fact_of(observation("insole_worn", "No"), mapped).readings[0].answer == "no"
     assert mapped.site.sources["ehr"].fhir.private_key == tmp_path / "client.pem"
+
+
+def test_a_no_break_space_in_a_sheet_is_a_space(tmp_path):
+    mapped = reader(tmp_path, codes=SHEET.replace("0042", "Toe\xa0L"))
+    assert fact_of(local("Toe L", 25), mapped).readings[0].measure == "toe_pressure"
+
+
+def test_a_faulty_json_file_is_not_taken_for_a_sheet(tmp_path):
+    (tmp_path / "map.json").write_text('// Ours\n{"resourceType": "ConceptMap", "group": []}')
+    with pytest.raises(ConfigurationError, match="JSON is malformed"):
+        reader(tmp_path, "code_files: [map.json]")

@@ -44,7 +44,9 @@ def read_codes(path: Path) -> list[LocalCode]:
         if path.stat().st_size > LARGEST_FILE:
             raise ValueError(f"it is over {LARGEST_FILE >> 20} MB")
         text = path.read_text("utf-8-sig")
-        return list(_from_map(text) if text.lstrip().startswith("{") else _from_csv(text, path))
+        is_map = path.suffix.lower() == ".json" or text.lstrip().startswith("{")
+        # A no-break space looks like any other in a sheet, and would match no code.
+        return list(_from_map(text) if is_map else _from_csv(text.replace("\xa0", " "), path))
     except UnicodeDecodeError as error:
         raise ConfigurationError(f"{path} is not UTF-8; save it as CSV UTF-8") from error
     except (OSError, ValueError, csv.Error, RecursionError) as error:
