@@ -1,6 +1,5 @@
 """The record that a site trains on: the gateway's archive, exported files or sheets."""
 
-import csv
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import count
@@ -61,7 +60,7 @@ def _from_sheet(
         for resource in sheet.resources():
             name = f"{resource['resourceType']}/{resource['id']}"
             yield events.Envelope(DEFAULT_SOURCE, name, b""), msgspec.json.encode(resource), None
-    except (sheets.BadSheet, csv.Error) as error:
+    except sheets.BadSheet as error:
         raise Refusal(printable(f"{path}: {error}")) from error
 
 

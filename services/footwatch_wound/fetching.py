@@ -33,7 +33,7 @@ def fetch(url: str, source: Source) -> bytes:
             for part in response.iter_bytes():
                 content += part
                 if len(content) > MAX_BYTES:
-                    raise NotFetched(f"The photo is over {MAX_BYTES >> 20} MB.")
+                    raise NotFetched(f"The photo is over {MAX_BYTES // 10**6} MB.")
             return bytes(content)
     except httpx.TransportError as error:
         raise ConnectionError("the photo's host cannot be reached") from error

@@ -15,7 +15,7 @@ def analysed(photo: Photo, content: bytes, analyzer: Analyzer) -> PhotoAnalysis:
     try:
         report = analyzer.analyse(content)
     except UnreadablePhoto as error:
-        return unread(photo, error.reason)
+        return unread(photo, str(error))
     outlines = tuple(map(_outline, report.wounds[:_MOST_WOUNDS]))
     return _analysis(photo, analyzer.version, report.judged, tuple(report.problems), outlines)
 

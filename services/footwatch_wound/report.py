@@ -10,10 +10,6 @@ Outline = list[tuple[int, int]]
 class UnreadablePhoto(ValueError):
     """The file can never be analysed, so trying again is pointless."""
 
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
-
 
 @dataclass(frozen=True)
 class Wound:

@@ -123,7 +123,7 @@ def _readable() -> Iterator[None]:
     try:
         yield
     except UnreadablePhoto as error:
-        raise InvalidRequest(error.reason) from error
+        raise InvalidRequest(str(error)) from error
 
 
 build = WoundService

@@ -1,10 +1,18 @@
+import os
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
+from footwatch.learning import stored
 from footwatch.registry.study import labels
 from footwatch.registry.workflow import cohort
 from footwatch.site import Site
+from footwatch_cli.main import app
 from footwatch_healing.model import HealingModel
+from footwatch_healing.one_year import OneYearModel
 from footwatch_healing.sequence import WEIGHTS, SequenceModel
 from footwatch_healing.training.hospitals import timelines
 from footwatch_healing.training.study import HealingStudy
@@ -76,11 +84,12 @@ def test_the_served_file_agrees_with_the_trained_network(examples):
 
 
 @pytest.mark.datasets
-def test_the_one_year_weights_come_from_the_cohort():
-    import os
-    from pathlib import Path
-
-    from footwatch_healing.training import morbach
-
-    fitted = morbach.fit(morbach.read_cohort(Path(os.environ["FOOTWATCH_DATASETS"])))
+def test_the_one_year_weights_come_from_their_cohort_alone(tmp_path):
+    file, out = tmp_path / "cohorts/morbach-healing.csv", tmp_path / "fitted.json"
+    command = ["train", "healing-1y", "--datasets", str(tmp_path), "--out", str(out)]
+    assert CliRunner().invoke(app, command).exit_code == 2
+    file.parent.mkdir()
+    shutil.copy(Path(os.environ["FOOTWATCH_DATASETS"], "cohorts", file.name), file)
+    assert CliRunner().invoke(app, command).exit_code == 0
+    fitted = stored.load(out, OneYearModel)
     assert fitted.coefficients == pytest.approx(DEMO.one_year.coefficients, abs=1e-3)

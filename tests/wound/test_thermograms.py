@@ -44,6 +44,8 @@ SAVED = {
     "csv": csv(LEFT).encode(),
     "gzip": gzip.compress(csv(LEFT).encode()),
     "excel": ("\ufeff" + csv(LEFT, ";", "\r\n").replace(".", ",")).encode(),
+    "windows": ("Températures (°C)\n" + csv(LEFT)).encode("cp1252"),
+    "unicode text": csv(LEFT, "\t", "\r\n").encode("utf-16"),
     "tabs": csv(LEFT, "\t").encode(),
     "spaces": csv(LEFT, " ").encode(),
     "numbered": csv(NUMBERED).encode(),

@@ -42,6 +42,26 @@ def test_shares_that_do_not_add_up_name_their_line(tmp_path):
         tissue_sets.from_shares(table)
 
 
+def test_shares_are_read_as_a_spreadsheet_saves_them(tmp_path):
+    Image.fromarray(speckled(RED, 0)).save(tmp_path / "a.png")
+    sheet = "Bed audit\n\nFile;Slough (%);Granulation (%);Necrosis (%)\na.png;12,5;87,5%;0\n;;;\n"
+    (tmp_path / "shares.csv").write_text(sheet)
+    [example] = tissue_sets.from_shares(tmp_path / "shares.csv")
+    assert example.shares.tolist() == [0.875, 0.125, 0]
+
+
+def test_a_mask_may_be_of_any_colour_but_must_fit_its_photo(tmp_path):
+    photo, mask = tmp_path / "images/a.png", tmp_path / "labels/a.png"
+    for path, picture in ((photo, speckled(RED, 0)), (mask, np.zeros((64, 64, 3), np.uint8))):
+        picture[:8, :, 1] = 128
+        path.parent.mkdir()
+        Image.fromarray(picture).save(path)
+    assert np.count_nonzero(photo_sets.read_outlined(photo).wound) == 8 * 64
+    Image.new("L", (64, 32)).save(mask)
+    with pytest.raises(ValueError, match="not the size of its photo"):
+        photo_sets.read_outlined(photo)
+
+
 @pytest.mark.datasets
 def test_no_copy_of_a_validation_photo_trains_the_outline(datasets):
     fitting, tuning = photo_sets.fuseg_split(datasets)

@@ -6,6 +6,7 @@ import io
 import struct
 import zlib
 
+import charset_normalizer
 import flyr
 import numpy as np
 from PIL import Image, UnidentifiedImageError
@@ -36,15 +37,13 @@ def read_temperatures(data: bytes, tiff_scale: tuple[float, float] = CENTIKELVIN
         try:
             image = Image.open(io.BytesIO(data), formats=("JPEG", "TIFF", "PNG", "BMP", "WEBP"))
         except UnidentifiedImageError:
-            celsius = _from_text(data.decode("utf-8-sig"))
+            celsius = _from_text(str(charset_normalizer.from_bytes(data).best() or ""))
         else:
             celsius = _from_flir(data) if image.format == "JPEG" else _from_tiff(image, *tiff_scale)
     except UnreadableThermogram:
         raise
     except Image.DecompressionBombError as error:
         raise UnreadableThermogram(_TOO_LARGE) from error
-    except UnicodeDecodeError as error:
-        raise UnreadableThermogram("it is not UTF-8 text, a TIFF or a FLIR JPEG") from error
     except (OSError, EOFError, ValueError, KeyError, struct.error, zlib.error, csv.Error) as error:
         raise UnreadableThermogram("it is cut short or damaged") from error
     if celsius.size > MAX_PIXELS:

@@ -68,7 +68,7 @@ def train_tissue(
     datasets: Datasets,
     shares: Annotated[
         Path | None,
-        typer.Option(exists=True, help="Add a CSV of your own close-ups and tissue percentages."),
+        typer.Option(exists=True, help="Add a sheet of your own close-ups and tissue percentages."),
     ] = None,
     out: Out = _OUT,
     steps: Steps = 2400,

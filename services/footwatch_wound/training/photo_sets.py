@@ -28,8 +28,11 @@ def read_picture(path: Path) -> Picture:
 
 def read_outlined(photo: Path) -> Outlined:
     """A photo in images/, with its mask of the same stem in labels/."""
-    label = read_picture(photo.parent.parent / "labels" / f"{photo.stem}.png")[..., 0]
-    return Outlined(read_picture(photo), (label > label.max() / 2).astype(np.uint8) * 255)
+    picture, mask = read_picture(photo), photo.parent.parent / "labels" / f"{photo.stem}.png"
+    label = read_picture(mask).max(axis=2)
+    if label.shape != picture.shape[:2]:
+        raise ValueError(f"{mask} is not the size of its photo, turned upright")
+    return Outlined(picture, (label > label.max() / 2).astype(np.uint8) * 255)
 
 
 def photos_in(folder: Path) -> list[Path]:

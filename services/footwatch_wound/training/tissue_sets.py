@@ -1,12 +1,12 @@
 """Photos with whatever is known about their tissue: a mask, only an outline, or only shares."""
 
-import csv
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from footwatch.registry.sheets import read_rows
 from footwatch_wound.pixels import Floats, Mask, Picture, fitted, resized, window
 from footwatch_wound.tissue import BED, CALLUS, CLASSES, GRANULATION, NECROSIS, OTHER, SIDE, SLOUGH
 from footwatch_wound.training import photo_sets
@@ -114,15 +114,20 @@ def _holds_any(photo: Mask, crops: list[Mask]) -> bool:
     return any(cv2.matchTemplate(photo, c, cv2.TM_CCOEFF_NORMED).max() > 0.95 for c in fitting)
 
 
+def _name(title: str) -> str:
+    return title.lower().strip(" (%)")
+
+
 def from_shares(table: Path) -> list[Example]:
-    """A CSV with a `file` column of close-ups, and a column of percentages for each bed tissue."""
-    with table.open(encoding="utf-8-sig", newline="") as lines:
-        rows = list(csv.DictReader(lines))
+    """A sheet with a `file` column of close-ups, and a percentage column for each bed tissue."""
     examples, columns = [], [CLASSES[index] for index in BED]
-    for line, row in enumerate(rows, 2):
+    header, rows = read_rows(table, ["file", *columns], _name)
+    for line, cells in rows:
+        row = dict(zip(map(_name, header), cells, strict=False))
         try:
-            file, shares = row["file"], np.array([float(row[name]) for name in columns])
-        except (KeyError, TypeError, ValueError) as error:
+            file = row["file"]
+            shares = np.array([float(row[name].rstrip("%").replace(",", ".")) for name in columns])
+        except (KeyError, ValueError) as error:
             wanted = ", ".join(columns)
             raise ValueError(
                 f"{table}, line {line}: give file, and numbers for {wanted}"

@@ -55,19 +55,14 @@ class SheetRecord:
         self._terms = terms
         self._known = {*_OWN, *_TISSUES, *terms.measures, *terms.diagnoses.names}
         self._known.update(terms.procedures.names)
-        header, rows = read_rows(path, self._is_header)
+        header, rows = read_rows(path, ("patient", "date"), self._meaning)
         columns = [self._column(title) for title in header]
         self.unused = [
             title for title, used in zip(header, columns, strict=True) if title and not used
         ]
-        names = [column.name for column in columns if column]
-        if twice := [name for name in names if names.count(name) > 1]:
-            raise BadSheet(f"two columns mean '{twice[0]}'")
         self._units = {column.name: column.unit for column in columns if column}
         self._rows = []
         for number, cells in rows:
-            if any(cells[len(header) :]):
-                raise BadSheet(f"line {number} has more cells than the header")
             named = zip(columns, cells, strict=False)
             row = {c.name: cell for c, cell in named if c and cell.lower() not in _BLANK}
             if "date" in row or not cells[0].lower().startswith(("total", "#")):
@@ -83,8 +78,8 @@ class SheetRecord:
         except BadSheet as error:
             raise BadSheet(f"line {self._at}: {error}") from None
 
-    def _is_header(self, cells: list[str]) -> bool:
-        return {"patient", "date"} <= {column.name for column in map(self._column, cells) if column}
+    def _meaning(self, title: str) -> str | None:
+        return column.name if (column := self._column(title)) else None
 
     def _column(self, title: str) -> _Column | None:
         """`Wound area (cm²)`, `area_cm2` and `AREA [cm2]` are the same."""
@@ -114,9 +109,8 @@ class SheetRecord:
                 raise BadSheet("a spreadsheet rounded the patient's number; save it as text")
             line = _Line(self._at, self._dates.read(cells["date"]), cells)
             # "ab12" and "AB12" are one patient, under the first spelling.
-            patients[spellings.setdefault(cells["patient"].casefold(), cells["patient"])].append(
-                line
-            )
+            patient = spellings.setdefault(cells["patient"].casefold(), cells["patient"])
+            patients[patient].append(line)
         return patients
 
     def _of_patient(self, patient: str, lines: list[_Line]) -> Iterator[Resource]:

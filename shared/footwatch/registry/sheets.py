@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
 from itertools import chain, islice
 from pathlib import Path
@@ -28,20 +28,37 @@ class BadSheet(ValueError):
     """The message names the line and the cause."""
 
 
-def read_rows(path: Path, is_header: Callable[[list[str]], bool]) -> tuple[list[str], list[Row]]:
+def read_rows(
+    path: Path, needed: Sequence[str], meaning: Callable[[str], str | None]
+) -> tuple[list[str], list[Row]]:
+    """The header is the first row in which the titles' meanings include those needed."""
     if path.stat().st_size > LARGEST_FILE:
         raise BadSheet(f"it is over {LARGEST_FILE >> 20} MB")
-    tables = _workbook(path) if path.suffix.lower().startswith(".xls") else _delimited(path)
-    for table in tables:
-        rows = ((number, list(map(_tidy, cells))) for number, cells in table)
-        header = next((cells for _, cells in islice(rows, _TITLE_ROWS) if is_header(cells)), None)
-        if header:
-            body = list(islice(rows, MOST_ROWS + 1))
-            if len(body) > MOST_ROWS:
-                raise BadSheet(f"it has over {MOST_ROWS:,} rows")
-            # A lone cell is a note, and a page break may repeat the header.
-            return header, [r for r in body if sum(map(bool, r[1])) > 1 and r[1] != header]
-    raise BadSheet("it has no header row with the columns 'patient' and 'date'")
+    try:
+        for table in (
+            _workbook(path) if path.suffix.lower().startswith(".xls") else _delimited(path)
+        ):
+            rows = ((number, list(map(_tidy, cells))) for number, cells in table)
+            for _, header in islice(rows, _TITLE_ROWS):
+                names = list(filter(None, map(meaning, header)))
+                if set(needed) <= set(names):
+                    if twice := [name for name in names if names.count(name) > 1]:
+                        raise BadSheet(f"two columns mean '{twice[0]}'")
+                    return header, _under(header, rows)
+    except csv.Error as error:
+        raise BadSheet(str(error)) from error
+    raise BadSheet(f"it has no header row with the columns {', '.join(map(repr, needed))}")
+
+
+def _under(header: list[str], rows: Iterator[Row]) -> list[Row]:
+    body = list(islice(rows, MOST_ROWS + 1))
+    if len(body) > MOST_ROWS:
+        raise BadSheet(f"it has over {MOST_ROWS:,} rows")
+    # A lone cell is a note, and a page break may repeat the header.
+    body = [row for row in body if sum(map(bool, row[1])) > 1 and row[1] != header]
+    if long := [number for number, cells in body if any(cells[len(header) :])]:
+        raise BadSheet(f"line {long[0]} has more cells than the header")
+    return body
 
 
 def _tidy(cell: str) -> str:
