@@ -69,14 +69,15 @@ COMMANDS = {
     **{f"train {it} --out {it}": "" for it in ("ulcer-ordering", "death", "healing-1y")},
     "train wound-thermal --out thermal": "",
     **{f"evaluate {it} --repeats 1 --cards .": "" for it in ("ulcer-ordering", "death")},
-    **{f"evaluate {it} --cards .": "" for it in ("healing-1y", "healing-path")},
+    "evaluate healing-1y --cards .": "",
     **{f"evaluate wound-{it} --cards .": "" for it in ("tissue", "type", "thermal")},
 }
 LEFT_OUT = {
     **{f"train wound-{it}": "trains an image network" for it in ("outline", "tissue", "type")},
     "train healing-sequence": "simulates hospitals and trains a network",
-    "evaluate healing-sequence": "simulates hospitals and trains its rivals",
-    "evaluate wound-outline": "outlines every test photo, which `wound_speed` times",
+    "evaluate healing-path": "simulates hospitals, for about a minute",
+    "evaluate healing-sequence": "simulates hospitals",
+    "evaluate wound-outline": "outlines every test photo",
 }
 
 
