@@ -64,7 +64,7 @@ PATIENTS, VISITS, RESOURCES = "1,000; 100,000 patients", "5; 500 visits", "1; 1,
 PHOTO, SOLES = "1; 12 megapixels", "10,000; 170,000 pixels"
 # One patient in so many has an ulcer and an alert.
 _ULCERS = 10
-_TURNS = 5
+_TURNS = 7
 _KEY = {"patient": {"source": "ehr", "reference": "Patient/p1"}}
 _MEDIA = {"params": {"resource": "Media/m"}}
 _CDS = f"/cds-services/{SERVICE}"
@@ -309,29 +309,31 @@ def show(rows: list[tuple[str, str, list[float]]], left_out: dict[str, str], uni
     print("\nLeft out:", *(f"- `{name}`: {why}" for name, why in left_out.items()), sep="\n")
 
 
-def _milliseconds(site: Site, table: Table) -> dict[str, float]:
-    def once(name: str, given: Any) -> float:
+def _timed(sites: list[Site], table: Table) -> list[tuple[str, str, list[float]]]:
+    """Medians in milliseconds. The sites take turns, so that noise falls on both."""
+
+    def once(site: Site, name: str, given: Any) -> float:
         prepare = site.request if " " in name else site.call
         return 1e3 * seconds(prepare(name, given(site) if callable(given) else given))
 
-    return {
-        name: statistics.median(once(name, given) for _ in range(_TURNS))
-        for name, (_, given) in table.items()
-    }
+    rows = []
+    for name, (sizes, given) in table.items():
+        turns = [[once(site, name, given) for site in sites] for _ in range(_TURNS)]
+        rows.append((name, sizes, [statistics.median(it) for it in zip(*turns, strict=True)]))
+    return rows
 
 
 def main() -> None:
     configure_logs("error")
-    table, taken = READS | WRITES, []
-    for size in SIZES:
-        with Site(size) as site:
-            require_all(site.offered(), [name.partition("?")[0] for name in table], LEFT_OUT)
-            reads = _milliseconds(site, READS)
-            for service in site.client.services.values():
-                for worker in service.workers:
-                    worker.stop()
-            taken.append(reads | _milliseconds(site, WRITES))
-    show([(n, sizes, [it[n] for it in taken]) for n, (sizes, _) in table.items()], LEFT_OUT, "ms")
+    with ExitStack() as stack:
+        sites = [stack.enter_context(Site(size)) for size in SIZES]
+        timed = [name.partition("?")[0] for name in READS | WRITES]
+        require_all(sites[0].offered(), timed, LEFT_OUT)
+        rows = _timed(sites, READS)
+        for service in (it for site in sites for it in site.client.services.values()):
+            for worker in service.workers:
+                worker.stop()
+        show(rows + _timed(sites, WRITES), LEFT_OUT, "ms")
 
 
 if __name__ == "__main__":
