@@ -174,7 +174,7 @@ class Faults:
     @contextmanager
     def poison(self) -> Iterator[None]:
         topic = self.rng.choice(events.TOPICS)
-        client = {"bootstrap_servers": self.stack.on.kafka.address}
+        client = {"bootstrap.servers": self.stack.on.kafka.address}
         with closing(KafkaBus(client, self.stack.prefix)) as bus:
             bus.publish([Message(topic, "poison", b"\xff" + self.rng.randbytes(20), b"{")])
         self.poisoned += len(MODEL_SERVICES) if topic in (events.LIVE, events.BACKFILL) else 1

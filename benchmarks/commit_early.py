@@ -15,7 +15,7 @@ _handle = Consumer._handle_or_set_aside
 
 def _commit_first(consumer: Consumer, batch: Sequence[Message]) -> None:
     consumer._subscription.commit()
-    time.sleep(0.5)  # so that a kill is likely to fall in the gap
+    time.sleep(2)  # so that Kafka has the commit, and a kill is likely to fall in the gap
     _handle(consumer, batch)
 
 

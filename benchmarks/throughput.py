@@ -15,8 +15,7 @@ import psycopg
 from benchmarks import workloads
 from benchmarks.rig import Footwatch, Offsets, Servers, measured, post_all, servers
 from benchmarks.usual_stack import TABLES
-from footwatch.bus.kafka import KafkaBus
-from tests.parts.servers import empty_database, eventually, free_port, listening
+from tests.parts.servers import create_topics, empty_database, eventually, free_port, listening
 
 PATIENTS = 2_000
 _NOT_COUNTED = ("care", "broker", "database")
@@ -29,8 +28,7 @@ class UsualStack(ExitStack):
         url = self.enter_context(empty_database(on.postgres.address))
         with psycopg.connect(url) as connection:
             connection.execute(TABLES)
-        with closing(KafkaBus({"bootstrap_servers": on.kafka.address})) as bus:
-            bus.create_topics([self.topic], 6)
+        create_topics(on.kafka.address, [self.topic], 6)
         for role in ("gateway", "consumer"):
             command = [sys.executable, "-m", "benchmarks.usual_stack", role, on.kafka.address]
             one_thread = os.environ | {"OMP_NUM_THREADS": "1"}

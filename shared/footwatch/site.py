@@ -108,7 +108,7 @@ class KafkaFeed(Section):
     servers: list[str] = Field(min_length=1)
     topics: list[str] = Field(min_length=1)
     group: str = "footwatch"
-    # kafka-python's settings. In `client_env`, each value names the variable that holds it.
+    # librdkafka's settings. In `client_env`, each value names the variable that holds it.
     client: dict[str, str] = {}
     client_env: dict[str, str] = {}
 

@@ -336,7 +336,7 @@ def test_an_erased_patient_does_not_come_back_from_kafka(stack):
         return float(stack.query("sum(footwatch_messages_handled_total)")[0]["value"][1])
 
     before = handled()
-    with closing(KafkaBus({"bootstrap_servers": stack.kafka.address})) as bus:
+    with closing(KafkaBus({"bootstrap.servers": stack.kafka.address})) as bus:
         bus.publish(old)
     readers = {"footwatch.fhir.events": 4}
     eventually(lambda: handled() >= before + sum(readers.get(m.topic, 1) for m in old), 120)

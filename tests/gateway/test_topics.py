@@ -6,7 +6,7 @@ import pytest
 from footwatch.bus import Message
 from footwatch.runtime import metrics
 from footwatch.site import ConfigurationError, KafkaFeed
-from footwatch_gateway.topics import client_settings, take_records
+from footwatch_gateway.topics import TopicReader, take_records
 from tests.fhir import ago, bundle, observation
 from tests.gateway.broker import PASSWORD, GuardedKafka, produce
 from tests.gateway.running import gateway
@@ -83,15 +83,17 @@ def test_every_envelope_is_read_and_a_faulty_record_is_a_dead_letter_that_can_be
 @pytest.mark.parametrize(
     ("client", "cause"),
     [
-        ({"security_protocl": "SSL"}, "security_protocl"),
-        ({"enable_auto_commit": "true"}, "enable_auto_commit"),
-        ({"sasl_plain_password": "x"}, "client_env"),
-        ({"ssl_check_hostname": "perhaps"}, "ssl_check_hostname"),
+        ({"security.protocl": "SSL"}, "security.protocl"),
+        ({"enable.auto.offset.store": "true"}, "enable.auto.offset.store"),
+        ({"sasl.password": "x"}, "client_env"),
+        ({"enable.ssl.certificate.verification": "perhaps"}, "enable.ssl.certificate.verification"),
     ],
 )
 def test_a_wrong_client_setting_is_named(client, cause):
     with pytest.raises(ConfigurationError, match=cause):
-        client_settings(KafkaFeed(servers=["a"], topics=["b"], client=client))
+        TopicReader(
+            "b", KafkaFeed(servers=["127.0.0.1:1"], topics=["b"], client=client), print, None
+        )
 
 
 @pytest.mark.kafka
@@ -100,16 +102,13 @@ def test_a_topic_behind_tls_and_sasl_is_read_once(tmp_path, monkeypatch):
     topic = uuid.uuid4().hex
     with GuardedKafka() as broker:
         client = {
-            "security_protocol": "SASL_SSL",
-            "ssl_cafile": str(broker.certificate),
-            "sasl_mechanism": "PLAIN",
-            "sasl_plain_username": "footwatch",
-            "bootstrap_timeout_ms": 3_000,
+            "security.protocol": "SASL_SSL",
+            "ssl.ca.location": str(broker.certificate),
+            "sasl.mechanism": "PLAIN",
+            "sasl.username": "footwatch",
         }
         feed = {"servers": [broker.guarded], "topics": [topic], "client": client}
-        site = {
-            "sources": {"ehr": {"kafka": feed | {"client_env": {"sasl_plain_password": "PASS"}}}}
-        }
+        site = {"sources": {"ehr": {"kafka": feed | {"client_env": {"sasl.password": "PASS"}}}}}
         produce(broker.address, topic, RECORDS)
 
         monkeypatch.setenv("PASS", "mistyped")

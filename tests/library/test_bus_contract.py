@@ -8,6 +8,7 @@ import pytest
 
 from footwatch.bus import LARGEST_VALUE, Message
 from footwatch.bus.embedded import EmbeddedBus
+from tests.parts.servers import create_topics
 
 
 @pytest.fixture(params=["embedded", pytest.param("kafka", marks=pytest.mark.kafka)])
@@ -21,8 +22,10 @@ def open_bus(request, tmp_path):
         else:
             from footwatch.bus.kafka import KafkaBus
 
-            bus = KafkaBus({"bootstrap_servers": request.getfixturevalue("kafka")}, prefix)
-            bus.create_topics(["a", "b"], 3)
+            address = request.getfixturevalue("kafka")
+            bus = KafkaBus({"bootstrap.servers": address}, prefix)
+            if not opened:
+                create_topics(address, [f"{prefix}a", f"{prefix}b"], 3)
         opened.append(bus)
         return bus
 

@@ -49,7 +49,7 @@ def test_a_passing_fault_is_retried_and_nothing_is_skipped(consuming):
         handled.extend(int(message.key) for message in batch)
 
     consumer = consumer_of(handle)
-    worker = Worker("test", consumer.step, consumer.wait)
+    worker = Worker("test", consumer.step, consumer.step)
     worker.start()
     eventually(lambda: len(handled) >= 100)
     worker.stop()

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import time
 import uuid
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -50,6 +50,14 @@ def classpath(pom):
         command = ["mvn", "-q", "-B", "-f", HERE / pom, *goal, f"-Dmdep.outputFile={out.name}"]
         subprocess.run(command, check=True)
         return Path(out.name).read_text()
+
+
+def create_topics(address, names, partitions):
+    from kafka import KafkaAdminClient
+
+    shape = {"num_partitions": partitions, "replication_factor": 1}
+    with closing(KafkaAdminClient(bootstrap_servers=address)) as admin:
+        admin.create_topics(dict.fromkeys(names, shape), wait_for_metadata=True)
 
 
 def docker_runs():

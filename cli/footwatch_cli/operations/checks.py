@@ -39,7 +39,6 @@ from footwatch_gateway.topics import client_settings
 _PATIENCE_SECONDS = 5
 _SHORTEST_TOKEN = 16
 _CERTIFICATE_NOTICE = timedelta(days=14)
-_KAFKA_PATIENCE = {"bootstrap_timeout_ms": _PATIENCE_SECONDS * 1000}
 _READ_ELSEWHERE = ("FOOTWATCH_DATASETS", "FOOTWATCH_WOUND_MODELS")
 
 # Its name, what it does, and what to look at if that fails in a way that it did not foresee.
@@ -131,9 +130,8 @@ class Doctor:
     def _kafka(self) -> str:
         from footwatch.runtime.topics import Topics
 
-        with Topics(self._settings, **_KAFKA_PATIENCE) as topics:
-            if faults := topics.faults():
-                raise ConfigurationError("; ".join(faults))
+        if faults := Topics(self._settings, _PATIENCE_SECONDS).faults():
+            raise ConfigurationError("; ".join(faults))
         return f"topics keep messages for {self._settings.kafka_retention_days} days"
 
     def _certificate(self) -> str:
@@ -221,10 +219,8 @@ def _fhir_server(server: FhirServer) -> str:
 
 
 def _feed(feed: KafkaFeed) -> str:
-    from kafka import KafkaConsumer
+    from footwatch.runtime.topics import topics_at
 
-    settings = client_settings(feed) | _KAFKA_PATIENCE | {"group_id": None}
-    with closing(KafkaConsumer(**settings)) as consumer:
-        if missing := set(feed.topics) - consumer.topics():
-            raise ConfigurationError(f"there is no topic {min(missing)}, or it may not be read")
+    if missing := feed.topics - topics_at(client_settings(feed), _PATIENCE_SECONDS).keys():
+        raise ConfigurationError(f"there is no topic {min(missing)}, or it may not be read")
     return "all can be seen"

@@ -57,8 +57,7 @@ def migrate(data: DataOption = None) -> None:
         if stores.settings.kafka:
             from footwatch.runtime.topics import Topics
 
-            with Topics(stores.settings) as topics:
-                topics.apply()
+            Topics(stores.settings).apply()
             typer.echo("The topics are up to date.")
 
 

@@ -36,7 +36,7 @@ class Subscription(Protocol):
         """How many messages it has yet to poll, as far as it knows."""
 
     def close(self) -> None:
-        """Leaves the group, and commits nothing."""
+        """Leaves the group. What was polled since the last commit will be read again."""
 
 
 class Bus(Protocol):

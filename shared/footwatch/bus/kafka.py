@@ -1,157 +1,178 @@
 """The bus on Apache Kafka."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
-from typing import Any
+import logging
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
-from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition
-from kafka.errors import (
-    CommitFailedError,
-    InvalidReplicationFactorError,
-    KafkaError,
-    RebalanceInProgressError,
-    TopicAlreadyExistsError,
-)
+import confluent_kafka as kafka
+from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
 from footwatch.bus import BusUnavailable, Message
 from footwatch.site import ConfigurationError
 
 HEADER = "footwatch"
-_PATIENCE_SECONDS = 30
+PATIENCE_SECONDS = 30
+# An offset is committed only once its message is handled, and an aborted write is never read.
+SAFE_READING = {
+    "enable.auto.offset.store": False,
+    "enable.auto.commit": True,
+    "isolation.level": "read_committed",
+    "allow.auto.create.topics": False,
+}
+_READING = {
+    "auto.offset.reset": "earliest",
+    "auto.commit.interval.ms": 500,
+    # How long a killed replica's partitions wait for another.
+    "session.timeout.ms": 10_000,
+    "heartbeat.interval.ms": 2_000,
+    # A backlog waits in Kafka, and not in memory.
+    "queued.max.messages.kbytes": 4_096,
+    "fetch.max.bytes": 4 << 20,
+    "fetch.queue.backoff.ms": 20,
+    # How soon a new topic or partition is noticed.
+    "topic.metadata.refresh.interval.ms": 10_000,
+}
+_WRITING = {
+    "enable.idempotence": True,
+    "allow.auto.create.topics": False,
+    "partitioner": "murmur2_random",  # as Java's clients do
+    "linger.ms": 50,  # publish flushes, so this only lets a batch fill
+    "message.timeout.ms": PATIENCE_SECONDS * 1000,
+    "delivery.report.only.error": True,
+}
+# One publish reaches the partitions one by one. This is long enough for the rest of it to come.
+_GATHER_SECONDS = 0.003
+_OUT_OF_REACH = (KafkaError._ALL_BROKERS_DOWN, KafkaError._AUTHENTICATION, KafkaError._SSL)
+
+Client = TypeVar("Client")
+ClientSettings = Mapping[str, Any]
+
+
+def unavailable(error: KafkaError) -> BusUnavailable:
+    return BusUnavailable(f"Kafka: {error.str()}")
 
 
 @contextmanager
 def passing_faults() -> Iterator[None]:
     try:
         yield
-    except KafkaError as error:
-        raise BusUnavailable(f"Kafka: {type(error).__name__}") from error
+    except KafkaException as error:
+        raise unavailable(error.args[0]) from error
+
+
+def connect(kind: Callable[[dict[str, Any]], Client], settings: ClientSettings) -> Client:
+    """A client with these librdkafka settings. It reaches the brokers in the background."""
+    usual = {"reconnect.backoff.max.ms": 2_000, "logger": logging.getLogger("kafka")}
+    try:
+        return kind({**usual, "enable.metrics.push": False, **settings})
+    except KafkaException as error:
+        raise ConfigurationError(f"Kafka's settings: {error.args[0].str()}") from error
 
 
 class KafkaBus:
-    def __init__(self, client: Mapping[str, Any], prefix: str = "") -> None:
-        """`client` holds kafka-python's settings; `prefix` goes before topic and group names."""
-        self._client = {
-            "allow_auto_create_topics": False,
-            "metrics_enabled": False,
-            "reconnect_backoff_max_ms": 2_000,
-            **client,
-        }
-        self._admin_client = dict(client)
-        self._prefix = prefix
-        with passing_faults():
-            self._producer = KafkaProducer(
-                **self._client,
-                acks="all",
-                enable_idempotence=True,
-                linger_ms=50,  # publish flushes, so this only lets a batch fill
-                batch_size=262_144,
-                max_block_ms=_PATIENCE_SECONDS * 1000,
-            )
-
-    def create_topics(
-        self,
-        topics: Iterable[str],
-        partitions: int,
-        copies: int | None = None,
-        configs: Mapping[str, str] | None = None,
-    ) -> None:
-        """Creates those that are missing. What is not given is the broker's default."""
-        shape = {
-            "num_partitions": partitions,
-            "replication_factor": copies or -1,
-            "configs": configs or {},
-        }
-        with passing_faults(), closing(KafkaAdminClient(**self._admin_client)) as admin:
-            for topic in sorted({self._prefix + t for t in topics} - set(admin.list_topics())):
-                try:
-                    with suppress(TopicAlreadyExistsError):
-                        admin.create_topics({topic: shape}, wait_for_metadata=True)
-                except InvalidReplicationFactorError as error:
-                    raise ConfigurationError(
-                        "FOOTWATCH_KAFKA_REPLICATION is more than Kafka has brokers"
-                    ) from error
+    def __init__(self, client: ClientSettings, prefix: str = "") -> None:
+        """`prefix` goes before the names of topics and groups."""
+        self._client, self._prefix = client, prefix
+        self._producer: kafka.Producer | None = None
+        self._publishing = threading.Lock()
 
     def publish(self, batch: Sequence[Message]) -> None:
-        with passing_faults():
-            sent = [
-                self._producer.send(
-                    self._prefix + message.topic,
-                    message.value,
-                    message.key.encode(),
-                    [(HEADER, message.header)] if message.header else None,
+        failures: list[KafkaError] = []
+
+        def failed(error: KafkaError | None, _: object) -> None:
+            failures.extend([error] if error else [])
+
+        with self._publishing, passing_faults():
+            # One that fails is dropped with all that it holds, so nothing arrives out of turn.
+            producer = self._producer or connect(kafka.Producer, {**self._client, **_WRITING})
+            self._producer = None
+            for topic, key, value, header in batch:
+                headers: Any = [(HEADER, header)] if header else []
+                producer.produce(
+                    self._prefix + topic, value, key.encode(), headers=headers, on_delivery=failed
                 )
-                for message in batch
-            ]
-            self._producer.flush(_PATIENCE_SECONDS)
-            for future in sent:
-                future.get(_PATIENCE_SECONDS)
+            if producer.flush(PATIENCE_SECONDS) or failures:
+                raise unavailable(failures[0] if failures else KafkaError(KafkaError._TIMED_OUT))
+            self._producer = producer
 
     def subscribe(self, topic: str, group: str) -> "KafkaSubscription":
-        with passing_faults():
-            consumer = KafkaConsumer(
-                self._prefix + topic,
-                group_id=self._prefix + group,
-                enable_auto_commit=False,
-                auto_offset_reset="earliest",
-                isolation_level="read_committed",
-                # How long a killed replica's partitions wait for another.
-                session_timeout_ms=10_000,
-                heartbeat_interval_ms=2_000,
-                **self._client,
-            )
-        return KafkaSubscription(consumer, topic)
+        settings = {**self._client, "group.id": self._prefix + group}
+        return KafkaSubscription(settings, topic, self._prefix)
 
     def close(self) -> None:
-        self._producer.close(timeout=5)
+        self._producer = None
 
 
 class KafkaSubscription:
-    def __init__(self, consumer: KafkaConsumer, topic: str) -> None:
-        self._consumer, self._topic = consumer, topic
-        # For each partition, the offsets polled since the last commit.
-        self._polled: dict[TopicPartition, range] = {}
+    """A commit reaches Kafka within half a second, or sooner if the partitions move."""
+
+    def __init__(self, settings: ClientSettings, topic: str, prefix: str = "") -> None:
+        self._topic, self._full_name = topic, prefix + topic
+        self._trouble: KafkaError | None = None
+        # For each partition, the first and last offsets polled since the last commit.
+        self._first: dict[Any, Any] = {}
+        self._last: dict[Any, Any] = {}
+        self._rewinding = False
+        settings = {**_READING, **settings, **SAFE_READING, "error_cb": self._note}
+        self._consumer = connect(kafka.Consumer, settings)
+        self._consumer.subscribe([self._full_name])
 
     def poll(self, limit: int, timeout: float) -> list[Message]:
         with passing_faults():
-            found = self._consumer.poll(timeout_ms=timeout * 1000, max_records=limit)
-        for partition, records in found.items():
-            earlier = self._polled.get(partition)
-            first = min(earlier.start, records[0].offset) if earlier else records[0].offset
-            self._polled[partition] = range(first, records[-1].offset + 1)
-        return [
-            Message(
-                self._topic,
-                (record.key or b"").decode(errors="replace"),
-                bytes(record.value or b""),
-                bytes(dict(record.headers).get(HEADER) or b""),
-            )
-            for records in found.values()
-            for record in records
-        ]
+            if self._rewinding:
+                self._seek_back()
+            records = self._consumer.consume(1, timeout)
+            if records and limit > 1:
+                records += self._consumer.consume(limit - 1, _GATHER_SECONDS)
+        found = []
+        for record in records:
+            if error := record.error():
+                self._trouble = error
+                continue
+            offset = self._last[partition := record.partition()] = record.offset()
+            self._first.setdefault(partition, offset)
+            key, header = record.key() or b"", dict(record.headers() or ()).get(HEADER)
+            value, name = record.value() or b"", key.decode(errors="replace")
+            found.append(Message(self._topic, name, value, header or b""))  # type: ignore[arg-type]
+        trouble, self._trouble = self._trouble, None
+        if trouble:
+            self.rewind()
+            raise unavailable(trouble)
+        return found
 
     def commit(self) -> None:
-        offsets = {p: OffsetAndMetadata(polled.stop, "", -1) for p, polled in self._still_mine()}
         # Where the partitions have moved, their new owner handles these again, which is harmless.
-        with passing_faults(), suppress(CommitFailedError, RebalanceInProgressError):
-            if offsets:
-                self._consumer.commit(offsets, timeout_ms=_PATIENCE_SECONDS * 1000)
-        self._polled.clear()
+        with passing_faults():
+            if handled := self._still_mine({p: last + 1 for p, last in self._last.items()}):
+                self._consumer.store_offsets(offsets=handled)
+        self._first, self._last = {}, {}
 
     def rewind(self) -> None:
-        for partition, polled in self._still_mine():
-            self._consumer.seek(partition, polled.start)
-        self._polled.clear()
+        # Done by the next poll, which reads on only once it has worked.
+        self._rewinding = True
 
     def lag(self) -> int:
         consumer = self._consumer
         with passing_faults():
-            ends = {partition: consumer.highwater(partition) for partition in consumer.assignment()}
-            return sum(end - (consumer.position(p, 0) or 0) for p, end in ends.items() if end)
+            places = consumer.position(consumer.assignment())
+            ends = [consumer.get_watermark_offsets(place, cached=True)[1] for place in places]
+        # A partition that has had nothing to read has no position.
+        return sum(max(0, e - p.offset) for p, e in zip(places, ends, strict=True) if p.offset >= 0)
 
     def close(self) -> None:
-        self._consumer.close(autocommit=False, timeout_ms=5_000)
+        self._consumer.close()
 
-    def _still_mine(self) -> list[tuple[TopicPartition, range]]:
-        assigned = self._consumer.assignment()
-        return [item for item in self._polled.items() if item[0] in assigned]
+    def _note(self, error: KafkaError) -> None:
+        if error.fatal() or error.code() in _OUT_OF_REACH:
+            self._trouble = error
+
+    def _seek_back(self) -> None:
+        for place in self._still_mine(self._first):
+            self._consumer.seek(place)
+        self._first, self._last, self._rewinding = {}, {}, False
+
+    def _still_mine(self, offsets: Mapping[int, int]) -> list[TopicPartition]:
+        mine = offsets.keys() & {place.partition for place in self._consumer.assignment()}
+        return [TopicPartition(self._full_name, number, offsets[number]) for number in mine]

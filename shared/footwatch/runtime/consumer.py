@@ -34,14 +34,9 @@ class Consumer:
         self._handled = metrics.HANDLED.labels(service, topic)
         self._lag = metrics.LAG.labels(service, topic)
         self._lag_at = 0.0
-        self._waiting: list[Message] = []
 
-    def wait(self, timeout: float) -> None:
-        self._waiting = self._subscription.poll(self._batch_size, timeout)
-
-    def step(self) -> bool:
-        batch, self._waiting = self._waiting or self._subscription.poll(self._batch_size, 0), []
-        if batch:
+    def step(self, timeout: float = 0) -> bool:
+        if batch := self._subscription.poll(self._batch_size, timeout):
             try:
                 self._handle_or_set_aside(batch)
                 self._subscription.commit()

@@ -105,4 +105,4 @@ class Service:
         consumer = Consumer(
             self.name, topic, subscription, unless_erased, self.dead_letters, batch_size
         )
-        self.work(topic, consumer.step, wait=consumer.wait, background=background)
+        self.work(topic, consumer.step, waiting_step=consumer.step, background=background)

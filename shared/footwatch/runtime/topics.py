@@ -1,12 +1,13 @@
 """Footwatch's Kafka topics: how to reach them, and their partitions, copies and retention."""
 
-import ssl
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Future
+from typing import Any
 
-from kafka import KafkaAdminClient
-from kafka.admin import ConfigResource
+from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka import admin as kafka
 
-from footwatch.bus.kafka import KafkaBus, passing_faults
+from footwatch.bus.kafka import PATIENCE_SECONDS, KafkaBus, connect, passing_faults
 from footwatch.events import TOPICS
 from footwatch.runtime.settings import Settings
 from footwatch.site import ConfigurationError
@@ -14,89 +15,84 @@ from footwatch.site import ConfigurationError
 _DAY_MS = 86_400_000
 
 
-def kafka_client(settings: Settings) -> dict[str, Any]:
-    """kafka-python's settings for Footwatch's own bus."""
-    client: dict[str, Any] = {"bootstrap_servers": (settings.kafka or "").split(",")}
-    if settings.kafka_tls:
-        try:
-            context = ssl.create_default_context(cafile=settings.kafka_ca)
-            if settings.kafka_certificate:
-                context.load_cert_chain(settings.kafka_certificate, settings.kafka_key)
-        except OSError as error:
-            raise ConfigurationError(
-                f"FOOTWATCH_KAFKA_CA, _CERTIFICATE and _KEY must name PEM files ({error})"
-            ) from error
-        client |= {"security_protocol": "SSL", "ssl_context": context}
-    if settings.kafka_password:
-        client |= {
-            "security_protocol": "SASL_SSL",
-            "sasl_mechanism": settings.kafka_sasl,
-            "sasl_plain_username": settings.kafka_user,
-            "sasl_plain_password": settings.kafka_password.get_secret_value().strip(),
-        }
-    return client
+def kafka_client(settings: Settings) -> dict[str, str]:
+    """librdkafka's settings for Footwatch's own bus."""
+    password = settings.kafka_password and settings.kafka_password.get_secret_value().strip()
+    client = {
+        "bootstrap.servers": settings.kafka,
+        "security.protocol": "SASL_SSL" if password else "SSL" if settings.kafka_tls else None,
+        "ssl.ca.location": settings.kafka_ca,
+        "ssl.certificate.location": settings.kafka_certificate,
+        "ssl.key.location": settings.kafka_key,
+        "sasl.mechanism": settings.kafka_sasl,
+        "sasl.username": settings.kafka_user,
+        "sasl.password": password,
+    }
+    return {name: str(value) for name, value in client.items() if value}
 
 
 def open_kafka(settings: Settings) -> KafkaBus:
     """The bus, with any missing topic created."""
-    bus = KafkaBus(kafka_client(settings), settings.kafka_prefix)
-    bus.create_topics(
-        TOPICS, settings.kafka_partitions, settings.kafka_replication, _configs(settings)
-    )
-    return bus
+    Topics(settings).create_missing()
+    return KafkaBus(kafka_client(settings), settings.kafka_prefix)
 
 
-def _configs(settings: Settings) -> dict[str, str]:
-    configs = {
-        "cleanup.policy": "delete",
-        "retention.ms": str(settings.kafka_retention_days * _DAY_MS),
-        # Kafka deletes whole segments, so this bounds how long a message outlives its time.
-        "segment.ms": str(_DAY_MS),
-    }
-    if copies := settings.kafka_replication:
-        configs["min.insync.replicas"] = str(max(1, copies - 1))
-    return configs
+def topics_at(client: Mapping[str, Any], patience: float) -> dict[str, kafka.TopicMetadata]:
+    """Those that this client may see. If it cannot connect, the error says why."""
+    causes: list[KafkaError] = []
+    admin = connect(kafka.AdminClient, {**client, "error_cb": causes.append})
+    with passing_faults():
+        try:
+            return admin.list_topics(timeout=patience).topics
+        except KafkaException as error:
+            admin.poll(0)
+            raise KafkaException(causes[0] if causes else error.args[0]) from error
 
 
 class Topics:
-    def __init__(self, settings: Settings, **client: Any) -> None:
-        self._settings = settings
-        self._names = {settings.kafka_prefix + topic for topic in TOPICS}
-        self._configs = _configs(settings)
-        with passing_faults():
-            self._admin = KafkaAdminClient(**kafka_client(settings), **client)
+    def __init__(self, settings: Settings, patience: float = PATIENCE_SECONDS) -> None:
+        self._settings, self._patience = settings, patience
+        self._names = sorted(settings.kafka_prefix + topic for topic in TOPICS)
+        self._admin = connect(kafka.AdminClient, kafka_client(settings))
+        self._configs = {
+            "cleanup.policy": "delete",
+            "retention.ms": str(settings.kafka_retention_days * _DAY_MS),
+            # Kafka deletes whole segments, so this bounds how long a message outlives its time.
+            "segment.ms": str(_DAY_MS),
+        }
+        if copies := settings.kafka_replication:
+            self._configs["min.insync.replicas"] = str(max(1, copies - 1))
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._admin.close()
+    def create_missing(self) -> None:
+        shape = self._settings.kafka_partitions, self._settings.kafka_replication or -1
+        layout = self._layout()
+        missing = [name for name in self._names if name not in layout]
+        if new := [kafka.NewTopic(name, *shape, config=self._configs) for name in missing]:
+            _answers(self._admin.create_topics(new))
 
     def apply(self) -> None:
         """Brings every topic to the settings. Partitions are only ever added."""
-        open_kafka(self._settings).close()
-        wanted = self._settings.kafka_partitions
-        with passing_faults():
-            layout = self._layout()
-            # Before the configs: asking for more copies in sync than exist would stop all writes.
-            if thin := self._too_few_copies(layout):
-                raise ConfigurationError("; ".join(thin))
-            answers = self._admin.alter_configs(
-                self._resources(self._configs), raise_on_unknown=False
-            )
-            if refusals := set(answers["topic"].values()) - {"OK"}:
-                raise ConfigurationError(f"Kafka refused the topics' settings: {min(refusals)}")
-            if short := [name for name, partitions in layout.items() if len(partitions) < wanted]:
-                self._admin.create_partitions(dict.fromkeys(short, wanted))
+        layout, wanted = self._layout(), self._settings.kafka_partitions
+        self.create_missing()
+        if not layout:
+            return
+        # Before the configs: asking for more copies in sync than exist would stop all writes.
+        if thin := self._too_few_copies(layout):
+            raise ConfigurationError("; ".join(thin))
+        changes = [
+            kafka.ConfigEntry(key, value, incremental_operation=kafka.AlterConfigOpType.SET)
+            for key, value in self._configs.items()
+        ]
+        _answers(self._admin.incremental_alter_configs(_resources(layout, changes)))
+        if short := [name for name, partitions in layout.items() if len(partitions) < wanted]:
+            _answers(self._admin.create_partitions([kafka.NewPartitions(n, wanted) for n in short]))
 
     def faults(self) -> list[str]:
         """Where the topics differ from the settings, and how to mend it."""
-        mend = "run `footwatch migrate`"
-        with passing_faults():
-            if missing := self._missing():
-                return [f"there is no topic {', '.join(missing)}: {mend}"]
-            layout = self._layout()
-            held = self._admin.describe_configs(self._resources(None), config_filter="all")
+        mend, layout = "run `footwatch migrate`", self._layout()
+        if missing := [name for name in self._names if name not in layout]:
+            return [f"there is no topic {', '.join(missing)}: {mend}"]
+        held = _answers(self._admin.describe_configs(_resources(layout)))
         return [
             *self._too_few_copies(layout),
             *(
@@ -105,22 +101,16 @@ class Topics:
                 if len(partitions) < self._settings.kafka_partitions
             ),
             *(
-                f"{name} has {key}={configs[key]['value']}, not {value}: {mend}"
-                for name, configs in held["topic"].items()
+                f"{topic.name} has {key}={configs[key].value}, not {value}: {mend}"
+                for topic, configs in held.items()
                 for key, value in self._configs.items()
-                if configs[key]["value"] != value
+                if configs[key].value != value
             ),
         ]
 
-    def _missing(self) -> list[str]:
-        return sorted(self._names - set(self._admin.list_topics()))
-
-    def _resources(self, configs: dict[str, str] | None) -> list[ConfigResource]:
-        return [ConfigResource("topic", name, configs) for name in sorted(self._names)]
-
     def _layout(self) -> dict[str, list[Any]]:
-        described = self._admin.describe_topics(sorted(self._names))
-        return {topic["name"]: topic["partitions"] for topic in described}
+        found = topics_at(kafka_client(self._settings), self._patience)
+        return {name: [*found[name].partitions.values()] for name in self._names if name in found}
 
     def _too_few_copies(self, layout: dict[str, list[Any]]) -> list[str]:
         wanted = self._settings.kafka_replication or 1
@@ -128,5 +118,26 @@ class Topics:
             f"{name} has fewer than {wanted} copies: reassign its partitions with Kafka's tools, "
             "or lower FOOTWATCH_KAFKA_REPLICATION"
             for name, partitions in layout.items()
-            if any(len(partition["replica_nodes"]) < wanted for partition in partitions)
+            if any(len(partition.replicas) < wanted for partition in partitions)
         ]
+
+
+def _resources(names: Iterable[str], changes: Any = None) -> list[kafka.ConfigResource]:
+    return [kafka.ConfigResource("topic", name, incremental_configs=changes) for name in names]
+
+
+def _answers(asked: Mapping[Any, Future[Any]]) -> dict[Any, Any]:
+    answers = {}
+    for name, answer in asked.items():
+        try:
+            answers[name] = answer.result()
+        except KafkaException as refusal:
+            error = refusal.args[0]
+            if error.code() == KafkaError.INVALID_REPLICATION_FACTOR:
+                raise ConfigurationError(
+                    "FOOTWATCH_KAFKA_REPLICATION is more than Kafka has brokers"
+                ) from refusal
+            # Services that start together all create the topics.
+            if error.code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                raise ConfigurationError(f"Kafka, of its topics: {error.str()}") from refusal
+    return answers

@@ -30,16 +30,17 @@ log = structlog.get_logger()
 class Worker:
     """`step` does a bounded piece of work and says whether it found any.
 
-    When it finds none, the worker waits until woken, or for half a second. When it raises, the
-    worker backs off and calls it again: nothing is skipped. One in the `background` gives way when
-    the processor is short.
+    When it finds none, the worker waits until woken, or for half a second. A `waiting_step`
+    does its own waiting, for up to the seconds that it is given. When a step raises, the worker
+    backs off and calls it again: nothing is skipped. One in the `background` gives way when the
+    processor is short.
     """
 
     def __init__(
         self,
         name: str,
         step: Callable[[], bool],
-        wait: Callable[[float], object] | None = None,
+        waiting_step: Callable[[float], bool] | None = None,
         background: bool = False,
     ) -> None:
         self.name = name
@@ -48,7 +49,7 @@ class Worker:
         self.failures = 0
         metrics.FAULTS.labels(name)
         self._woken = threading.Event()
-        self._wait = wait or self._woken.wait
+        self._waiting_step = waiting_step or self._step_or_wait
         self._stopping = threading.Event()
         self._stepped_at = time.monotonic()
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
@@ -73,15 +74,17 @@ class Worker:
         if self._thread.is_alive():
             self._thread.join(timeout)
 
+    def _step_or_wait(self, timeout: float) -> bool:
+        self._woken.clear()
+        return self.step() or self._stopping.is_set() or self._woken.wait(timeout)
+
     def _run(self) -> None:
         if self._background and sys.platform == "linux":  # Elsewhere it would slow every thread.
             os.nice(10)
         while not self._stopping.is_set():
             self._stepped_at = time.monotonic()
             try:
-                self._woken.clear()
-                if not self.step() and not self._stopping.is_set():
-                    self._wait(IDLE_SECONDS)
+                self._waiting_step(IDLE_SECONDS)
                 self.failures = 0
             except Exception as error:
                 self.failures += 1
