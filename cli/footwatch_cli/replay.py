@@ -20,7 +20,7 @@ def replay(
     site: SiteOption = None,
 ) -> None:
     """Publish the archive again. First restart the services with the changed site file."""
-    from footwatch_gateway.archive import replayed
+    from footwatch_gateway.publishing import replayed
 
     with installation(data, site) as context:
         start = since.replace(tzinfo=context.site.timezone) if since else None

@@ -13,7 +13,8 @@ import sqlalchemy as sa
 from footwatch.assessing import from_key
 from footwatch.findings import URGENCIES
 from footwatch.runtime import metrics, tracing
-from footwatch.store.database import Database, among
+from footwatch.store.database import Database
+from footwatch.store.lists import among
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care import records, tables
 from footwatch_care.alerts import Alert, Ending, Event, reconcile
@@ -165,7 +166,7 @@ class Desk:
         standing: dict[tuple[str, str], list[Alert]] = defaultdict(list)
         for alert in records.load_alerts(
             connection,
-            among(connection, alerts.c.patient, keys),
+            among(alerts.c.patient, keys),
             alerts.c.ended.is_(None) | adoptable,
         ):
             standing[alert.patient, alert.service].append(alert)
@@ -216,7 +217,5 @@ class Desk:
 def _quieted(connection: sa.Connection, patients: Collection[str]) -> set[tuple[str, str, str]]:
     """Each patient, wound and kind of finding that a goal of care quiets."""
     plans = tables.plans
-    goals = plans.select().where(
-        among(connection, plans.c.patient, patients), plans.c.item == "goal"
-    )
+    goals = plans.select().where(among(plans.c.patient, patients), plans.c.item == "goal")
     return {(r.patient, r.wound, k) for r in connection.execute(goals) for k in GOALS[r.value]}

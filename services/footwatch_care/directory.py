@@ -8,7 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from footwatch.assessing import from_key
-from footwatch.store.database import Database, among
+from footwatch.store.database import Database
+from footwatch.store.lists import among
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care import tables
 from footwatch_care.lists import memberships
@@ -36,7 +37,7 @@ def index_patients(
                 if old.keys() - rows.keys():
                     outdated[table].append(patient)
     for table, patients in outdated.items():
-        connection.execute(table.delete().where(among(connection, table.c.patient, patients)))
+        connection.execute(table.delete().where(among(table.c.patient, patients)))
     for table, changed in new.items():
         database.save(connection, table, changed)
 

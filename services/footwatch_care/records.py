@@ -9,7 +9,8 @@ import sqlalchemy as sa
 
 from footwatch.findings import URGENCIES
 from footwatch.runtime.outbox import Row
-from footwatch.store.database import Database, among
+from footwatch.store.database import Database
+from footwatch.store.lists import among
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding
 from footwatch_care import tables
@@ -58,7 +59,7 @@ def save_alerts(database: Database, connection: sa.Connection, alerts: Iterable[
 
 def load_assessments(connection: sa.Connection, patients: Collection[str]) -> Assessed:
     found: Assessed = defaultdict(dict)
-    query = _BODIES.where(among(connection, tables.assessments.c.patient, patients))
+    query = _BODIES.where(among(tables.assessments.c.patient, patients))
     for patient, service, body in connection.execute(query).all():
         found[patient][service] = Assessment.FromString(body)
     return found

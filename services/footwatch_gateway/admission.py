@@ -1,8 +1,9 @@
 """Checks each entry, and gives it its place in the order of versions."""
 
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
+
+from msgspec import Struct
 
 from footwatch import events
 from footwatch.bus import LARGEST_VALUE
@@ -12,11 +13,10 @@ from footwatch.fhir.reader import FactReader, InvalidResource, NoPatient
 from footwatch_gateway.attachments import without_attachments
 from footwatch_gateway.unpacking import Entry
 
-_WITH_ATTACHMENTS = ("Media/", "DocumentReference/", "Binary/")
+WITH_ATTACHMENTS = ("Media/", "DocumentReference/", "Binary/")
 
 
-@dataclass(frozen=True, slots=True)
-class Admitted:
+class Admitted(Struct, gc=False):
     entry: Entry
     body: bytes
     # 0 where the source gives no number, so that version "0" still counts as one.
@@ -25,16 +25,15 @@ class Admitted:
     fact: AnyFact | None
     warnings: Sequence[str]
     blob: str | None
+    cause: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Rejected:
+class Rejected(Struct, frozen=True):
     entry: Entry
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
-class Echo:
+class Echo(Struct, frozen=True):
     """What Footwatch wrote to the EHR, coming back. It is acknowledged and dropped."""
 
     entry: Entry
@@ -53,7 +52,11 @@ def judge(
 
 
 def admit(
-    entry: Entry, source: str, reader: FactReader, put_blob: Callable[[bytes], str]
+    entry: Entry,
+    source: str,
+    reader: FactReader,
+    put_blob: Callable[[bytes], str],
+    origin: events.Origin = "live",
 ) -> Admitted | Rejected:
     if entry.error:
         return Rejected(entry, entry.error)
@@ -61,12 +64,12 @@ def admit(
     try:
         if not body.isascii():
             body.decode()
-        if body and (entry.resource.startswith(_WITH_ATTACHMENTS) or len(body) > LARGEST_VALUE):
+        if body and (entry.resource.startswith(WITH_ATTACHMENTS) or len(body) > LARGEST_VALUE):
             body, blob = without_attachments(body, put_blob)
         if len(body) > LARGEST_VALUE:
             return Rejected(entry, f"it is over {LARGEST_VALUE:,} bytes without its attachments")
         updated = parse_time(entry.updated, reader.site.timezone)
-        fact = reader.read(events.Envelope(source, entry.resource, b""), body)
+        fact = reader.read(events.Envelope(source, entry.resource, b"", origin), body)
     except UnicodeDecodeError:
         return Rejected(entry, "the text is not UTF-8")
     except (InvalidResource, ValueError) as error:

@@ -1,12 +1,8 @@
-"""The archive: every event that was accepted. It is the record, and the outbox to the bus."""
+"""The archive: every event that was accepted. It is the record, and the outbox for `publishing`."""
 
 import hashlib
-import threading
 import time
-from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -16,12 +12,13 @@ import sqlalchemy as sa
 
 from footwatch import events
 from footwatch.bus import Message
-from footwatch.chart.facts import Photo, patient_key
+from footwatch.chart.facts import Photo
 from footwatch.fhir.references import literal
 from footwatch.runtime import tracing
 from footwatch.runtime.outbox import Row
 from footwatch.store.blobs import BlobStore
-from footwatch.store.database import Database, Serial, among, chunks
+from footwatch.store.database import Database, Serial
+from footwatch.store.lists import among
 from footwatch_gateway.admission import Admitted, ranks
 
 HISTORY = Path(__file__).parent / "migrations"
@@ -55,46 +52,17 @@ archive = sa.Table(
     sa.Index("archive_import", "import_id", "subject"),
     sa.Index("archive_attachment", "attachment"),
 )
-OUTBOX_ORDER = (archive.c.origin, archive.c.sequence)
-_other = archive.alias("other")
-_newer = sa.tuple_(_other.c.rank, _other.c.sequence) > sa.tuple_(archive.c.rank, archive.c.sequence)
-# Null if the row is its resource's only version, 1 if a newer one is there, and 0 otherwise.
-SUPERSEDED = (
-    sa.select(sa.func.max(sa.case((_newer, 1), else_=0)))
-    .where(_other.c.source == archive.c.source, _other.c.resource == archive.c.resource)
-    .where(_other.c.sequence != archive.c.sequence)
-    .scalar_subquery()
-    .label("superseded")
+_HIGHEST = (
+    sa.select(archive.c.resource, sa.func.max(archive.c.version))
+    .where(archive.c.source == sa.bindparam("source"), among(archive.c.resource))
+    .group_by(archive.c.resource)
 )
-
-
-@dataclass
-class _Append:
-    source: str
-    batch: Sequence[Admitted]
-    origin: str
-    import_id: str | None
-    cause: str | None
-    done: Future[None] = field(default_factory=Future)
-
-    def rows(self, versions: dict[str, int]) -> Iterator[dict[str, Any]]:
-        ranked = ranks(self.batch, versions, datetime.now(UTC), imported=bool(self.import_id))
-        for item, rank in zip(self.batch, ranked, strict=True):
-            yield _row(self.source, item.entry.resource, rank, self.origin, item.body) | {
-                "version": item.version,
-                "import_id": self.import_id,
-                "cause": self.cause,
-                "subject": item.fact and item.fact.subject,
-                "attachment": item.blob or attachment_of(item.fact),
-            }
 
 
 class Archive:
     def __init__(self, database: Database) -> None:
         self.database = database
-        self._waiting: deque[_Append] = deque()
         self._insert = database.bulk_insert(archive)
-        self._writing = threading.Lock()
 
     def append(
         self,
@@ -113,31 +81,30 @@ class Archive:
         if not batch:
             return
         origin = "import" if import_id else "entered" if entered else "live"
-        mine = _Append(source, batch, origin, import_id, None if import_id else tracing.new_cause())
-        self._waiting.append(mine)
-        # Whoever gets the lock commits for all who came meanwhile.
-        with self._writing:
-            if not mine.done.done():
-                group = [self._waiting.popleft() for _ in range(len(self._waiting))]
-                try:
-                    self._commit(group)
-                except Exception as error:
-                    for append in group:
-                        append.done.set_exception(error)
-                else:
-                    for append in group:
-                        append.done.set_result(None)
-        mine.done.result()
-
-    def _commit(self, group: Sequence[_Append]) -> None:
-        unnumbered: dict[str, set[str]] = defaultdict(set)
-        for it in group:
-            unnumbered[it.source].update(e.entry.resource for e in it.batch if not e.version)
+        now = datetime.now(UTC)
+        cause = None if import_id else batch[0].cause or tracing.new_cause()
+        unnumbered = [item.entry.resource for item in batch if not item.version]
         with self.database.write() as connection:
-            versions = {
-                s: _highest_versions(connection, s, names) for s, names in unnumbered.items()
-            }
-            rows = [row for append in group for row in append.rows(versions[append.source])]
+            held = connection.execute(_HIGHEST, {"source": source, "these": unnumbered}).all()
+            ranked = ranks(batch, dict(held), now, imported=bool(import_id))
+            at, lane = now.timestamp(), _ORIGINS[origin]
+            rows = [
+                {
+                    "source": source,
+                    "resource": item.entry.resource,
+                    "version": item.version,
+                    "rank": rank,
+                    "origin": lane,
+                    "import_id": import_id,
+                    "subject": item.fact and item.fact.subject,
+                    "attachment": item.blob or attachment_of(item.fact),
+                    "received_at": at,
+                    "published": False,
+                    "cause": cause and (item.cause or cause),
+                    "body": item.body,
+                }
+                for item, rank in zip(batch, ranked, strict=True)
+            ]
             self.database.send(connection, self._insert, rows)
 
     def append_derived(self, batch: Sequence[Message]) -> None:
@@ -156,9 +123,9 @@ class Archive:
         query = sa.select(archive.c.subject).where(imported, archive.c.subject.is_not(None))
         with self.database.read() as connection:
             subjects = connection.scalars(query.distinct()).all()
-        for part in chunks(subjects):
+        for start in range(0, len(subjects), _PAGE):
             rows = []
-            for subject in part:
+            for subject in subjects[start : start + _PAGE]:
                 name = hashlib.sha256(f"{import_id}|{subject}".encode()).hexdigest()[:32]
                 body = msgspec.json.encode({"subject": {"reference": subject}})
                 row = _row(source, f"{events.IMPORT_COMPLETE}/{name}", b"", "import", body)
@@ -196,13 +163,12 @@ class Archive:
 
     def _not_held(self, source: str, batch: Sequence[Admitted]) -> list[Admitted]:
         versions, newest = set(), {}
-        query = archive.select().where(archive.c.source == source)
-        query = query.order_by(archive.c.rank, archive.c.sequence)
+        named = among(archive.c.resource, {item.entry.resource for item in batch})
+        query = archive.select().where(archive.c.source == source, named)
         with self.database.read() as connection:
-            for part in chunks({item.entry.resource for item in batch}):
-                for row in connection.execute(query.where(archive.c.resource.in_(part))):
-                    versions.add((row.resource, row.version))
-                    newest[row.resource] = row.body
+            for row in connection.execute(query.order_by(archive.c.rank, archive.c.sequence)):
+                versions.add((row.resource, row.version))
+                newest[row.resource] = row.body
         return [
             item
             for item in batch
@@ -219,38 +185,6 @@ class Archive:
         with self.database.read() as connection:
             at = connection.scalar(sa.select(sa.func.max(archive.c.received_at)).where(live))
         return datetime.fromtimestamp(at, UTC) if at else None
-
-    def messages(self, row: Row) -> Iterator[Message]:
-        """What the bus gets for one row, which was selected with SUPERSEDED."""
-        event, topic = envelope(row), events.BACKFILL if row.import_id else events.LIVE
-        if row.superseded is None:
-            event = msgspec.structs.replace(event, only_version=True, unused=row.subject is None)
-        elif row.superseded and (newest := self.newest(row.source, row.resource)):
-            yield _message(topic, envelope(newest), newest)
-        yield _message(topic, event, row)
-        if row.attachment is None:
-            return
-        if event.resource_type == "Binary":
-            # The photos that name it may have come first.
-            naming = (archive.c.attachment == row.resource) & (archive.c.source == row.source)
-            with self.database.read() as connection:
-                photos = connection.execute(archive.select().where(naming)).all()
-        else:
-            photos = [row]
-        for photo in photos:
-            blob = photo.attachment
-            if blob.startswith("Binary/"):
-                binary = self.newest(row.source, blob)
-                blob = binary.attachment if binary else None
-            held = blob if blob and BlobStore.holds(blob) else None
-            yield _message(events.MEDIA, msgspec.structs.replace(envelope(photo), blob=held), photo)
-
-
-def replayed(row: Row) -> Message:
-    """The event again, behind live ones. It keeps its stamp, and waits on no import."""
-    return _message(
-        events.BACKFILL, msgspec.structs.replace(envelope(row), import_id=None, cause=None), row
-    )
 
 
 def envelope(row: Row) -> events.Envelope:
@@ -269,11 +203,6 @@ def attachment_of(fact: object) -> str | None:
     return named if named.startswith("Binary/") else "elsewhere"
 
 
-def _message(topic: str, event: events.Envelope, row: Row) -> Message:
-    key = patient_key(row.source, row.subject or row.resource)
-    return Message(topic, key, row.body, events.encode_envelope(event))
-
-
 def _row(source: str, resource: str, rank: bytes, origin: str, body: bytes) -> dict[str, Any]:
     return {
         "source": source,
@@ -285,12 +214,3 @@ def _row(source: str, resource: str, rank: bytes, origin: str, body: bytes) -> d
         "published": False,
         "body": body,
     }
-
-
-def _highest_versions(
-    connection: sa.Connection, source: str, resources: set[str]
-) -> dict[str, int]:
-    query = sa.select(archive.c.resource, sa.func.max(archive.c.version))
-    query = query.where(archive.c.source == source).group_by(archive.c.resource)
-    parts = (query.where(among(connection, archive.c.resource, part)) for part in chunks(resources))
-    return {resource: version for part in parts for resource, version in connection.execute(part)}

@@ -1,8 +1,9 @@
 """What every way in is brought to: a document of entries, one for each resource."""
 
 import hashlib
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct
 
 MOST_ENTRIES = 100_000
 
@@ -11,8 +12,7 @@ class Refused(Exception):
     """Nothing in the document can be taken. The message says why."""
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(Struct, frozen=True, gc=False):
     """A resource, a delete (which has no body), or what was wrong instead."""
 
     place: str
@@ -30,8 +30,7 @@ class Entry:
         return ": ".join(filter(None, [self.place, self.resource, text]))
 
 
-@dataclass(frozen=True)
-class Count:
+class Count(Struct, frozen=True):
     """A subscription's events so far, and how many of them are in this notification."""
 
     subscription: str
@@ -39,15 +38,16 @@ class Count:
     told: int
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(Struct, frozen=True):
     kind: Literal["resource", "transaction", "batch", "several"]
     entries: list[Entry]
     # Resources that it names and does not hold, to be read from the source's server.
-    wanted: list[str] = field(default_factory=list)
+    wanted: list[str] = []
     # It says that something changed, and not what.
     ping: bool = False
     count: Count | None = None
+    # See runtime.tracing. Without one, it counts as received when it is archived.
+    cause: str | None = None
 
 
 def digest(content: bytes, length: int = 32) -> str:

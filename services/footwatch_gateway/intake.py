@@ -81,6 +81,8 @@ class Intake:
         batch: list[Admitted] = []
         for outcome in outcomes:
             batch += (admitted := outcome.admitted)
+            for item in admitted:
+                item.cause = outcome.document.cause
             # A delete with no version outranks all of its batch, so what follows it starts another.
             if outcome is outcomes[-1] or not all(item.body for item in admitted):
                 self._archive.append(source, batch, import_id, only_new=only_new)

@@ -3,12 +3,12 @@
 import time
 from collections.abc import Generator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TypeVar
 from urllib.parse import quote, urlencode
 
 import structlog
+from msgspec.structs import replace
 
 from footwatch.runtime import metrics
 from footwatch.runtime.logs import fault

@@ -5,25 +5,28 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from typing import Protocol
 
 import structlog
 from fastapi import APIRouter, Request, Response
+from msgspec.structs import replace
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
+from footwatch.runtime import tracing
 from footwatch.runtime.auth import holder
 from footwatch.runtime.logs import fault
 from footwatch.runtime.worker import PASSING_FAULTS
 from footwatch.site import Site
+from footwatch_gateway.admission import WITH_ATTACHMENTS
 from footwatch_gateway.credentials import SIGNATURE_HEADER, Credentials
 from footwatch_gateway.documents import Document, Refused
 from footwatch_gateway.hl7v2.translation import unpack_hl7
 from footwatch_gateway.importer import IMPORT_HEADER
 from footwatch_gateway.outcomes import acceptance, capabilities, refusal
+from footwatch_gateway.together import Together
 from footwatch_gateway.unpacking import unpack, unpack_at, unpack_where
 
 LARGEST_REQUEST = 64 << 20
@@ -38,7 +41,9 @@ log = structlog.get_logger()
 
 
 class Intake(Protocol):
-    def take(self, source: str, document: Document, import_id: str | None) -> Response: ...
+    def take(
+        self, source: str, documents: Sequence[Document], import_id: str | None
+    ) -> list[Response]: ...
 
     def complete_import(self, source: str, import_id: str) -> int: ...
 
@@ -58,6 +63,9 @@ class FhirRoutes:
         # Changed only on the event loop.
         self._bytes = self._requests = 0
         self._turns = asyncio.Semaphore(_MOST_LARGE_AT_ONCE)
+        self._together = {
+            name: Together(partial(intake.take, name, import_id=None)) for name in self._tokens
+        }
         self.router = APIRouter()
         add = self.router.add_route
         add("/fhir", self._post, ["POST"])
@@ -107,25 +115,35 @@ class FhirRoutes:
         return await self._serve(request, partial(self._take, read))
 
     async def _complete(self, request: Request) -> Response:
-        def complete(source: str, import_id: str | None, _: bytes) -> Response:
+        async def complete(source: str, import_id: str | None, _: bytes) -> Response:
             if not import_id:
                 raise Refused(f"name the import in the {IMPORT_HEADER} header")
-            patients = self._intake.complete_import(source, import_id)
+            patients = await run_in_threadpool(self._intake.complete_import, source, import_id)
             return acceptance(f"import complete for {patients} patients")
 
         return await self._serve(request, complete)
 
-    def _take(
+    async def _take(
         self,
         read: Callable[[str, bytes], Document],
         source: str,
         import_id: str | None,
         body: bytes,
     ) -> Response:
-        return self._intake.take(source, read(source, body), import_id)
+        async def alone(document: Document) -> Response:
+            return (await run_in_threadpool(self._intake.take, source, [document], import_id))[0]
+
+        if len(body) > _LARGE:
+            async with self._turns:
+                return await alone(await run_in_threadpool(read, source, body))
+        document = replace(read(source, body), cause=tracing.new_cause())
+        # The blob store may be slow or away, which must hold up no other request.
+        if import_id or any(e.resource.startswith(WITH_ATTACHMENTS) for e in document.entries):
+            return await alone(document)
+        return await self._together[source].take(document)
 
     async def _serve(
-        self, request: Request, act: Callable[[str, str | None, bytes], Response]
+        self, request: Request, act: Callable[[str, str | None, bytes], Awaitable[Response]]
     ) -> Response:
         if not (source := holder(request.headers.get("authorization"), self._tokens)):
             text = "send the source's ingest token, as 'Authorization: Bearer TOKEN'"
@@ -153,8 +171,7 @@ class FhirRoutes:
                 return refusal(401, "security", f"{SIGNATURE_HEADER} does not match the body")
             if request.headers.get("content-encoding", "").lower() == "gzip":
                 body = await _gunzipped(body, hold)
-            async with self._turns if len(body) > _LARGE else nullcontext():
-                return await run_in_threadpool(act, source, import_id, body)
+            return await act(source, import_id, body)
         except Refused as error:
             return refusal(400, "structure", str(error))
         except ClientDisconnect:

@@ -8,7 +8,6 @@ from fastapi import Response
 
 from footwatch import events
 from footwatch.bus import Message
-from footwatch.runtime.outbox import relay
 from footwatch.runtime.rpc import InvalidRequest, NotFound, Servicer
 from footwatch.runtime.service import Context, Service
 from footwatch.site import FhirServer, Hl7Feed, KafkaFeed
@@ -32,6 +31,7 @@ from footwatch_gateway.ehr import Ehr, EhrRefused
 from footwatch_gateway.hl7v2.mllp import Listener
 from footwatch_gateway.intake import Intake
 from footwatch_gateway.outcomes import reply
+from footwatch_gateway.publishing import publisher
 from footwatch_gateway.pulling import Puller
 from footwatch_gateway.routes import FhirRoutes
 from footwatch_gateway.silence import SourceWatch
@@ -46,16 +46,9 @@ class Gateway(Service):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "gateway", archive.HISTORY)
         self.archive = archive.Archive(self.database)
-        step = relay(
-            self.database,
-            context.bus,
-            archive.archive,
-            archive.OUTBOX_ORDER,
-            self.archive.messages,
-            [archive.SUPERSEDED],
-            pressing=lambda row: not row.import_id,
+        self._publishing = self.work(
+            "publish", publisher(self.archive, context.bus, context.reader)
         )
-        self._publishing = self.work("publish", step)
         self.intake = Intake(context, self.archive, self._publishing.wake)
         self.consume(events.DERIVED, self._take_derived)
         self._credentials = all_credentials(context.site, context.settings)
@@ -73,9 +66,11 @@ class Gateway(Service):
             if source.kafka:
                 self._read_topics(name, source.kafka)
 
-    def take(self, source: str, document: Document, import_id: str | None) -> Response:
-        outcome = self.intake.accept(source, document, import_id)
-        return reply(outcome, self.intake.can_pull(source))
+    def take(
+        self, source: str, documents: Sequence[Document], import_id: str | None
+    ) -> list[Response]:
+        outcomes = self.intake.accept_all(source, documents, import_id)
+        return [reply(outcome, self.intake.can_pull(source)) for outcome in outcomes]
 
     def complete_import(self, source: str, import_id: str) -> int:
         return self.intake.complete_import(source, import_id)
@@ -92,7 +87,7 @@ class Gateway(Service):
         except Refused as error:
             raise InvalidRequest(str(error)) from error
         reader, put = self.context.reader, self.context.blobs.put
-        verdicts = [admit(entry, request.source, reader, put) for entry in entries]
+        verdicts = [admit(entry, request.source, reader, put, "entered") for entry in entries]
         # Somebody is waiting, and can correct a value that would otherwise be set aside.
         faults = [[v.reason] if isinstance(v, Rejected) else v.warnings for v in verdicts]
         if any(faults):

@@ -3,11 +3,11 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from urllib.parse import parse_qsl
 
 import msgspec
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from footwatch.events import IMPORT_COMPLETE
 from footwatch.fhir.references import ID, literal

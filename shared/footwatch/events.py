@@ -6,6 +6,8 @@ from typing import Literal
 
 import msgspec
 
+from footwatch.chart.facts import AnyFact
+
 LIVE = "fhir.events"
 BACKFILL = "fhir.backfill"
 MEDIA = "fhir.media"
@@ -16,15 +18,17 @@ TOPICS = (LIVE, BACKFILL, MEDIA, DERIVED, ASSESSMENTS)
 # The gateway's own marker on the backfill topic; not a FHIR type.
 IMPORT_COMPLETE = "ImportComplete"
 
+Origin = Literal["live", "import", "entered", "derived"]
+
 
 class Envelope(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Travels beside the resource's JSON, which is empty for a delete."""
+    """Travels beside the resource's JSON, which is empty for a delete or a retraction."""
 
     source: str
     resource: str  # as Type/id
     # Of two events for one resource, the one with the greater stamp is newer.
     stamp: bytes
-    origin: Literal["live", "import", "entered", "derived"] = "live"
+    origin: Origin = "live"
     import_id: str | None = None
     # On the media topic: the blob that holds the photo, where the gateway has its bytes.
     blob: str | None = None
@@ -33,8 +37,8 @@ class Envelope(msgspec.Struct, frozen=True, omit_defaults=True):
     # The archive held no other version, so a service with no use for it need keep no tombstone.
     # Should an older one come later, the gateway sends this again without the mark.
     only_version: bool = False
-    # The gateway read no fact from it.
-    unused: bool = False
+    # What the gateway read from the resource, which saves each service from reading it again.
+    fact: AnyFact | None = None
 
     @property
     def resource_type(self) -> str:

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import confluent_kafka as kafka
@@ -143,10 +143,10 @@ class KafkaSubscription:
         return found
 
     def commit(self) -> None:
-        # Where the partitions have moved, their new owner handles these again, which is harmless.
-        with passing_faults():
-            if handled := self._still_mine({p: last + 1 for p, last in self._last.items()}):
-                self._consumer.store_offsets(offsets=handled)
+        handled = [TopicPartition(self._full_name, p, last + 1) for p, last in self._last.items()]
+        # It refuses partitions that have moved. Their new owner repeats these, which is harmless.
+        with suppress(KafkaException):
+            self._consumer.store_offsets(offsets=handled)
         self._first, self._last = {}, {}
 
     def rewind(self) -> None:
@@ -169,10 +169,7 @@ class KafkaSubscription:
             self._trouble = error
 
     def _seek_back(self) -> None:
-        for place in self._still_mine(self._first):
-            self._consumer.seek(place)
+        for place in self._consumer.assignment():
+            if (first := self._first.get(place.partition)) is not None:
+                self._consumer.seek(TopicPartition(self._full_name, place.partition, first))
         self._first, self._last, self._rewinding = {}, {}, False
-
-    def _still_mine(self, offsets: Mapping[int, int]) -> list[TopicPartition]:
-        mine = offsets.keys() & {place.partition for place in self._consumer.assignment()}
-        return [TopicPartition(self._full_name, number, offsets[number]) for number in mine]

@@ -99,7 +99,7 @@ class ModelService(Service):
         used = []
         for message in batch:
             event = events.decode_envelope(message.header)
-            if not event.unused and self.context.reader.reads(event.resource_type):
+            if self.context.reader.reads(event.resource_type):
                 fact = self._fact(event, message.value)
                 if fact or not event.only_version:
                     used.append((event, fact))
@@ -109,7 +109,7 @@ class ModelService(Service):
 
     def _fact(self, event: events.Envelope, body: bytes) -> AnyFact | None:
         try:
-            fact = self.context.reader.read(event, body)
+            fact = event.fact or self.context.reader.read(event, body)
         except NoPatient:
             return None  # The gateway told the sender.
         return fact if fact and self.assessor.uses(fact) else None
@@ -130,7 +130,7 @@ class ModelService(Service):
         if changed:
             metrics.ASSESSED.labels(self.name).inc(changed)
             self._publishing.wake()
-        return True
+        return len(claimed) == _BATCH
 
     def _assess(
         self,
@@ -156,7 +156,8 @@ class ModelService(Service):
             others = {key for record in records for key in record.keys}
         else:
             others = {r.patient for r in records if not r.keys.isdisjoint(claimed)}
-        due = dict.fromkeys(others - claimed.keys(), charts.DUE_LIVE)
+        if due := dict.fromkeys(others - claimed.keys(), charts.DUE_LIVE):
+            self._assessing.wake()
 
         self.dead_letters.clear_unassessed(connection, list(claimed))
         made, failed = self._assess_or_set_aside(connection, mine)

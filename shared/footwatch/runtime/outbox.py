@@ -7,7 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from footwatch.bus import Bus, Message
-from footwatch.store.database import Database, among
+from footwatch.store.database import Database
+from footwatch.store.lists import among
 
 _BATCH = 1_000
 # In a steady stream, waiting this long between sends gives every later step a batch to work on.
@@ -25,17 +26,19 @@ def relay(
     table: sa.Table,
     order: Iterable[sa.ColumnElement[Any]],
     messages: Callable[[Row], Iterable[Message]],
-    computed: Iterable[sa.ColumnElement[Any]] = (),
+    columns: Iterable[sa.ColumnElement[Any]] = (),
     pressing: Callable[[Row], bool] = lambda _: False,
 ) -> Callable[[], bool]:
     """A worker's step, for a table with a `published` column.
 
-    Rows also get what is `computed`. The `order` puts those that are `pressing` first.
+    Rows have all its `columns`, or those that are given, the key first. The `order` puts those
+    that are `pressing` first.
     """
     (key,) = table.primary_key
     # The row locks make replicas take turns, which keeps the order.
-    waiting = sa.select(table, *computed).where(table.c.published == sa.false())
+    waiting = sa.select(*(columns or table.c)).where(table.c.published == sa.false())
     waiting = waiting.order_by(*order).limit(sa.bindparam("most")).with_for_update(of=table)
+    sent = table.update().where(among(key)).values(published=True)
     not_before = busy_until = 0.0
     most = _BATCH
 
@@ -45,8 +48,7 @@ def relay(
         with database.write() as connection:
             if rows := connection.execute(waiting, {"most": most}).all():
                 bus.publish([message for row in rows for message in messages(row)])
-                sent = among(connection, key, [getattr(row, key.name) for row in rows])
-                connection.execute(table.update().where(sent).values(published=True))
+                connection.execute(sent, {"these": [row[0] for row in rows]})
         now, full, urgent = time.monotonic(), len(rows) == most, sum(map(pressing, rows))
         busy_until = now + _BUSY_SECONDS if urgent else busy_until
         # A send that was all pressing rows may have more behind it.

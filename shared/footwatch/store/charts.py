@@ -9,7 +9,8 @@ import sqlalchemy as sa
 
 from footwatch.chart.facts import AnyFact, Person
 from footwatch.events import Envelope
-from footwatch.store.database import MIGRATIONS, Database, among, chunks
+from footwatch.store.database import MIGRATIONS, Database
+from footwatch.store.lists import among
 from footwatch.v1.assessment_pb2 import Assessment
 
 HISTORY = MIGRATIONS / "charts"
@@ -58,6 +59,28 @@ assessments = sa.Table(
     sa.Index("assessments_outbox", "published", "patient"),
 )
 
+# Built once: building a statement costs more than running it.
+_FACTS_OF = sa.select(facts.c.patient, facts.c.body).where(
+    among(facts.c.patient), facts.c.shelved == sa.false()
+)
+_SHELVE = facts.update().where(among(facts.c.resource)).values(shelved=True)
+_UNSHELVE = (
+    facts.update().where(among(facts.c.patient), facts.c.shelved == sa.true()).values(shelved=False)
+)
+_LINKING_TO = sa.select(links.c.patient).where(among(links.c.other))
+_UNLINK = links.delete().where(among(links.c.patient)).returning(links)
+_PRESSING = (
+    sa.select(due.c.patient, due.c.relinked, due.c.cause)
+    .where(due.c.at <= sa.bindparam("now"))
+    .order_by(due.c.at)
+    .limit(sa.bindparam("most"))
+    .with_for_update(skip_locked=True)
+)
+_CLAIM = due.delete().where(among(due.c.patient))
+_LAST = sa.select(assessments.c.patient, assessments.c.body, assessments.c.revision).where(
+    among(assessments.c.patient)
+)
+
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(AnyFact).decode
 
@@ -70,21 +93,12 @@ class StoredFacts:
 
     def facts_of(self, keys: Collection[str]) -> dict[str, list[AnyFact]]:
         found = defaultdict(list)
-        for part in chunks(keys):
-            query = sa.select(facts.c.patient, facts.c.body)
-            query = query.where(
-                among(self._connection, facts.c.patient, part), facts.c.shelved == sa.false()
-            )
-            for patient, body in self._connection.execute(query).all():
-                found[patient].append(_decode(body))
+        for patient, body in self._connection.execute(_FACTS_OF, {"these": keys}).all():
+            found[patient].append(_decode(body))
         return found
 
     def linking_to(self, keys: Collection[str]) -> set[str]:
-        queries = (
-            sa.select(links.c.patient).where(among(self._connection, links.c.other, p))
-            for p in chunks(keys)
-        )
-        return {patient for query in queries for patient in self._connection.scalars(query)}
+        return set(self._connection.scalars(_LINKING_TO, {"these": keys}).all())
 
 
 class ChartStore:
@@ -136,20 +150,17 @@ class ChartStore:
         ]
         with self.database.write() as connection:
             kept = self.database.send(connection, self._keep_newer, rows).all()
-            people = [f for row in kept if isinstance(f := newest[row.resource][1], Person)]
+            people = [f for name, _, _ in kept if isinstance(f := newest[name][1], Person)]
             relinked = _relink(connection, people)
-            causes = {key: newest[row.resource][2] for row in kept for key in row[1:] if key}
+            causes = {key: newest[name][2] for name, *keys in kept for key in keys if key}
             self.mark_due(connection, dict.fromkeys([*causes, *relinked], at), relinked, causes)
             # After marking, which waits for an assessor that may be shelving for these patients.
-            for part in chunks({row.previous_patient for row in kept if row.previous_patient}):
-                theirs = facts.c.patient.in_(part) & (facts.c.shelved == sa.true())
-                connection.execute(facts.update().where(theirs).values(shelved=False))
+            if corrected := {previous for _, _, previous in kept if previous}:
+                connection.execute(_UNSHELVE, {"these": corrected})
 
     def shelve(self, connection: sa.Connection, surplus: Collection[AnyFact]) -> None:
-        for part in chunks([f"{fact.source}|{fact.resource}" for fact in surplus]):
-            connection.execute(
-                facts.update().where(facts.c.resource.in_(part)).values(shelved=True)
-            )
+        if surplus:
+            connection.execute(_SHELVE, {"these": [f"{f.source}|{f.resource}" for f in surplus]})
 
     def standing(self, keys: Collection[str], resources: Collection[str]) -> set[str]:
         """Those of the resources that are facts of these patients."""
@@ -190,20 +201,16 @@ class ChartStore:
 
         Gives whether each was relinked, and the causes of those that have one.
         """
-        pressing = due.select().where(due.c.at <= now)
-        pressing = pressing.order_by(due.c.at).limit(limit).with_for_update(skip_locked=True)
-        rows = connection.execute(pressing).all()
-        claimed = {row.patient: row.relinked for row in rows}
-        if claimed:
-            connection.execute(due.delete().where(among(connection, due.c.patient, claimed)))
-        return claimed, {row.patient: row.cause for row in rows if row.cause}
+        rows = connection.execute(_PRESSING, {"now": now, "most": limit}).all()
+        if claimed := {patient: relinked for patient, relinked, _ in rows}:
+            connection.execute(_CLAIM, {"these": list(claimed)})
+        return claimed, {patient: cause for patient, _, cause in rows if cause}
 
     def save_changed(
         self, connection: sa.Connection, made: Mapping[str, Assessment], causes: Mapping[str, str]
     ) -> int:
         """Puts those that differ from the last in the outbox, and says how many."""
-        query = sa.select(assessments).where(among(connection, assessments.c.patient, made))
-        stored = {row.patient: row for row in connection.execute(query)}
+        stored = {row[0]: row for row in connection.execute(_LAST, {"these": list(made)}).all()}
         # Never behind the clock, so that a rebuilt database still outranks what care holds.
         floor = time.time_ns() // 1_000_000
         rows = []
@@ -224,9 +231,8 @@ class ChartStore:
         return len(rows)
 
     def assessment(self, patient: str) -> Assessment | None:
-        query = sa.select(assessments).where(assessments.c.patient == patient)
         with self.database.read() as connection:
-            row = connection.execute(query).first()
+            row = connection.execute(_LAST, {"these": [patient]}).first()
         return Assessment.FromString(revised(row.body, row.revision)) if row else None
 
 
@@ -239,8 +245,8 @@ def _relink(connection: sa.Connection, people: Sequence[Person]) -> set[str]:
     """Replaces these patients' links, and gives both ends of each link that came or went."""
     if not people:
         return set()
-    dropping = links.delete().where(links.c.patient.in_([person.patient for person in people]))
-    old = {(patient, other) for patient, other in connection.execute(dropping.returning(links))}
+    dropped = connection.execute(_UNLINK, {"these": [person.patient for person in people]})
+    old = {(patient, other) for patient, other in dropped}
     new = {(person.patient, other) for person in people for other in person.links}
     if new:
         connection.execute(links.insert(), [{"patient": p, "other": o} for p, o in sorted(new)])

@@ -138,15 +138,6 @@ class Database:
         self.engine.dispose()
 
 
-def among(
-    connection: sa.Connection, column: sa.ColumnElement[T], values: Collection[T]
-) -> sa.ColumnElement[bool]:
-    """IN. For PostgreSQL the values are one array, so that it need parse the query only once."""
-    if connection.dialect.name == "postgresql":
-        return column == sa.any_(sa.literal(list(values), sa.ARRAY(column.type)))
-    return column.in_(values)
-
-
 def chunks(values: Collection[T], size: int = 5_000) -> Iterator[Sequence[T]]:
     """Lists short enough for an IN clause."""
     ordered: list[Any] = list(values)

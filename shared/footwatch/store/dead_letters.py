@@ -2,12 +2,14 @@
 
 import hashlib
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from footwatch.bus import Bus, Message
-from footwatch.store.database import MIGRATIONS, Database, among
+from footwatch.store.database import MIGRATIONS, Database
+from footwatch.store.lists import among
 
 HISTORY = MIGRATIONS / "dead_letters"
 # The topic of a patient whose chart could not be assessed. The assessor tries again by itself.
@@ -24,7 +26,10 @@ table = sa.Table(
     sa.Column("value", sa.LargeBinary, nullable=False),
     sa.Column("reason", sa.Text, nullable=False),
     sa.Column("failed_at", sa.Double, nullable=False),
+    sa.Index("dead_letters_topic", "topic"),
 )
+_CLEAR = table.delete().where(table.c.topic == UNASSESSED, among(table.c.key))
+_COUNT = sa.select(sa.func.count()).select_from(table)
 
 
 @dataclass(frozen=True)
@@ -48,13 +53,12 @@ class DeadLetters:
         }
         self.database.save(connection, table, [row])
 
-    def clear_unassessed(self, connection: sa.Connection, patients: list[str]) -> None:
-        ids = [_id(Message(UNASSESSED, patient)) for patient in patients]
-        connection.execute(table.delete().where(among(connection, table.c.id, ids)))
+    def clear_unassessed(self, connection: sa.Connection, patients: Iterable[str]) -> None:
+        connection.execute(_CLEAR, {"these": patients})
 
     def count(self) -> int:
         with self.database.read() as connection:
-            return connection.scalar(sa.select(sa.func.count()).select_from(table)) or 0
+            return connection.scalar(_COUNT) or 0
 
     def oldest(self, limit: int) -> list[DeadLetter]:
         with self.database.read() as connection:

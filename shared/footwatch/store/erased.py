@@ -14,6 +14,7 @@ HISTORY = MIGRATIONS / "erased"
 REFRESH_SECONDS = 1.0
 
 table = sa.Table("erased", sa.MetaData(), sa.Column("digest", sa.Text, primary_key=True))
+_COUNT = sa.select(sa.func.count()).select_from(table)
 
 
 def digest(key: str) -> str:
@@ -42,7 +43,7 @@ class Erased:
         if (now := time.monotonic()) - self._read_at > REFRESH_SECONDS:
             with self._database.read() as connection:
                 # The list only grows, so its length says whether it has changed.
-                count = connection.scalar(sa.select(sa.func.count()).select_from(table))
+                count = connection.scalar(_COUNT)
                 if count != len(self._known):
                     self._known = Digests(connection.scalars(table.select()))
             self._read_at = now

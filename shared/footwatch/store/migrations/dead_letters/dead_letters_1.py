@@ -18,3 +18,4 @@ def upgrade() -> None:
         sa.Column("reason", sa.Text, nullable=False),
         sa.Column("failed_at", sa.Double, nullable=False),
     )
+    op.create_index("dead_letters_topic", "dead_letters", ["topic"])

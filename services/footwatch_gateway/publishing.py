@@ -1,0 +1,91 @@
+"""What the bus gets for each event in the archive."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+import sqlalchemy as sa
+from msgspec.structs import replace
+
+from footwatch import events
+from footwatch.bus import Bus, Message
+from footwatch.chart.facts import patient_key
+from footwatch.fhir.reader import FactReader, InvalidResource, NoPatient
+from footwatch.runtime.outbox import Row, relay
+from footwatch.store.blobs import BlobStore
+from footwatch_gateway.archive import Archive, archive, envelope
+
+# Kafka limits a message's header and value together.
+_LONGEST_HEADER = 50_000
+
+_other = archive.alias("other")
+_newer = sa.tuple_(_other.c.rank, _other.c.sequence) > sa.tuple_(archive.c.rank, archive.c.sequence)
+# Null if the row is its resource's only version, 1 if a newer one is there, and 0 otherwise.
+_SUPERSEDED = (
+    sa.select(sa.func.max(sa.case((_newer, 1), else_=0)))
+    .where(_other.c.source == archive.c.source, _other.c.resource == archive.c.resource)
+    .where(_other.c.sequence != archive.c.sequence)
+    .scalar_subquery()
+    .label("superseded")
+)
+_COLUMNS = (
+    *(c for c in archive.c if c.name not in ("version", "received_at", "published", "body")),
+    # An event that gave no fact can only retract one, which an empty message does.
+    sa.case((archive.c.subject.is_not(None), archive.c.body), else_=b"").label("body"),
+    _SUPERSEDED,
+)
+
+
+def publisher(held: Archive, bus: Bus, reader: FactReader) -> Callable[[], bool]:
+    """A worker's step. Most of a hospital's events are of no use, and stay in the archive."""
+
+    def messages(row: Row) -> list[Message]:
+        *_, subject, attachment, _, _, superseded = row
+        if subject is None and attachment is None and superseded is None:
+            return []
+        return [*_versions(held, reader, row), *(_photos(held, row) if attachment else ())]
+
+    order = (archive.c.origin, archive.c.sequence)
+    return relay(
+        held.database, bus, archive, order, messages, _COLUMNS, lambda row: not row.import_id
+    )
+
+
+def replayed(row: Row) -> Message:
+    """The event again, behind live ones. It keeps its stamp, and waits on no import."""
+    return _message(events.BACKFILL, replace(envelope(row), import_id=None, cause=None), row)
+
+
+def _versions(held: Archive, reader: FactReader, row: Row) -> Iterator[Message]:
+    event, topic = envelope(row), events.BACKFILL if row.import_id else events.LIVE
+    if not reader.reads(event.resource_type):
+        return
+    if row.superseded and (newest := held.newest(row.source, row.resource)):
+        yield _message(topic, envelope(newest), newest)
+    fact = None
+    # Each service then tries for itself, and keeps a dead letter.
+    with suppress(InvalidResource, NoPatient):
+        fact = reader.read(event, row.body)
+    event = replace(event, only_version=row.superseded is None)
+    message = _message(topic, replace(event, fact=fact), row)
+    yield message if len(message.header) <= _LONGEST_HEADER else _message(topic, event, row)
+
+
+def _photos(held: Archive, row: Row) -> Iterator[Message]:
+    photos = [row]
+    if row.resource.startswith("Binary/"):
+        # The photos that name it may have come first.
+        naming = (archive.c.attachment == row.resource) & (archive.c.source == row.source)
+        with held.database.read() as connection:
+            photos = list(connection.execute(archive.select().where(naming)))
+    for photo in photos:
+        blob = photo.attachment
+        if blob.startswith("Binary/"):
+            binary = held.newest(row.source, blob)
+            blob = binary.attachment if binary else None
+        kept = blob if blob and BlobStore.holds(blob) else None
+        yield _message(events.MEDIA, replace(envelope(photo), blob=kept), photo)
+
+
+def _message(topic: str, event: events.Envelope, row: Row) -> Message:
+    key = patient_key(row.source, row.subject or row.resource)
+    return Message(topic, key, row.body, events.encode_envelope(event))

@@ -1,0 +1,40 @@
+"""IN, for a list of any length. The list is one JSON value, so the query is parsed only once."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
+
+
+class _JsonList(sa.TypeDecorator[Iterable[Any]]):
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Iterable[Any] | None, dialect: sa.Dialect) -> str:
+        return msgspec.json.encode(list(value or ())).decode()
+
+
+class _Among(FunctionElement[bool]):
+    inherit_cache = True
+
+
+@compiles(_Among)
+def _in_sql(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, values = (compiler.process(clause, **options) for clause in element.clauses)
+    if compiler.dialect.name == "sqlite":
+        return f"({column} IN (SELECT value FROM json_each({values})))"
+    kind = element.clauses.clauses[0].type.compile(compiler.dialect)
+    return f"({column} = ANY(ARRAY(SELECT json_array_elements_text({values}::json)::{kind})))"
+
+
+def among(
+    column: sa.ColumnElement[Any], values: Iterable[str | int] | None = None
+) -> sa.ColumnElement[bool]:
+    """Without `values`, it takes them when it is run, as the parameter `these`."""
+    if values is None:
+        return _Among(column, sa.bindparam("these", type_=_JsonList))
+    return _Among(column, sa.literal(list(values), _JsonList))
