@@ -47,6 +47,8 @@ class HotSpot:
 
 def hot_spots(chart: Chart, settings: RiskSettings) -> list[HotSpot]:
     """The worst of each foot. A later day on which that site's pair agrees ends it."""
+    if "skin_temperature" not in chart.measures:
+        return []
     window = timedelta(settings.hot_spot_days)
     sites: dict[BodySite, list[list[Measured]]] = defaultdict(list)
     for value in chart.series("skin_temperature"):

@@ -1,7 +1,8 @@
 """The IWGDF risk category (Schaper et al., Diabetes Metab Res Rev 2020;36:e3266, table 1)."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from footwatch.chart.chart import Chart
 from footwatch.findings import evidence
@@ -22,8 +23,7 @@ def category(numb: bool, arteries: bool, deformity: bool, history: bool) -> int:
     return HIGH if history else min(numb + arteries + deformity, 2)
 
 
-@dataclass(frozen=True)
-class Stratum:
+class Stratum(Struct, frozen=True):
     # What the record proves. None where it proves nothing: an unexamined foot is never 0.
     category: int | None
     is_minimum: bool

@@ -1,8 +1,9 @@
 """The risk service's model: who is likely to get an ulcer, and who needs seeing."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import timedelta
+
+from msgspec import Struct
 
 from footwatch.chart.chart import Chart
 from footwatch.findings import day_text
@@ -33,19 +34,18 @@ _BASES = {
 }
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(Struct, frozen=True):
     """One chart as read, with the changes of a what-if call if it is one."""
 
     chart: Chart
     profile: Profile
     stratum: Stratum
     stay: gemini.Stay | None
-    changes: Mapping[str, float] = field(default_factory=dict)
+    changes: Mapping[str, float] = {}
 
     @property
     def values(self) -> dict[str, float]:
-        return self.profile.values | dict(self.changes)
+        return {**self.profile.values, **self.changes} if self.changes else self.profile.values
 
 
 class RiskModel:
@@ -93,8 +93,9 @@ class RiskModel:
                 risk.foot_complication_1y, risk.foot_complication_3y = one, three
                 risk.foot_complication_5y, risk.discharged = five, case.stay.discharged.isoformat()
                 risk.notes.append("The GEMINI figures take the stay as an unplanned medical one.")
-            given = (described.name for described, _ in risk.ListFields())
-            risk.basis.update({name: _BASES[name] for name in given if name in _BASES})
+            for given, _ in risk.ListFields():
+                if basis := _BASES.get(given.name):
+                    risk.basis[given.name] = basis
             made.append(risk)
         if self.own:
             for case, risk, chance in zip(cases, made, self.own.chances(table), strict=True):

@@ -48,9 +48,9 @@ def as_lists(band: Band) -> list[list[list[float]]]:
 
 
 def fill(curve: Curve, points: list[list[float]], source: str) -> None:
-    curve.source = source
+    curve.source, add = source, curve.points.add
     for years, (estimate, low, high) in enumerate(points, start=1):
-        curve.points.add(years=years, estimate=estimate, low=low, high=high)
+        add(years=years, estimate=estimate, low=low, high=high)
 
 
 def first_event(own: Array, other: Array) -> Array:

@@ -35,7 +35,7 @@ class Limbs:
         self.chart = chart
         self.feet = feet
         self.settings = settings
-        self._concepts = {c for d in chart.facts(Diagnosis) if d.active for c in d.concepts}
+        self.concepts = {c for d in chart.facts(Diagnosis) if d.active for c in d.concepts}
         self._standing: dict[str, list[Diagnosis]] = {}
 
     @cached_property
@@ -48,7 +48,7 @@ class Limbs:
 
     def standing(self, concept: str, side: Side | None = None) -> list[Diagnosis]:
         """Recent, active diagnoses that may be of this foot and have not been operated on since."""
-        if concept not in self._concepts:
+        if concept not in self.concepts:
             return []
         if concept not in self._standing:
             current = self.chart.current(concept, timedelta(days=self._days(concept)))

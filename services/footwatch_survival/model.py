@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from footwatch.chart.chart import Chart
 from footwatch.learning import profile, stored
@@ -36,8 +36,7 @@ _BOTH = "The death and amputation curves together, taken as independent."
 Points = list[list[float]]
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(Struct, frozen=True):
     """All that the forecasts take from one chart."""
 
     profile: Profile
@@ -117,7 +116,8 @@ class SurvivalModel:
         rates = np.array([_figures(case.rate) for case in cases]).T[..., None]
         published = Band(*np.broadcast_to(rates, (3, *death.estimate.shape)))
         hazard = ukpds.cumulative_hazard(table, self.death.typical)
-        open_wound = [curves.as_lists(band) for band in curves.beside_published(death, published)]
+        open_wound = curves.beside_published(death, published) if rates.any() else ()
+        with_wound = [curves.as_lists(band) for band in open_wound]
         no_wound = [curves.as_lists(band) for band in curves.compete(death, hazard)]
         equations = ukpds.which(table)
         made = []
@@ -125,7 +125,7 @@ class SurvivalModel:
             survival = Survival(wounds=case.grades)
             _add_death(survival, case, dying)
             if case.rate:
-                three = [band[row][:1] for band in open_wound]
+                three = [band[row][:1] for band in with_wound]
                 _add_amputation(survival, case, three, "major", f"{case.rate.source}.")
             elif case.not_ukpds:
                 survival.notes.append(f"No amputation figure: {case.not_ukpds}.")
@@ -168,7 +168,8 @@ def _add_death(survival: Survival, case: Case, points: Points) -> None:
         return
     survival.death_1y, survival.death_5y = points[0][0], points[4][0]
     curves.fill(survival.death, points, _WITH_ULCER if case.rate else _AT_HOME)
-    survival.basis.update(dict.fromkeys(("death_1y", "death_5y", "death"), "public-cohort"))
+    basis = survival.basis
+    basis["death_1y"] = basis["death_5y"] = basis["death"] = "public-cohort"
 
 
 def _add_amputation(
@@ -176,7 +177,7 @@ def _add_amputation(
 ) -> None:
     amputated, died, free = three
     survival.amputation_1y, survival.amputation_level = amputated[0][0], level
-    survival.basis.update(amputation_1y="published", amputation="published")
+    survival.basis["amputation_1y"] = survival.basis["amputation"] = "published"
     if len(amputated) == 5:
         survival.amputation_5y = amputated[4][0]
         survival.basis["amputation_5y"] = "published"

@@ -24,11 +24,14 @@ _ACTIVE = (
     ("rest_pain", "rest pain", 3),
     ("critical_ischaemia", "critical ischaemia", 3),
 )
+_CODED = {concept for concept, _, _ in (*_ALWAYS, *_DEEP, *_ACTIVE)}
 
 
 def foot_findings(
     limbs: Limbs, wounds: Sequence[Examination], grades: Sequence[WoundGrade]
 ) -> list[Finding]:
+    if not wounds and limbs.concepts.isdisjoint(_CODED):
+        return []
     threats = [*_coded_threats(limbs), *(s for wound in wounds for s in _wound_threats(wound))]
     problems = [_coded(limbs, d, *rule[1:]) for rule in _ACTIVE for d in limbs.standing(rule[0])]
     for wound, grade in zip(wounds, grades, strict=True):

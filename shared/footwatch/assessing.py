@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import timedelta
+from operator import attrgetter
 from typing import Protocol
 
 from footwatch.chart.bounds import surplus
@@ -11,11 +12,12 @@ from footwatch.chart.identity import Record
 from footwatch.fhir.reader import FactReader
 from footwatch.findings import day_text
 from footwatch.v1.assessment_pb2 import Assessment, Demographics, Stay
-from footwatch.v1.common_pb2 import PatientKey, SetAside
+from footwatch.v1.common_pb2 import PatientKey
 
 MOST_SET_ASIDE = 100
 # An older stay that is still open was never closed in the record.
 _LONGEST_STAY = timedelta(days=180)
+_measure_of = attrgetter("measure")
 
 
 class Model(Protocol):
@@ -48,13 +50,13 @@ class Assessor:
     def __init__(self, model: Model, reader: FactReader) -> None:
         self.model = model
         self.reader = reader
-        self._of_wounds = {name for name, it in reader.terms.measures.items() if it.wound}
+        self._of_wounds = reader.terms.wound_measures
         self._measures = self._of_wounds.union(model.measures)
 
     def uses(self, fact: AnyFact) -> bool:
         if not isinstance(fact, Result) or fact.members:
             return True
-        return any(reading.measure in self._measures for reading in fact.readings)
+        return not self._measures.isdisjoint(map(_measure_of, fact.readings))
 
     def surplus(self, facts: Sequence[AnyFact], moment: Moment) -> set[AnyFact]:
         return surplus(facts, moment.now, self._of_wounds)
@@ -81,7 +83,8 @@ class Assessor:
     def _complete(self, assessment: Assessment, chart: Chart) -> Assessment:
         record, person = chart.record, chart.person
         assessment.patient.CopyFrom(to_key(record.patient))
-        assessment.also_known_as.extend(map(to_key, sorted(record.keys - {record.patient})))
+        if others := record.keys - {record.patient}:
+            assessment.also_known_as.extend(map(to_key, sorted(others)))
         assessment.service = self.model.name
         assessment.model = self.model.version
         if person:
@@ -94,10 +97,8 @@ class Assessor:
                     deceased=chart.dead,
                 )
             )
-        assessment.set_aside.extend(
-            SetAside(resource=resource, reason=reason)
-            for resource, reason in chart.set_aside[-MOST_SET_ASIDE:]
-        )
+        for resource, reason in chart.set_aside[-MOST_SET_ASIDE:]:
+            assessment.set_aside.add(resource=resource, reason=reason)
         if assessment.HasField("risk"):
             assessment.stay.CopyFrom(_stay(chart))
         if chart.dead:
@@ -112,16 +113,17 @@ class Assessor:
 
 
 def _stay(chart: Chart) -> Stay:
-    stay = Stay()
+    stay, last_visit = Stay(), None
     for visit in chart.facts(Encounter):
         if visit.setting == "other":
-            stay.last_visit = day_text(chart, visit.time)
+            last_visit = visit.time
         elif visit.setting == "inpatient" and visit.end and chart.day(visit.end) <= chart.today:
             stay.admitted, stay.discharged = "", day_text(chart, visit.end)
         elif visit.setting == "inpatient" and (visit.end or not visit.finished):
             stay.admitted = (
                 day_text(chart, visit.time) if chart.within(visit.time, _LONGEST_STAY) else ""
             )
+    stay.last_visit = day_text(chart, last_visit)
     return stay
 
 

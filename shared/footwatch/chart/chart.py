@@ -1,7 +1,7 @@
 """One patient's facts as they stand at one moment."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, KeysView
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
@@ -58,6 +58,7 @@ class Chart:
     def __init__(self, record: Record, moment: Moment, site: Site, terms: Terminology) -> None:
         self.record = record
         self.now = moment.now
+        self.today = moment.now.date()
         self.site = site
         self.terms = terms
         self.awaits_future = False
@@ -101,10 +102,6 @@ class Chart:
 
     # Time
 
-    @property
-    def today(self) -> date:
-        return self.now.date()
-
     def day(self, moment: datetime) -> date:
         """The date at the site."""
         return moment.astimezone(self.site.timezone).date()
@@ -119,8 +116,14 @@ class Chart:
         return self._series.get(measure, [])
 
     def latest(self, measure: str, window: timedelta | None = None) -> Measured | None:
-        last = next(reversed(self.series(measure)), None)
-        return last if last and (window is None or self.within(last.time, window)) else None
+        values = self._series.get(measure)
+        recent = values and (window is None or self.within(values[-1].time, window))
+        return values[-1] if values and recent else None
+
+    @property
+    def measures(self) -> KeysView[str]:
+        """Those that have a value. Most of what a model asks for is on few charts."""
+        return self._series.keys()
 
     # Diagnoses and treatments
 
@@ -141,7 +144,8 @@ class Chart:
         ]
 
     def treatments(self, *concepts: str) -> list[Treatment]:
-        return [t for t in self.facts(Treatment) if not t.concepts.isdisjoint(concepts)]
+        held = self.facts(Treatment)
+        return [t for t in held if not t.concepts.isdisjoint(concepts)] if held else []
 
     # Wounds and photos
 
@@ -228,6 +232,9 @@ class Chart:
 
     @cached_property
     def _wounds(self) -> tuple[list[Wound], list[tuple[str, str]]]:
+        measured = not self.terms.wound_measures.isdisjoint(self.measures)
+        if not (measured or self.facts(Photo) or any(map(is_foot_wound, self.facts(Diagnosis)))):
+            return [], []
         sightings = list(self._charted_sightings())
         unassigned = []
         for photo, analysis in self.photos:
@@ -249,9 +256,8 @@ class Chart:
         results = self.facts(Result)
         parents = {member: result for result in results for member in result.members}
         owners = {panel: d.resource for d in self.facts(Diagnosis) for panel in d.panels}
-        known = self.terms.measures
         for result in results:
-            readings = [r for r in result.readings if r.measure in known and known[r.measure].wound]
+            readings = [r for r in result.readings if r.measure in self.terms.wound_measures]
             if result.time is None or all(reading.problem for reading in readings):
                 continue
             line = [result]
@@ -271,7 +277,7 @@ _ACUTE = {"gangrene", "osteomyelitis", "foot_infection", "acute_limb_ischaemia",
 
 
 def _measured(readings: tuple[Reading, ...], fact: Fact, site: BodySite) -> Iterator[Measured]:
-    from_photo = isinstance(fact, Photo)
+    from_photo = type(fact) is Photo
     for r in readings:
         if r.problem is None and fact.time is not None:
             place = replace(site, side=r.side) if r.side else site

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
 from typing import Protocol
+
+from msgspec import Struct
 
 from footwatch.chart.facts import AnyFact, Person, patient_key
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(Struct, frozen=True):
     """The facts of one person, under the key that survives their merges."""
 
     patient: str

@@ -1,13 +1,13 @@
 """A reading in its place on the chart."""
 
-from dataclasses import dataclass
 from datetime import datetime
+
+from msgspec import Struct
 
 from footwatch.chart.facts import BodySite
 
 
-@dataclass(frozen=True, slots=True)
-class Measured:
+class Measured(Struct, frozen=True, gc=False):
     measure: str
     value: float | None
     answer: str | None

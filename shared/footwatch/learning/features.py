@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -114,7 +115,7 @@ def features(table: Table, names: Sequence[str]) -> Array:
 
 def as_table(rows: Sequence[Mapping[str, float]]) -> dict[str, Array]:
     names = list(rows[0])
-    matrix = np.array([[row[name] for name in names] for row in rows])
+    matrix = np.array(list(map(itemgetter(*names), rows)), float).reshape(len(rows), -1)
     return dict(zip(names, matrix.T, strict=True))
 
 

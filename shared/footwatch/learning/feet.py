@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
+
+from msgspec import Struct
 
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import Diagnosis, Fact, Side, Treatment
@@ -22,8 +23,7 @@ DIALYSIS_LASTS = timedelta(days=90)
 Source = Fact | Measured
 
 
-@dataclass(frozen=True)
-class Status:
+class Status(Struct, frozen=True):
     """Present, absent or (None) unknown, with what shows it."""
 
     present: bool | None
@@ -60,8 +60,11 @@ class Feet:
             if not diagnosis.suspected and self._known(began(diagnosis)):
                 for concept in diagnosis.concepts:
                     self._coded[concept].append(diagnosis)
+        self.concepts = self._coded.keys()
 
     def coded(self, *concepts: str) -> list[Diagnosis]:
+        if self.concepts.isdisjoint(concepts):
+            return []
         return [d for concept in concepts for d in self._coded.get(concept, ())]
 
     @cached_property
@@ -142,23 +145,24 @@ class Feet:
         return self._until is None or moment is None or self._chart.day(moment) <= self._until
 
     def _latest(self, measure: str) -> list[Measured]:
-        values = self._chart.series(measure)
-        on_feet = (v for v in values if self._known(v.time) and v.site.on_foot is not False)
+        if not (values := self._chart.series(measure)):
+            return []
         # An ankle is not on the foot, but its pressures are the foot's.
-        wanted = (
-            (v for v in values if self._known(v.time)) if measure in DISEASED_BELOW else on_feet
-        )
-        return latest_by_foot(self._chart, wanted) if values else []
+        here = (v for v in values if v.site.on_foot is not False or measure in DISEASED_BELOW)
+        return latest_by_foot(self._chart, (v for v in here if self._known(v.time)))
 
     def _treated(self, concept: str) -> list[Treatment]:
-        return [t for t in self._chart.treatments(concept) if self._known(t.time)]
+        done = self._chart.treatments(concept)
+        return [t for t in done if self._known(t.time)] if self._until else done
 
     def _examined(
         self, tests: list[Measured], abnormal: Callable[[Measured], bool], coded: list[Diagnosis]
     ) -> Status:
-        if found := [test for test in tests if abnormal(test)]:
+        if found := list(filter(abnormal, tests)):
             return Status(True, found)
-        fresh = [t for t in tests if self._until or self._chart.within(t.time, NORMAL_LASTS)]
+        fresh = tests and [
+            t for t in tests if self._until or self._chart.within(t.time, NORMAL_LASTS)
+        ]
         if not fresh:
             return Status(True, coded) if coded else Status(None)
         gone = {cut.site.side for cut in self._treated("major_amputation")}

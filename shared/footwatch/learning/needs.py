@@ -46,12 +46,15 @@ NEEDS = {
     "other_need": Need("Other social circumstances", ("social_circumstance",), ()),
 }
 MEASURES = {"household_size", *(q for need in NEEDS.values() for q, _ in need.answers)}
-_NAMED = {concept for need in NEEDS.values() for concept in need.concepts} - {"social_circumstance"}
+_CONCEPTS = {concept for need in NEEDS.values() for concept in need.concepts}
+_NAMED = _CONCEPTS - {"social_circumstance"}
 
 
 def social_needs(chart: Chart, feet: Feet) -> dict[str, Source]:
     """Each need that stands, with what shows it. A question's latest answers decide."""
     found: dict[str, Source] = {}
+    if _CONCEPTS.isdisjoint(feet.concepts) and MEASURES.isdisjoint(chart.measures):
+        return found
     for name, need in NEEDS.items():
         for diagnosis in feet.coded(*need.concepts):
             if diagnosis.active and (name != "other_need" or not diagnosis.concepts & _NAMED):

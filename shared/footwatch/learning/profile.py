@@ -51,12 +51,17 @@ SYMPTOMS = ("foot_numbness", "foot_pain", "reduced_mobility")
 MEASURES = frozenset({*RESULTS, *SYMPTOMS, "smoking", "weight", *feet.MEASURES, *needs.MEASURES})
 # Results that diabetes care asks for every year, and so are worth asking for.
 _EXPECTED = ("hba1c", "creatinine", "uacr")
+_LISTED = frozenset({*RESULTS, "smoking"})
+_INPUT_OF = {concept: name for name, concepts in DIAGNOSES.items() for concept in concepts}
+# What an empty chart gives. Reading a chart then costs only as much as is on it.
+_BLANK = dict.fromkeys([*RESULTS, *SYMPTOMS, "smoking", "ex_smoker", "diabetes_years"], math.nan)
+_BLANK |= dict.fromkeys([*DIAGNOSES, *DRUGS, "hospital_stay", *needs.NEEDS], 0.0)
 
 
 @dataclass
 class Profile:
     feet: Feet
-    values: dict[str, float] = field(default_factory=dict)
+    values: dict[str, float] = field(default_factory=_BLANK.copy)
     sources: dict[str, Sequence[Source]] = field(default_factory=dict)
 
     def put(self, name: str, value: float | None, sources: Sequence[Source] = ()) -> None:
@@ -77,18 +82,18 @@ def read_profile(chart: Chart) -> Profile:
     person = [chart.person] if chart.person else []
     profile.put("age", chart.age, person)
     profile.put("female", chart.sex == "female" if chart.sex else None, person)
-    for name in RESULTS:
-        result = chart.latest(name, None if name == "height" else RESULTS_LAST)
-        profile.put(name, result.value if result else None, [result] if result else [])
+    for name in RESULTS.keys() & chart.measures:
+        if result := chart.latest(name, None if name == "height" else RESULTS_LAST):
+            profile.put(name, result.value, [result])
     _body_mass(chart, profile)
     _diabetes(chart, profile)
     _care(chart, profile)
     _smoking(chart, profile)
-    for name, concepts in DIAGNOSES.items():
-        profile.flag(name, found.coded(*concepts)[-1:])
-    for name in SYMPTOMS:
+    for name in map(_INPUT_OF.__getitem__, _INPUT_OF.keys() & found.concepts):
+        profile.flag(name, found.coded(*DIAGNOSES[name])[-1:])
+    for name in chart.measures & SYMPTOMS:
         answers = feet.latest_by_foot(chart, chart.series(name))
-        profile.put(name, any(a.answer == "yes" for a in answers) if answers else None, answers)
+        profile.put(name, any(a.answer == "yes" for a in answers), answers)
     # It is seldom coded, so the lack of a code leaves it unknown.
     if immobile := [d for d in found.coded("reduced_mobility") if d.active]:
         profile.flag("reduced_mobility", immobile[-1:])
@@ -97,16 +102,15 @@ def read_profile(chart: Chart) -> Profile:
     profile.flag("past_ulcer", found.ulcers)
     profile.flag("past_amputation", found.amputations)
     profile.flag("dialysis", found.dialysis)
-    standing = needs.social_needs(chart, found)
-    for name in needs.NEEDS:
-        profile.flag(name, [standing[name]] if name in standing else [])
+    for name, source in needs.social_needs(chart, found).items():
+        profile.flag(name, [source])
     return profile
 
 
 def record_results(chart: Chart, profile: Profile, assessment: Assessment) -> None:
     """Lists the results that were used, and the yearly ones that are missing or stale."""
-    for name in (*RESULTS, "smoking"):
-        for source in profile.sources.get(name, ()):
+    for name in _LISTED.intersection(profile.sources):
+        for source in profile.sources[name]:
             if isinstance(source, Measured):
                 assessment.inputs[source.measure].CopyFrom(as_input(chart, source))
     for name in _EXPECTED:
@@ -125,21 +129,23 @@ def _body_mass(chart: Chart, profile: Profile) -> None:
 def _diabetes(chart: Chart, profile: Profile) -> None:
     onsets = [d for d in profile.feet.coded("diabetes_itself") if d.onset]
     first = min(filter(None, map(began, profile.feet.coded("diabetes"))), default=None)
-    years = (chart.today - chart.day(first)).days // 365.25 if onsets and first else None
-    profile.put("diabetes_years", None if years is None else max(years, 0), onsets[:1])
+    if onsets and first:
+        years = (chart.today - chart.day(first)).days // 365.25
+        profile.put("diabetes_years", max(years, 0), onsets[:1])
 
 
 def _care(chart: Chart, profile: Profile) -> None:
     for drug in DRUGS:
-        doses = chart.treatments(drug)
-        taken = [dose for dose in doses if dose.active or chart.within(dose.time, _DOSE_LASTS)]
-        coded = [d for d in profile.feet.coded(f"{drug}_use") if d.active]
-        profile.flag(drug, [*taken[-1:], *coded[-1:]])
-    stays = [e for e in chart.facts(Encounter) if e.setting == "inpatient"][-1:]
-    profile.flag("hospital_stay", [e for e in stays if chart.within(e.time, timedelta(days=365))])
+        doses, uses = chart.treatments(drug), profile.feet.coded(f"{drug}_use")
+        if doses or uses:
+            taken = [dose for dose in doses if dose.active or chart.within(dose.time, _DOSE_LASTS)]
+            profile.flag(drug, [*taken[-1:], *[d for d in uses if d.active][-1:]])
+    stays = [e for e in chart.facts(Encounter) if e.setting == "inpatient"]
+    if stays and chart.within(stays[-1].time, timedelta(days=365)):
+        profile.flag("hospital_stay", stays[-1:])
 
 
 def _smoking(chart: Chart, profile: Profile) -> None:
-    known = [value for value in chart.series("smoking") if value.answer != "unknown"][-1:]
-    profile.put("smoking", known[0].answer == "current" if known else None, known)
-    profile.put("ex_smoker", known[0].answer == "former" if known else None, known)
+    if known := [value for value in chart.series("smoking") if value.answer != "unknown"][-1:]:
+        profile.put("smoking", known[0].answer == "current", known)
+        profile.put("ex_smoker", known[0].answer == "former", known)
