@@ -18,6 +18,7 @@ from footwatch.runtime import tracing
 from footwatch.runtime.outbox import Row
 from footwatch.store.blobs import BlobStore
 from footwatch.store.database import Database, Serial
+from footwatch.store.frequent import run
 from footwatch.store.lists import among
 from footwatch_gateway.admission import Admitted, ranks
 
@@ -85,7 +86,7 @@ class Archive:
         cause = None if import_id else batch[0].cause or tracing.new_cause()
         unnumbered = [item.entry.resource for item in batch if not item.version]
         with self.database.write() as connection:
-            held = connection.execute(_HIGHEST, {"source": source, "these": unnumbered}).all()
+            held = run(connection, _HIGHEST, source=source, these=unnumbered)
             ranked = ranks(batch, dict(held), now, imported=bool(import_id))
             at, lane = now.timestamp(), _ORIGINS[origin]
             rows = [

@@ -16,6 +16,8 @@ from footwatch_gateway.archive import Archive, archive, envelope
 
 # Kafka limits a message's header and value together.
 _LONGEST_HEADER = 50_000
+# This gives every later step a batch to work on. A lone event does not wait.
+_GATHER_SECONDS = 0.1
 
 _other = archive.alias("other")
 _newer = sa.tuple_(_other.c.rank, _other.c.sequence) > sa.tuple_(archive.c.rank, archive.c.sequence)
@@ -46,7 +48,14 @@ def publisher(held: Archive, bus: Bus, reader: FactReader) -> Callable[[], bool]
 
     order = (archive.c.origin, archive.c.sequence)
     return relay(
-        held.database, bus, archive, order, messages, _COLUMNS, lambda row: not row.import_id
+        held.database,
+        bus,
+        archive,
+        order,
+        messages,
+        _COLUMNS,
+        lambda row: not row.import_id,
+        _GATHER_SECONDS,
     )
 
 

@@ -43,7 +43,7 @@ _WRITING = {
     "delivery.report.only.error": True,
 }
 # One publish reaches the partitions one by one. This is long enough for the rest of it to come.
-_GATHER_SECONDS = 0.003
+_GATHER_SECONDS = 0.008
 _OUT_OF_REACH = (KafkaError._ALL_BROKERS_DOWN, KafkaError._AUTHENTICATION, KafkaError._SSL)
 
 Client = TypeVar("Client")

@@ -8,14 +8,13 @@ import sqlalchemy as sa
 
 from footwatch.bus import Bus, Message
 from footwatch.store.database import Database
+from footwatch.store.frequent import run
 from footwatch.store.lists import among
 
 _BATCH = 1_000
-# In a steady stream, waiting this long between sends gives every later step a batch to work on.
-_GATHER_SECONDS = 0.04
 # For so long after a pressing row, only a few others go with each send. That keeps an import from
 # filling the queues further on, where a live alert could not pass it.
-_BUSY_SECONDS, _OTHERS_WHEN_BUSY = 2, 20
+_BUSY_SECONDS, _OTHERS_WHEN_BUSY = 2, 50
 
 Row = sa.Row[*tuple[Any, ...]]
 
@@ -28,11 +27,12 @@ def relay(
     messages: Callable[[Row], Iterable[Message]],
     columns: Iterable[sa.ColumnElement[Any]] = (),
     pressing: Callable[[Row], bool] = lambda _: False,
+    gather_seconds: float = 0,
 ) -> Callable[[], bool]:
     """A worker's step, for a table with a `published` column.
 
     Rows have all its `columns`, or those that are given, the key first. The `order` puts those
-    that are `pressing` first.
+    that are `pressing` first. In a steady stream, it waits `gather_seconds` between sends.
     """
     (key,) = table.primary_key
     # The row locks make replicas take turns, which keeps the order.
@@ -46,16 +46,16 @@ def relay(
         nonlocal not_before, busy_until, most
         time.sleep(max(0, not_before - time.monotonic()))
         with database.write() as connection:
-            if rows := connection.execute(waiting, {"most": most}).all():
+            if rows := run(connection, waiting, most=most):
                 bus.publish([message for row in rows for message in messages(row)])
-                connection.execute(sent, {"these": [row[0] for row in rows]})
+                run(connection, sent, these=[row[0] for row in rows])
         now, full, urgent = time.monotonic(), len(rows) == most, sum(map(pressing, rows))
         busy_until = now + _BUSY_SECONDS if urgent else busy_until
         # A send that was all pressing rows may have more behind it.
         busy = now < busy_until and urgent < most
         most = urgent + _OTHERS_WHEN_BUSY if busy else min(_BATCH, 2 * most)
         if rows and (busy or not full):
-            not_before = now + _GATHER_SECONDS
+            not_before = now + gather_seconds
         return full
 
     return step

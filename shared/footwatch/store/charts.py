@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from footwatch.chart.facts import AnyFact, Person
 from footwatch.events import Envelope
 from footwatch.store.database import MIGRATIONS, Database
+from footwatch.store.frequent import run
 from footwatch.store.lists import among
 from footwatch.v1.assessment_pb2 import Assessment
 
@@ -93,12 +94,12 @@ class StoredFacts:
 
     def facts_of(self, keys: Collection[str]) -> dict[str, list[AnyFact]]:
         found = defaultdict(list)
-        for patient, body in self._connection.execute(_FACTS_OF, {"these": keys}).all():
+        for patient, body in run(self._connection, _FACTS_OF, these=keys):
             found[patient].append(_decode(body))
         return found
 
     def linking_to(self, keys: Collection[str]) -> set[str]:
-        return set(self._connection.scalars(_LINKING_TO, {"these": keys}).all())
+        return {patient for (patient,) in run(self._connection, _LINKING_TO, these=keys)}
 
 
 class ChartStore:
@@ -149,18 +150,18 @@ class ChartStore:
             for resource, (stamp, fact, _) in sorted(newest.items())
         ]
         with self.database.write() as connection:
-            kept = self.database.send(connection, self._keep_newer, rows).all()
+            kept = self.database.send(connection, self._keep_newer, rows)
             people = [f for name, _, _ in kept if isinstance(f := newest[name][1], Person)]
             relinked = _relink(connection, people)
             causes = {key: newest[name][2] for name, *keys in kept for key in keys if key}
             self.mark_due(connection, dict.fromkeys([*causes, *relinked], at), relinked, causes)
             # After marking, which waits for an assessor that may be shelving for these patients.
             if corrected := {previous for _, _, previous in kept if previous}:
-                connection.execute(_UNSHELVE, {"these": corrected})
+                run(connection, _UNSHELVE, these=corrected)
 
     def shelve(self, connection: sa.Connection, surplus: Collection[AnyFact]) -> None:
         if surplus:
-            connection.execute(_SHELVE, {"these": [f"{f.source}|{f.resource}" for f in surplus]})
+            run(connection, _SHELVE, these=[f"{f.source}|{f.resource}" for f in surplus])
 
     def standing(self, keys: Collection[str], resources: Collection[str]) -> set[str]:
         """Those of the resources that are facts of these patients."""
@@ -201,16 +202,16 @@ class ChartStore:
 
         Gives whether each was relinked, and the causes of those that have one.
         """
-        rows = connection.execute(_PRESSING, {"now": now, "most": limit}).all()
+        rows = run(connection, _PRESSING, now=now, most=limit)
         if claimed := {patient: relinked for patient, relinked, _ in rows}:
-            connection.execute(_CLAIM, {"these": list(claimed)})
+            run(connection, _CLAIM, these=claimed)
         return claimed, {patient: cause for patient, _, cause in rows if cause}
 
     def save_changed(
         self, connection: sa.Connection, made: Mapping[str, Assessment], causes: Mapping[str, str]
     ) -> int:
         """Puts those that differ from the last in the outbox, and says how many."""
-        stored = {row[0]: row for row in connection.execute(_LAST, {"these": list(made)}).all()}
+        stored = {row[0]: row for row in run(connection, _LAST, these=made)}
         # Never behind the clock, so that a rebuilt database still outranks what care holds.
         floor = time.time_ns() // 1_000_000
         rows = []
@@ -232,8 +233,8 @@ class ChartStore:
 
     def assessment(self, patient: str) -> Assessment | None:
         with self.database.read() as connection:
-            row = connection.execute(_LAST, {"these": [patient]}).first()
-        return Assessment.FromString(revised(row.body, row.revision)) if row else None
+            rows = run(connection, _LAST, these=[patient])
+        return Assessment.FromString(revised(rows[0].body, rows[0].revision)) if rows else None
 
 
 def revised(body: bytes, revision: int) -> bytes:
@@ -245,7 +246,7 @@ def _relink(connection: sa.Connection, people: Sequence[Person]) -> set[str]:
     """Replaces these patients' links, and gives both ends of each link that came or went."""
     if not people:
         return set()
-    dropped = connection.execute(_UNLINK, {"these": [person.patient for person in people]})
+    dropped = run(connection, _UNLINK, these=[person.patient for person in people])
     old = {(patient, other) for patient, other in dropped}
     new = {(person.patient, other) for person in people for other in person.links}
     if new:

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-import msgspec
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
@@ -16,6 +15,7 @@ from sqlalchemy.dialects.postgresql import Insert as PostgresInsert
 from sqlalchemy.dialects.sqlite import Insert as SqliteInsert
 
 from footwatch.site import ConfigurationError
+from footwatch.store.frequent import as_json, run
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 # In SQLite only INTEGER counts up by itself, and it holds 64 bits there.
@@ -95,11 +95,12 @@ class Database:
 
     def send(
         self, connection: sa.Connection, statement: sa.Executable, rows: Sequence[Mapping[str, Any]]
-    ) -> sa.CursorResult[*tuple[Any, ...]]:
+    ) -> list[Any]:
         """Runs a `bulk_insert` for one or more rows, no two of which have the same key."""
-        if not self._schema:
-            return connection.execute(statement, rows)
-        return connection.execute(statement, {"rows": msgspec.json.encode(rows).decode()})
+        if self._schema:
+            return run(connection, statement, rows=as_json(rows))
+        result = connection.execute(statement, rows)
+        return list(result.all()) if result.returns_rows else []
 
     def save(
         self, connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]

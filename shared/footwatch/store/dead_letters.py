@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from footwatch.bus import Bus, Message
 from footwatch.store.database import MIGRATIONS, Database
+from footwatch.store.frequent import run
 from footwatch.store.lists import among
 
 HISTORY = MIGRATIONS / "dead_letters"
@@ -54,7 +55,7 @@ class DeadLetters:
         self.database.save(connection, table, [row])
 
     def clear_unassessed(self, connection: sa.Connection, patients: Iterable[str]) -> None:
-        connection.execute(_CLEAR, {"these": patients})
+        run(connection, _CLEAR, these=patients)
 
     def count(self) -> int:
         with self.database.read() as connection:

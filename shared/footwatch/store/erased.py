@@ -8,6 +8,7 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from footwatch.store.database import MIGRATIONS, Database
+from footwatch.store.frequent import run
 
 HISTORY = MIGRATIONS / "erased"
 # How long a running service may go on without knowing of an erasure.
@@ -43,8 +44,7 @@ class Erased:
         if (now := time.monotonic()) - self._read_at > REFRESH_SECONDS:
             with self._database.read() as connection:
                 # The list only grows, so its length says whether it has changed.
-                count = connection.scalar(_COUNT)
-                if count != len(self._known):
+                if run(connection, _COUNT)[0][0] != len(self._known):
                     self._known = Digests(connection.scalars(table.select()))
             self._read_at = now
         return self._known

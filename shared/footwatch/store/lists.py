@@ -3,19 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-import msgspec
 import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
-
-class _JsonList(sa.TypeDecorator[Iterable[Any]]):
-    impl = sa.Text
-    cache_ok = True
-
-    def process_bind_param(self, value: Iterable[Any] | None, dialect: sa.Dialect) -> str:
-        return msgspec.json.encode(list(value or ())).decode()
+from footwatch.store.frequent import as_json
 
 
 class _Among(FunctionElement[bool]):
@@ -34,7 +27,7 @@ def _in_sql(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
 def among(
     column: sa.ColumnElement[Any], values: Iterable[str | int] | None = None
 ) -> sa.ColumnElement[bool]:
-    """Without `values`, it takes them when it is run, as the parameter `these`."""
+    """Without `values`, it takes them from `frequent.run`, as `these`."""
     if values is None:
-        return _Among(column, sa.bindparam("these", type_=_JsonList))
-    return _Among(column, sa.literal(list(values), _JsonList))
+        return _Among(column, sa.bindparam("these", type_=sa.Text))
+    return _Among(column, sa.literal(as_json(list(values)), sa.Text))

@@ -1,0 +1,41 @@
+"""Statements that run for every batch go straight to PostgreSQL's driver, at half the cost."""
+
+from functools import cache
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+from sqlalchemy.sql.compiler import SQLCompiler
+
+
+def run(connection: sa.Connection, statement: sa.Executable, **values: Any) -> list[Any]:
+    """Its rows, as named tuples. Build the statement once: each one given is kept."""
+    if "these" in values:
+        values["these"] = as_json(list(values["these"]))
+    if connection.dialect.name != "postgresql":
+        result = connection.execute(statement, values)
+        return list(result.all()) if result.returns_rows else []
+    import psycopg
+
+    compiled = _compiled(statement, connection.dialect)
+    driver: Any = connection.connection.driver_connection
+    try:
+        cursor = driver.cursor(binary=True, row_factory=psycopg.rows.namedtuple_row)
+        cursor.execute(compiled.string, compiled.construct_params(values))
+        return cursor.fetchall() if cursor.pgresult.nfields else []
+    except psycopg.Error as error:
+        if driver.closed:
+            # The pool's other connections went with the server too.
+            connection.invalidate()
+            connection.engine.dispose()
+        raise sa.exc.DBAPIError.instance(None, None, error, psycopg.Error) from error
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+@cache
+def _compiled(statement: Any, dialect: sa.Dialect) -> SQLCompiler:
+    compiled: SQLCompiler = statement.compile(dialect=dialect)
+    return compiled
