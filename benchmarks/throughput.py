@@ -17,7 +17,7 @@ from benchmarks.rig import Footwatch, Offsets, Servers, measured, post_all, serv
 from benchmarks.usual_stack import TABLES
 from tests.parts.servers import create_topics, empty_database, eventually, free_port, listening
 
-PATIENTS = 2_000
+PATIENTS = 10_000
 _NOT_COUNTED = ("care", "broker", "database")
 
 
@@ -53,8 +53,8 @@ def main() -> None:
     runs = [
         ("each event changes a patient", 100, list(workloads.new_results(everyone, 1))),
         ("each event changes a patient", 1, list(workloads.new_results(everyone, 2))),
-        ("hospital mix", 100, workloads.hospital_mix(0, 12)),
-        ("hospital mix", 1, workloads.hospital_mix(12, 3)),
+        ("hospital mix", 100, workloads.hospital_mix(0, 30)),
+        ("hospital mix", 1, workloads.hospital_mix(30, 8)),
     ]
     with servers() as on, Footwatch(on) as ours, UsualStack(on) as usual:
         for stack in (ours, usual):

@@ -10,7 +10,8 @@ import structlog
 
 from footwatch.runtime import metrics, tracing
 from footwatch.runtime.outbox import Row
-from footwatch.store.database import Database, chunks
+from footwatch.store.database import Database
+from footwatch.store.lists import among
 from footwatch_care.channels import TIMEOUT_SECONDS, Channel, Undelivered
 from footwatch_care.settings import WRITE_BACK
 from footwatch_care.tables import alerts, deliveries
@@ -99,10 +100,8 @@ class Courier:
             alerts.c.state == "open", alerts.c.ended.is_(None)
         )
         with self._database.read() as connection:
-            parts = chunks({row.alert for row in rows})
-            ids = {
-                i for p in parts for i in connection.scalars(still_open.where(alerts.c.id.in_(p)))
-            }
+            named = among(alerts.c.id, {row.alert for row in rows})
+            ids = set(connection.scalars(still_open.where(named)))
         listed = {row.alert: msgspec.Raw(row.payload) for row in rows if row.alert in ids}
         if listed:
             digest = {"event": "digest", "alerts": list(listed.values()), "link": f"{self._url}/"}

@@ -11,7 +11,8 @@ from footwatch.runtime.service import COMMON_HISTORIES, open_blobs, open_databas
 from footwatch.runtime.settings import Settings
 from footwatch.site import ConfigurationError
 from footwatch.store import charts
-from footwatch.store.database import MIGRATIONS, Database, chunks
+from footwatch.store.database import MIGRATIONS, Database
+from footwatch.store.lists import among
 from footwatch_care import tables as care_tables
 from footwatch_cli.wiring import SERVICES
 from footwatch_gateway import archive
@@ -69,9 +70,8 @@ def send_again(gateway: Database, sequences: Collection[int]) -> None:
     """Puts archived events back in the gateway's outbox."""
     table = archive.archive
     with gateway.write() as connection:
-        for part in chunks(sequences):
-            unsent = table.update().values(published=False, cause=None)
-            connection.execute(unsent.where(table.c.sequence.in_(part)))
+        unsent = table.update().values(published=False, cause=None)
+        connection.execute(unsent.where(among(table.c.sequence, sequences)))
 
 
 @contextmanager

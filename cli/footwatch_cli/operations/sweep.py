@@ -17,8 +17,9 @@ from footwatch.runtime.outbox import Row
 from footwatch.store import dead_letters
 from footwatch.store.blobs import MissingBlob
 from footwatch.store.charts import facts
-from footwatch.store.database import Database, chunks
+from footwatch.store.database import Database
 from footwatch.store.erased import Digests, digest
+from footwatch.store.lists import among
 from footwatch_care.tables import audit
 from footwatch_cli.operations.people import about, number_key
 from footwatch_cli.operations.stores import Stores, snapshot
@@ -125,12 +126,10 @@ def sweep(stores: Stores, patients: Collection[str], held: Holdings) -> Counter[
     removed["files"] += sum(map(stores.blobs.delete, held.blobs))
     # The archive goes last: it is what a second run would find the rest from.
     with gateway.write() as connection:
-        for part in chunks(held.rows):
-            connection.execute(archive.delete().where(archive.c.sequence.in_(part)))
-        for part in chunks(held.shared_rows):
-            # As a delete it still outranks the older version that named the wrong patient.
-            emptied = archive.update().values(body=b"", subject=None, attachment=None)
-            connection.execute(emptied.where(archive.c.sequence.in_(part)))
+        connection.execute(archive.delete().where(among(archive.c.sequence, held.rows)))
+        # As a delete it still outranks the older version that named the wrong patient.
+        emptied = archive.update().values(body=b"", subject=None, attachment=None)
+        connection.execute(emptied.where(among(archive.c.sequence, held.shared_rows)))
     removed["events"] += len(held.rows) + len(held.shared_rows)
     if removed.total():
         for database in stores.databases.values():
@@ -154,8 +153,7 @@ def _dead_letters(stores: Stores, database: Database, gone: Digests, held: Holdi
                 theirs.append(row.id)
                 held.blobs.update({blob} - held.blobs_in_use if blob else ())
     with database.write() as connection:
-        for part in chunks(theirs):
-            connection.execute(table.delete().where(table.c.id.in_(part)))
+        connection.execute(table.delete().where(among(table.c.id, theirs)))
     return len(theirs)
 
 
@@ -171,7 +169,7 @@ def _change(
     with snapshot(database) as connection:
         keys = set(filter(gone.covers, connection.scalars(sa.select(key).where(key.is_not(None)))))
     with database.write() as connection:
-        return sum(connection.execute(change.where(key.in_(p))).rowcount for p in chunks(keys))
+        return connection.execute(change.where(among(key, keys))).rowcount
 
 
 def _scrub(database: Database) -> None:

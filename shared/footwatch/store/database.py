@@ -2,10 +2,10 @@
 
 import sqlite3
 import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import sqlalchemy as sa
 from alembic import command
@@ -20,7 +20,6 @@ from footwatch.store.frequent import as_json, run
 MIGRATIONS = Path(__file__).parent / "migrations"
 # In SQLite only INTEGER counts up by itself, and it holds 64 bits there.
 Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
-T = TypeVar("T")
 
 # Alembic keeps the running migration in a global.
 _migrating = threading.Lock()
@@ -137,9 +136,3 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
-
-
-def chunks(values: Collection[T], size: int = 5_000) -> Iterator[Sequence[T]]:
-    """Lists short enough for an IN clause."""
-    ordered: list[Any] = list(values)
-    return (ordered[start : start + size] for start in range(0, len(ordered), size))
