@@ -5,6 +5,7 @@ python -m benchmarks.latency
 
 import base64
 import json
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -27,7 +28,7 @@ from tests.fhir import condition, media
 from tests.parts.servers import eventually
 from tests.stack import SECRETS, Receiver
 
-PATIENTS, ALERTS, SECONDS = 2_000, 200, 20
+PATIENTS, ALERTS, SECONDS = 4_000, 200, 20
 
 
 def percentiles(seconds: list[float]) -> str:
@@ -36,16 +37,18 @@ def percentiles(seconds: list[float]) -> str:
 
 
 def main() -> None:
+    sys.setswitchinterval(0.001)  # or the threads that send would delay those that time
     everyone, rounds, threatened = range(PATIENTS), count(1), count()
     with servers() as on, Receiver() as receiver:
         site = {"care": {"teams": {"all": {"webhook": receiver.url, "inside_hospital": True}}}}
         with Footwatch(on, site) as stack:
             post_all(stack.port, workloads.bundled(list(workloads.people(everyone)), 100))
             stack.settle()
+            flood = [e for _ in range(2) for e in workloads.new_results(everyone, next(rounds))]
             began = time.monotonic()
-            post_all(stack.port, workloads.new_results(everyone, next(rounds)))
+            post_all(stack.port, flood)
             stack.settle()
-            rate = PATIENTS / (time.monotonic() - began) / 2
+            rate = len(flood) / (time.monotonic() - began) / 2
             print(
                 f"Half of full load is {rate:.0f} single events a second, each changing a patient."
             )
@@ -103,7 +106,7 @@ def main() -> None:
 
             photo = {"data": base64.b64encode(draw_scene(3, 1)).decode()}
             photos = [json.dumps(media(photo, patient=f"p{n}")).encode() for n in range(300)]
-            history = list(workloads.people(range(PATIENTS, 3 * PATIENTS)))
+            history = list(workloads.people(range(PATIENTS, 2 * PATIENTS)))
             importing = workloads.bundled(history, 1_000)
             measure("steady")
             measure("with 300 photos queued", lambda: post_all(stack.port, photos, 1))

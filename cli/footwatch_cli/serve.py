@@ -2,6 +2,7 @@
 
 import gc
 import signal
+import sys
 import threading
 from typing import Annotated
 
@@ -46,6 +47,8 @@ def serve(
                 # Batches make many short-lived objects; a collection need not walk the rest.
                 gc.freeze()
                 gc.set_threshold(50_000)
+                # A short call must not wait 5 ms behind a batch each time that it needs the GIL.
+                sys.setswitchinterval(0.001)
                 stopped.wait()
         except PASSING_FAULTS as error:
             fail(f"cannot start: {getattr(error, 'orig', error)}")

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from footwatch import events
 from footwatch.bus import Message
-from footwatch.chart.facts import Photo
+from footwatch.chart.facts import AnyFact, Photo
 from footwatch.fhir.references import literal
 from footwatch.runtime import tracing
 from footwatch.runtime.outbox import Row
@@ -26,6 +26,7 @@ HISTORY = Path(__file__).parent / "migrations"
 # The outbox is sent in this column's order, so that an import never holds up a live event.
 _ORIGINS = {"derived": "0-derived", "entered": "1-entered", "live": "1-live", "import": "2-import"}
 _PAGE = 1_000
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 4_000, 4_000
 
 metadata = sa.MetaData()
 archive = sa.Table(
@@ -64,6 +65,8 @@ class Archive:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._insert = database.bulk_insert(archive)
+        # By source, resource and body: the facts of live events that have yet to be published.
+        self.read_lately: dict[tuple[str, str, bytes], AnyFact] = {}
 
     def append(
         self,
@@ -107,6 +110,16 @@ class Archive:
                 for item, rank in zip(batch, ranked, strict=True)
             ]
             self.database.send(connection, self._insert, rows)
+            if origin == "live":
+                self._remember(source, batch)
+
+    def _remember(self, source: str, batch: Sequence[Admitted]) -> None:
+        # Those that another replica published are never taken.
+        if len(self.read_lately) > _MOST_REMEMBERED:
+            self.read_lately.clear()
+        for item in batch[:_MOST_REMEMBERED]:
+            if item.fact and len(item.body) < _LONGEST_REMEMBERED:
+                self.read_lately[source, item.entry.resource, item.body] = item.fact
 
     def append_derived(self, batch: Sequence[Message]) -> None:
         """Takes what a service worked out. It keeps the rank of the event that it came from."""

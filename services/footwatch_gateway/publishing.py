@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from footwatch import events
 from footwatch.bus import Bus, Message
 from footwatch.chart.facts import patient_key
-from footwatch.fhir.reader import FactReader, InvalidResource, NoPatient
+from footwatch.fhir.reader import FactReader
 from footwatch.runtime.outbox import Row, relay
 from footwatch.store.blobs import BlobStore
 from footwatch_gateway.archive import Archive, archive, envelope
@@ -70,12 +70,13 @@ def _versions(held: Archive, reader: FactReader, row: Row) -> Iterator[Message]:
         return
     if row.superseded and (newest := held.newest(row.source, row.resource)):
         yield _message(topic, envelope(newest), newest)
-    fact = None
-    # Each service then tries for itself, and keeps a dead letter.
-    with suppress(InvalidResource, NoPatient):
-        fact = reader.read(event, row.body)
-    event = replace(event, only_version=row.superseded is None)
-    message = _message(topic, replace(event, fact=fact), row)
+    remembered = (row.source, row.resource, row.body)
+    fact = held.read_lately.pop(remembered, None) if event.origin == "live" else None
+    if fact is None:
+        # A fault must not stop the outbox. Each service will meet it too, and keep a dead letter.
+        with suppress(Exception):
+            fact = reader.read(event, row.body)
+    message = _message(topic, replace(event, only_version=row.superseded is None, fact=fact), row)
     yield message if len(message.header) <= _LONGEST_HEADER else _message(topic, event, row)
 
 

@@ -236,7 +236,7 @@ def _only_names(item: _BundleEntry) -> bool:
 
 def _requested(place: str, item: _BundleEntry, depth: int) -> Iterator[Entry]:
     request = item.request or _Request()
-    method, target = request.method.upper(), literal(request.url)
+    method, target = request.method.upper(), literal(request.url) if request.url else None
     if method == "DELETE":
         if target and not _misnamed(*target.split("/")):
             # A server's history says which version the delete was, and when.
@@ -251,7 +251,7 @@ def _requested(place: str, item: _BundleEntry, depth: int) -> Iterator[Entry]:
         yield Entry(place, error="the entry has no resource")
     else:
         url = item.full_url or ""
-        address = target or literal(url) or (url if url.startswith("urn:") else "")
+        address = target or (url and literal(url)) or (url if url.startswith("urn:") else "")
         if method == "PUT" and "?" in request.url:
             # A conditional update names the same resource each time by its search.
             address = _searched(request.url.partition("?")[0], request.url)

@@ -1,7 +1,7 @@
 """The risk service's model: who is likely to get an ulcer, and who needs seeing."""
 
 from collections.abc import Collection, Mapping, Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 
 from msgspec import Struct
 
@@ -40,6 +40,7 @@ class Case(Struct, frozen=True):
     chart: Chart
     profile: Profile
     stratum: Stratum
+    screening_due: date | None
     stay: gemini.Stay | None
     changes: Mapping[str, float] = {}
 
@@ -76,7 +77,9 @@ class RiskModel:
     def read(self, chart: Chart, changes: Mapping[str, float] | None = None) -> Case:
         person = read_profile(chart)
         stay = gemini.last_stay(chart, person.feet, timedelta(self.settings.discharge_days))
-        return Case(chart, person, stratify(person.feet, changes), stay, changes or {})
+        stratum = stratify(person.feet, changes)
+        due = screening.next_screening(chart, person.feet, stratum, self.settings)
+        return Case(chart, person, stratum, due, stay, changes or {})
 
     def score(self, cases: Sequence[Case]) -> list[Risk]:
         table = as_table([case.values for case in cases])
@@ -121,7 +124,7 @@ class RiskModel:
                 "An ulcer or amputation is on record, but neither lost sensation nor artery disease"
                 " is. Treat as high risk, and examine the feet."
             )
-        if due := screening.next_screening(chart, feet, stratum, self.settings):
+        if due := case.screening_due:
             risk.next_screening = due.isoformat()
         if last := feet.last_examined:
             risk.last_screening = day_text(chart, last.time)
@@ -129,9 +132,10 @@ class RiskModel:
 
     def _add_priority(self, risk: Risk, case: Case, rank: float) -> None:
         values = case.values
-        needs = [name for name in NEEDS if values[name]]
-        risk.social_needs.extend(NEEDS[name].label for name in needs)
-        unweighed = len(set(needs).difference(self.weighed_needs))
+        unweighed = 0
+        for name in filter(values.get, NEEDS):
+            risk.social_needs.append(NEEDS[name].label)
+            unweighed += name not in self.weighed_needs
         area = area_rank(self._areas, case.chart.person)
         if area is not None and area >= self.settings.deprived_from:
             risk.social_needs.append(DEPRIVED_AREA)
@@ -142,7 +146,7 @@ class RiskModel:
     def _findings(self, case: Case) -> list[Finding]:
         chart, feet, settings = case.chart, case.profile.feet, self.settings
         spots = hot_spots(chart, settings)
-        due = screening.next_screening(chart, feet, case.stratum, settings)
+        due = case.screening_due
         found = [
             *charcot.suspected_charcot(chart, feet, spots, settings),
             *(spot.finding(chart) for spot in spots),

@@ -15,13 +15,13 @@ ULCER_2Y = (
 
 def items(chart: Chart, feet: Feet) -> dict[str, tuple[int, Status]] | None:
     """Each item's points. It is for examined adults with no current ulcer."""
+    unexamined = feet.monofilament.present is None or feet.pulse_absent.present is None
+    if unexamined or chart.current_wounds or (chart.age or 0) < 18:
+        return None
     history = [*feet.ulcers, *feet.amputations]
     weighted = {
         "Monofilament not felt": (1, feet.monofilament),
         "A pedal pulse absent": (1, feet.pulse_absent),
         "Past ulcer or amputation": (2, Status(bool(history), history)),
     }
-    unexamined = any(status.present is None for _, status in weighted.values())
-    if unexamined or chart.current_wounds or (chart.age or 0) < 18:
-        return None
     return {text: (points * bool(s.present), s) for text, (points, s) in weighted.items()}

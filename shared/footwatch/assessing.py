@@ -11,7 +11,7 @@ from footwatch.chart.facts import AnyFact, Encounter, Result, patient_key
 from footwatch.chart.identity import Record
 from footwatch.fhir.reader import FactReader
 from footwatch.findings import day_text
-from footwatch.v1.assessment_pb2 import Assessment, Demographics, Stay
+from footwatch.v1.assessment_pb2 import Assessment, Stay
 from footwatch.v1.common_pb2 import PatientKey
 
 MOST_SET_ASIDE = 100
@@ -62,7 +62,7 @@ class Assessor:
         return surplus(facts, moment.now, self._of_wounds)
 
     def chart(self, record: Record, moment: Moment) -> Chart:
-        facts = list(filter(self.uses, record.facts))
+        facts = [f for f in record.facts if type(f) is not Result or self.uses(f)]
         if unread := self.surplus(facts, moment):
             facts = [fact for fact in facts if fact not in unread]
         used = Record(record.patient, record.keys, facts)
@@ -81,27 +81,23 @@ class Assessor:
         return Assessment(patient=to_key(patient), service=self.model.name, retired=True)
 
     def _complete(self, assessment: Assessment, chart: Chart) -> Assessment:
-        record, person = chart.record, chart.person
-        assessment.patient.CopyFrom(to_key(record.patient))
+        record, person, dead = chart.record, chart.person, chart.dead
+        key = assessment.patient
+        key.source, _, key.reference = record.patient.partition("|")
         if others := record.keys - {record.patient}:
             assessment.also_known_as.extend(map(to_key, sorted(others)))
         assessment.service = self.model.name
         assessment.model = self.model.version
         if person:
-            assessment.demographics.CopyFrom(
-                Demographics(
-                    name=person.name,
-                    record_number=person.record_number,
-                    birth_date=person.born.isoformat() if person.born else "",
-                    sex=person.sex or "",
-                    deceased=chart.dead,
-                )
-            )
+            shown = assessment.demographics
+            shown.name, shown.record_number = person.name, person.record_number
+            shown.birth_date = person.born.isoformat() if person.born else ""
+            shown.sex, shown.deceased = person.sex or "", dead
         for resource, reason in chart.set_aside[-MOST_SET_ASIDE:]:
             assessment.set_aside.add(resource=resource, reason=reason)
         if assessment.HasField("risk"):
             assessment.stay.CopyFrom(_stay(chart))
-        if chart.dead:
+        if dead:
             for forecast in ("findings", "missing", "risk", "survival"):
                 assessment.ClearField(forecast)
         for finding in assessment.findings:

@@ -67,16 +67,15 @@ class Chart:
         self._facts: dict[type, list[AnyFact]] = defaultdict(list)
         for fact in sorted(self._dated(), key=lambda f: (f.time or _EARLIEST, f.resource)):
             self._facts[type(fact)].append(fact)
+        people = self.facts(Person)
+        # The surviving record's Patient. None until one arrives.
+        self.person = min(people, key=lambda p: p.patient != record.patient, default=None)
+        self.dead = any(p.dead and (p.died is None or p.died <= self._horizon) for p in people)
 
     def facts(self, kind: type[FactT]) -> list[FactT]:
         return self._facts[kind]  # type: ignore[return-value]
 
     # The person
-
-    @cached_property
-    def person(self) -> Person | None:
-        """The surviving record's Patient. None until one arrives."""
-        return min(self.facts(Person), key=lambda p: p.patient != self.record.patient, default=None)
 
     @property
     def sex(self) -> str | None:
@@ -89,11 +88,6 @@ class Chart:
             return None
         before_birthday = (self.today.month, self.today.day) < (born.month, born.day)
         return self.today.year - born.year - before_birthday
-
-    @property
-    def dead(self) -> bool:
-        people = self.facts(Person)
-        return any(p.dead and (p.died is None or p.died <= self._horizon) for p in people)
 
     @property
     def in_scope(self) -> bool:
@@ -133,7 +127,9 @@ class Chart:
 
     def has(self, *concepts: str) -> bool:
         """Whether any of these was ever diagnosed."""
-        return any(not diagnosis.suspected for diagnosis in self.diagnoses(*concepts))
+        return any(
+            not (d.suspected or d.concepts.isdisjoint(concepts)) for d in self.facts(Diagnosis)
+        )
 
     def current(self, concept: str, window: timedelta) -> list[Diagnosis]:
         """Active diagnoses whose episode began within the window."""

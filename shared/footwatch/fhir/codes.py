@@ -28,9 +28,8 @@ def body_site(terms: Terminology, concepts: Iterable[Concept | None]) -> BodySit
     """The place that these name. Where they disagree, the earlier concept wins."""
     site = NOWHERE
     for concept in filter(None, concepts):
-        tags = {*terms.sites.coded(codes(terms, concept)), *terms.sites.worded(texts(concept))}
-        if tags:
-            site = site.refined(_from_tags(tags))
+        if tags := terms.sites.coded(codes(terms, concept)) + terms.sites.worded(texts(concept)):
+            site = site.refined(_from_tags(set(tags)))
     return site
 
 

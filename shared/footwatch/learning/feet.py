@@ -55,6 +55,7 @@ class Feet:
     def __init__(self, chart: Chart, until: date | None = None) -> None:
         self._chart = chart
         self._until = until
+        self._measures = chart.measures
         self._coded: dict[str, list[Diagnosis]] = defaultdict(list)
         for diagnosis in chart.facts(Diagnosis):
             if not diagnosis.suspected and self._known(began(diagnosis)):
@@ -88,7 +89,7 @@ class Feet:
 
     @cached_property
     def artery_disease(self) -> Status:
-        pressures = [value for measure in DISEASED_BELOW for value in self._latest(measure)]
+        pressures = self._latest(*DISEASED_BELOW)
         signs: list[Source] = [
             *self.coded("peripheral_artery_disease", "ischaemic_ulcer", "past_revascularisation"),
             *self._treated("revascularisation"),
@@ -134,7 +135,7 @@ class Feet:
 
     @cached_property
     def last_examined(self) -> Source | None:
-        tests = self._latest("monofilament") + self._latest("pedal_pulse")
+        tests = self._latest("monofilament", "pedal_pulse")
         examinations: list[Source] = [*tests, *self._treated("foot_examination")]
         dated = [
             (examination.time, examination) for examination in examinations if examination.time
@@ -144,9 +145,13 @@ class Feet:
     def _known(self, moment: datetime | None) -> bool:
         return self._until is None or moment is None or self._chart.day(moment) <= self._until
 
-    def _latest(self, measure: str) -> list[Measured]:
-        if not (values := self._chart.series(measure)):
+    def _latest(self, *measures: str) -> list[Measured]:
+        if self._measures.isdisjoint(measures):
             return []
+        return [value for measure in measures for value in self._latest_of(measure)]
+
+    def _latest_of(self, measure: str) -> list[Measured]:
+        values = self._chart.series(measure)
         # An ankle is not on the foot, but its pressures are the foot's.
         here = (v for v in values if v.site.on_foot is not False or measure in DISEASED_BELOW)
         return latest_by_foot(self._chart, (v for v in here if self._known(v.time)))
@@ -158,7 +163,7 @@ class Feet:
     def _examined(
         self, tests: list[Measured], abnormal: Callable[[Measured], bool], coded: list[Diagnosis]
     ) -> Status:
-        if found := list(filter(abnormal, tests)):
+        if tests and (found := list(filter(abnormal, tests))):
             return Status(True, found)
         fresh = tests and [
             t for t in tests if self._until or self._chart.within(t.time, NORMAL_LASTS)

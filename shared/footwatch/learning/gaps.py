@@ -63,5 +63,5 @@ class Gaps:
         _, first, which = np.unique(keys, return_index=True, return_inverse=True)
         both = unknown[first, :, None] & unknown[first, None, :]
         covariance = np.linalg.inv(np.where(both, self.precision, np.eye(len(self.mean)))) * both
-        solved: Array = np.einsum("nij,nj->ni", covariance[which], right)
+        solved: Array = (covariance[which] @ right[..., None])[..., 0]
         return solved

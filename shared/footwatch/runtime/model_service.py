@@ -162,10 +162,11 @@ class ModelService(Service):
         self.dead_letters.clear_unassessed(connection, list(claimed))
         made, failed = self._assess_or_set_aside(connection, mine)
         due |= dict.fromkeys(failed, moment.now.timestamp() + _RETRY_UNASSESSED_SECONDS)
+        midnight = _next_midnight(moment)
         for chart in mine:
             assessment = made.get(patient := chart.record.patient)
             if patient not in failed and (chart.awaits_future or (assessment and not chart.dead)):
-                due[patient] = _next_look(assessment, moment)
+                due[patient] = _next_look(assessment, moment, midnight)
         passed_on = {patient: causes.get(patient) for patient in others - claimed.keys()}
         self.store.mark_due(connection, due, causes=passed_on)
         model_metrics.observe(self.name, made.values())
@@ -196,13 +197,17 @@ class ModelService(Service):
         return made, {patient for _, failed in singly for patient in failed}
 
 
-def _next_look(assessment: Assessment | None, moment: Moment) -> float:
-    """When time alone could next change the assessment: midnight, or a finding's end."""
+def _next_midnight(moment: Moment) -> float:
     tomorrow = moment.now.date() + timedelta(days=1)
-    midnight = datetime.combine(tomorrow, datetime.min.time(), moment.now.tzinfo)
-    findings = assessment.findings if assessment else ()
+    return datetime.combine(tomorrow, datetime.min.time(), moment.now.tzinfo).timestamp()
+
+
+def _next_look(assessment: Assessment | None, moment: Moment, midnight: float) -> float:
+    """When time alone could next change the assessment: midnight, or a finding's end."""
+    if not (findings := assessment and assessment.findings):
+        return midnight
     ends = [datetime.fromisoformat(f.expires).timestamp() + 1 for f in findings if f.expires]
-    return max(min([midnight.timestamp(), *ends]), moment.now.timestamp() + 1)
+    return max(min([midnight, *ends]), moment.now.timestamp() + 1)
 
 
 def _published(row: Row) -> list[Message]:
