@@ -29,6 +29,9 @@ from tests.parts.servers import eventually
 from tests.stack import SECRETS, Receiver
 
 PATIENTS, ALERTS, SECONDS = 4_000, 200, 20
+_ARCHIVED = "SELECT count(*) FROM footwatch_gateway.archive WHERE"
+_IMPORTING = f"{_ARCHIVED} NOT published AND import_id IS NOT NULL"
+_PHOTOS_READ = f"{_ARCHIVED} origin LIKE '%derived'"
 
 
 def percentiles(seconds: list[float]) -> str:
@@ -93,6 +96,8 @@ def main() -> None:
                         gangrene = condition("372070002", 0, patient=id, site="left foot")
                         stack.processes.client.send(gangrene)
                     stop.set()
+                    ((unsent,),) = stack.query(_IMPORTING)
+                    ((read,),) = stack.query(_PHOTOS_READ)
                     *_, read_times = [job.result() for job in jobs]
                 eventually(lambda: sent.keys() <= {n["patient"] for n in receiver.notices()}, 300)
                 arrivals = zip(receiver.notices(), receiver.times, strict=False)
@@ -102,14 +107,16 @@ def main() -> None:
                     if notice["patient"] in sent and notice["kind"] == "limb_threat"
                 ]
                 print(f"{title}: alerts {percentiles(took)}; gRPC reads {percentiles(read_times)}")
+                print(f"  at the end: {read} photos read, {unsent:,} imported events yet to send")
                 stack.settle()
 
             photo = {"data": base64.b64encode(draw_scene(3, 1)).decode()}
-            photos = [json.dumps(media(photo, patient=f"p{n}")).encode() for n in range(300)]
+            photos = [json.dumps(media(photo, patient=f"p{n}")).encode() for n in range(500)]
             history = list(workloads.people(range(PATIENTS, 2 * PATIENTS)))
             importing = workloads.bundled(history, 1_000)
             measure("steady")
-            measure("with 300 photos queued", lambda: post_all(stack.port, photos, 1))
+            post_all(stack.port, photos, 1)
+            measure(f"with {len(photos)} photos queued")
             measure(
                 f"while {len(history):,} events are imported",
                 lambda: post_all(stack.port, importing, 1, **{IMPORT_HEADER: "history"}),

@@ -17,7 +17,7 @@ from footwatch_gateway.archive import Archive, archive, envelope
 # Kafka limits a message's header and value together.
 _LONGEST_HEADER = 50_000
 # This gives every later step a batch to work on. A lone event does not wait.
-_GATHER_SECONDS = 0.1
+_GATHER_SECONDS = 0.075
 
 _other = archive.alias("other")
 _newer = sa.tuple_(_other.c.rank, _other.c.sequence) > sa.tuple_(archive.c.rank, archive.c.sequence)

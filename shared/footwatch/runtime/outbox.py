@@ -14,7 +14,7 @@ from footwatch.store.lists import among
 _BATCH = 1_000
 # For so long after a pressing row, only a few others go with each send. That keeps an import from
 # filling the queues further on, where a live alert could not pass it.
-_BUSY_SECONDS, _OTHERS_WHEN_BUSY = 2, 50
+_BUSY_SECONDS, _OTHERS_WHEN_BUSY = 2, 25
 
 Row = sa.Row[*tuple[Any, ...]]
 
