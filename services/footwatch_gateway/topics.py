@@ -10,6 +10,7 @@ from footwatch.bus import BusUnavailable, Message
 from footwatch.fhir.references import literal
 from footwatch.runtime import metrics
 from footwatch.runtime.consumer import Consumer
+from footwatch.runtime.logs import fault
 from footwatch.runtime.worker import IDLE_SECONDS
 from footwatch.site import ConfigurationError, KafkaFeed, secret_in
 from footwatch.store.dead_letters import DeadLetters
@@ -104,6 +105,6 @@ class TopicReader:
             self._consumer.step(IDLE_SECONDS)
         except BusUnavailable as error:
             metrics.FAULTS.labels(f"gateway.{self._topic}").inc()
-            log.warning("could not read the topic", topic=self._topic, reason=str(error))
+            log.warning("could not read the topic", topic=self._topic, **fault(error))
             self._resting_until = time.monotonic() + _REST_SECONDS
         return True

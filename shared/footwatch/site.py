@@ -175,9 +175,11 @@ def load_site(path: Path | None) -> Site:
     try:
         if path.stat().st_size > LARGEST_SITE_FILE:
             raise ConfigurationError(f"{path} is over 1 MB; move its codes to code_files")
-        document = yaml.load(path.read_bytes(), _Loader) or {}
+        # Text that is copied from a web page or a document comes with no-break spaces.
+        document = yaml.load(path.read_bytes().replace("\xa0".encode(), b" "), _Loader) or {}
     except (OSError, yaml.YAMLError) as error:
-        raise ConfigurationError(f"{path}: {error}") from error
+        said = str(error).replace('in "<byte string>",', "at")
+        raise ConfigurationError(f"{path}: {said}") from error
     except RecursionError as error:
         raise ConfigurationError(f"{path} is nested too deeply") from error
     if isinstance(document, dict):

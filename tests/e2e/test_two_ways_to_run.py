@@ -20,7 +20,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 from footwatch_cli.wiring import MODEL_SERVICES, SERVICES
 from footwatch_wound.scenes import draw_scene
 from tests.fhir import area, bundle, condition, diabetic, media, observation, patient, ulcer
-from tests.parts.servers import empty_database, eventually
+from tests.parts.servers import empty_database, eventually, free_port
 from tests.stack import Processes, Receiver, bearer, live
 
 hospital_scale = [pytest.mark.kafka, pytest.mark.postgres]
@@ -124,6 +124,42 @@ def test_each_process_serves_health_reflection_and_metrics(six, name):
         assert any(s.startswith("footwatch.v1.") for s in reflection.get_services())
     metrics = httpx.get(f"http://127.0.0.1:{six.ports[name]}/metrics", headers=bearer("metrics"))
     assert f'footwatch_consumer_lag{{service="{name}"' in metrics.text
+
+
+@pytest.mark.kafka
+@pytest.mark.postgres
+def test_two_replicas_share_the_partitions_and_agree_with_one_process(tmp_path, six):
+    six.ports["risk.2"], six.grpc_ports["risk.2"] = free_port(), 0
+    six.start("risk.2")
+    ids, rounds = [f"twin{n}" for n in range(40)], itertools.count()
+
+    def handled():
+        sample = 'footwatch_messages_handled_total{service="risk",topic="fhir.events"} '
+        urls = (f"http://127.0.0.1:{six.ports[name]}/metrics" for name in ("risk", "risk.2"))
+        pages = (httpx.get(url, headers=bearer("metrics")).text for url in urls)
+        return [float(page.partition(sample)[2].split()[0]) for page in pages]
+
+    def tell(client, round_):
+        for n, id in enumerate(ids):
+            value = 1 + (n + round_) % 30 / 10
+            client.send(*diabetic(id), observation("2160-0", value, "mg/dL", id=id, patient=id))
+
+    def shared():
+        before = handled()
+        tell(six.client, round_ := next(rounds))
+        eventually(lambda: sum(handled()) >= sum(before) + 3 * len(ids))
+        return all(now > then for now, then in zip(handled(), before, strict=True)) and [round_]
+
+    try:
+        (last,) = eventually(shared, 120)
+        with live(tmp_path) as alone:
+            tell(alone, last)
+            eventually(lambda: all(len(alone.patient(id)["models"]) == 4 for id in ids))
+            eventually(lambda: all(six.client.patient(id) == alone.patient(id) for id in ids))
+    finally:
+        six.running["risk.2"].terminate()
+        six.running.pop("risk.2").wait()
+        del six.ports["risk.2"]
 
 
 @pytest.mark.parametrize("way", ["embedded", pytest.param("six", marks=hospital_scale)])

@@ -144,3 +144,8 @@ def test_a_faulty_json_file_is_not_taken_for_a_sheet(tmp_path):
     (tmp_path / "map.json").write_text('// Ours\n{"resourceType": "ConceptMap", "group": []}')
     with pytest.raises(ConfigurationError, match="JSON is malformed"):
         reader(tmp_path, "code_files: [map.json]")
+
+
+def test_a_no_break_space_in_the_site_file_is_a_space(tmp_path):
+    site = "code_files:\xa0[codes]\nmeasures:\n\xa0\xa0sodium: {unit: mmol/L, range: [90, 200]}\n"
+    assert "sodium" in reader(tmp_path, site, SHEET).terms.measures

@@ -8,7 +8,7 @@ import pytest
 
 from footwatch.bus import LARGEST_VALUE, Message
 from footwatch.bus.embedded import EmbeddedBus
-from tests.parts.servers import create_topics
+from tests.parts.servers import create_topics, eventually
 
 
 @pytest.fixture(params=["embedded", pytest.param("kafka", marks=pytest.mark.kafka)])
@@ -95,6 +95,25 @@ def test_rewinding_repeats_everything_since_the_commit(open_bus):
         subscription.rewind()
         assert sorted(first + take(subscription, 20)) == sorted(numbered(30))
         assert subscription.lag() == 0
+
+
+@pytest.mark.kafka
+def test_what_was_not_committed_is_read_again_after_the_partitions_move_and_come_back(kafka):
+    from footwatch.bus.kafka import KafkaBus
+
+    prefix, sent = f"{uuid.uuid4().hex}.", numbered(60)
+    create_topics(kafka, [f"{prefix}a"], 3)
+    bus = KafkaBus({"bootstrap.servers": kafka}, prefix)
+    bus.publish(sent)
+    with closing(bus.subscribe("a", "one")) as first:
+        take(first, 60)
+        with closing(bus.subscribe("a", "one")) as second:
+            eventually(lambda: [first.poll(99, 0.1)] and second.poll(99, 0.1))
+            first.rewind()
+            first.poll(99, 0.1)
+            first.rewind()
+        seen = set()
+        eventually(lambda: seen.update(first.poll(99, 0.1)) or seen == set(sent))
 
 
 def test_pruning_keeps_what_the_slowest_group_has_not_handled(tmp_path):

@@ -4,6 +4,7 @@ import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
@@ -12,9 +13,11 @@ from alembic.migration import MigrationContext
 from footwatch.bus import Message
 from footwatch.chart.identity import gather
 from footwatch.events import Envelope
+from footwatch.runtime.worker import PASSING_FAULTS
 from footwatch.site import ConfigurationError
 from footwatch.store import charts, dead_letters
 from footwatch.store.database import Database
+from footwatch.store.lists import among
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care import tables as care_tables
 from footwatch_gateway import archive, pulls
@@ -164,6 +167,34 @@ def test_no_change_is_missed_when_replicas_store_and_assess_at_once(store):
             assessor.result()
     assert seen == {key: sorted(values(store, key)) for key in (P1, P2)}
     assert sorted(seen[P1] + seen[P2]) == [5 + n / 100 for n in range(196, 201)]
+
+
+def test_a_list_may_be_empty_or_long_and_its_text_stays_text(store):
+    odd = ["it's", '"quoted"', "back\\slash", "%s :name", "zoë", "123", "null", ""]
+    with store.database.write() as connection:
+        store.mark_due(connection, dict.fromkeys([*odd, "other"], 0))
+        for asked, wanted in ([], []), (odd, odd), ([*map(str, range(50_000))], ["123"]):
+            query = sa.select(charts.due.c.patient).where(among(charts.due.c.patient, asked))
+            assert sorted(connection.scalars(query)) == sorted(wanted)
+
+
+@pytest.mark.postgres
+def test_a_lost_connection_is_a_passing_fault_and_the_next_try_works(postgres):
+    database = Database.postgresql(postgres, "test")
+    database.migrate(charts.HISTORY)
+    store = charts.ChartStore(database)
+    with database.read(), database.read():
+        pass
+    with psycopg.connect(postgres) as killer:
+        others = "datname = current_database() AND pid != pg_backend_pid()"
+        killer.execute(
+            f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}"
+        )
+    with pytest.raises(PASSING_FAULTS):
+        store.store([event(1, hba1c(8))], 0)
+    store.store([event(1, hba1c(8))], 0)
+    assert values(store) == [8]
+    database.close()
 
 
 def test_a_dead_letter_is_kept_once_and_replayed_whole(database):

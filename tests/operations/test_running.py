@@ -31,7 +31,7 @@ def test_both_probes_notice_a_stuck_consumer(tmp_path, monkeypatch):
         monkeypatch.setattr(worker, "STUCK_SECONDS", 2)
         eventually(lambda: probes() == (True, True))
         consumer = next(w for w in client.services["risk"].workers if "fhir.events" in w.name)
-        consumer.step = lambda: not freed.wait()
+        consumer._waiting_step = lambda _: not freed.wait()
         eventually(lambda: probes() == (False, False))
         freed.set()
         eventually(lambda: probes() == (True, True))

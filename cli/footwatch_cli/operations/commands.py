@@ -29,15 +29,12 @@ def doctor(
     site: SiteOption = None,
 ) -> None:
     """Check every connection and setting, and say how to mend what is wrong."""
-    import logging
-
     from footwatch.runtime.settings import load_settings
     from footwatch.site import load_site
     from footwatch_cli.operations.checks import Doctor, outcome
 
     if name and name not in SERVICES:
         fail(f"there is no service '{name}'; choose from {', '.join(SERVICES)}")
-    logging.getLogger("kafka").setLevel(logging.CRITICAL)
     with plain_errors():
         settings = load_settings(data=data, site=site).installed()
         checks = Doctor(settings, load_site(settings.site), [name] if name else SERVICES).checks()

@@ -1,6 +1,5 @@
 """The bus on Apache Kafka."""
 
-import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -51,7 +50,7 @@ ClientSettings = Mapping[str, Any]
 
 
 def unavailable(error: KafkaError) -> BusUnavailable:
-    return BusUnavailable(f"Kafka: {error.str()}")
+    return BusUnavailable(f"Kafka says: {error.str()}")
 
 
 @contextmanager
@@ -64,9 +63,10 @@ def passing_faults() -> Iterator[None]:
 
 def connect(kind: Callable[[dict[str, Any]], Client], settings: ClientSettings) -> Client:
     """A client with these librdkafka settings. It reaches the brokers in the background."""
-    usual = {"reconnect.backoff.max.ms": 2_000, "logger": logging.getLogger("kafka")}
+    # Its own log repeats every failed connection. Faults are raised instead.
+    usual = {"reconnect.backoff.max.ms": 2_000, "log_level": 0, "enable.metrics.push": False}
     try:
-        return kind({**usual, "enable.metrics.push": False, **settings})
+        return kind({**usual, **settings})
     except KafkaException as error:
         raise ConfigurationError(f"Kafka's settings: {error.args[0].str()}") from error
 
@@ -123,23 +123,14 @@ class KafkaSubscription:
         with passing_faults():
             if self._rewinding:
                 self._seek_back()
-            records = self._consumer.consume(1, timeout)
-            if records and limit > 1:
-                records += self._consumer.consume(limit - 1, _GATHER_SECONDS)
-        found = []
-        for record in records:
-            if error := record.error():
-                self._trouble = error
-                continue
-            offset = self._last[partition := record.partition()] = record.offset()
-            self._first.setdefault(partition, offset)
-            key, header = record.key() or b"", dict(record.headers() or ()).get(HEADER)
-            value, name = record.value() or b"", key.decode(errors="replace")
-            found.append(Message(self._topic, name, value, header or b""))  # type: ignore[arg-type]
+            # If this poll fails part of the way, what it took must be read again.
+            self._rewinding = True
+            if (found := self._take(1, timeout)) and limit > 1:
+                found += self._take(limit - 1, _GATHER_SECONDS)
         trouble, self._trouble = self._trouble, None
         if trouble:
-            self.rewind()
             raise unavailable(trouble)
+        self._rewinding = False
         return found
 
     def commit(self) -> None:
@@ -168,8 +159,25 @@ class KafkaSubscription:
         if error.fatal() or error.code() in _OUT_OF_REACH:
             self._trouble = error
 
+    def _take(self, limit: int, timeout: float) -> list[Message]:
+        found = []
+        for record in self._consumer.consume(limit, timeout):
+            if error := record.error():
+                self._trouble = error
+                continue
+            offset = self._last[partition := record.partition()] = record.offset()
+            self._first.setdefault(partition, offset)
+            key, header = record.key() or b"", dict(record.headers() or ()).get(HEADER)
+            value, name = record.value() or b"", key.decode(errors="replace")
+            found.append(Message(self._topic, name, value, header or b""))  # type: ignore[arg-type]
+        return found
+
     def _seek_back(self) -> None:
-        for place in self._consumer.assignment():
-            if (first := self._first.get(place.partition)) is not None:
-                self._consumer.seek(TopicPartition(self._full_name, place.partition, first))
-        self._first, self._last, self._rewinding = {}, {}, False
+        for partition, first in self._first.items():
+            try:
+                self._consumer.seek(TopicPartition(self._full_name, partition, first))
+            except KafkaException as error:
+                # One that is not being read has moved, and will start from its last commit.
+                if error.args[0].code() not in (KafkaError._STATE, KafkaError._UNKNOWN_PARTITION):
+                    raise
+        self._first, self._last = {}, {}

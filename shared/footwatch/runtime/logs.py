@@ -8,12 +8,16 @@ from pathlib import Path
 import structlog
 from structlog.typing import EventDict, Processor
 
+from footwatch.bus import BusUnavailable
+
 
 def fault(error: BaseException) -> dict[str, str]:
     """Log fields for an exception. Its message is left out, since that may quote a record."""
     frames = traceback.extract_tb(error.__traceback__)[-4:]
     where = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
-    return {"error": type(error).__name__, "where": where}
+    # The bus speaks only of brokers and topics.
+    reason = {"reason": str(error)} if isinstance(error, BusUnavailable) else {}
+    return {"error": type(error).__name__, "where": where, **reason}
 
 
 def _without_traceback(_: object, __: str, event: EventDict) -> EventDict:
@@ -39,4 +43,3 @@ def configure_logs(level: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(structlog.stdlib.ProcessorFormatter(render, foreign_pre_chain=processors))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
-    logging.getLogger("kafka").setLevel(logging.ERROR)

@@ -17,6 +17,11 @@ _DAY_MS = 86_400_000
 
 def kafka_client(settings: Settings) -> dict[str, str]:
     """librdkafka's settings for Footwatch's own bus."""
+    files = (settings.kafka_ca, settings.kafka_certificate, settings.kafka_key)
+    if missing := [file for file in files if file and not file.is_file()]:
+        raise ConfigurationError(
+            f"FOOTWATCH_KAFKA_CA, _CERTIFICATE and _KEY must name PEM files; {missing[0]} is none"
+        )
     password = settings.kafka_password and settings.kafka_password.get_secret_value().strip()
     client = {
         "bootstrap.servers": settings.kafka,
