@@ -60,8 +60,11 @@ def publisher(held: Archive, bus: Bus, reader: FactReader) -> Callable[[], bool]
 
 
 def replayed(row: Row) -> Message:
-    """The event again, behind live ones. It keeps its stamp, and waits on no import."""
-    return _message(events.BACKFILL, replace(envelope(row), import_id=None, cause=None), row)
+    """The event again, behind live ones, for the services to read afresh. It waits on no import."""
+    event = envelope(row)
+    # It outranks only its own first message, which may still be on the bus with the old reading.
+    again = replace(event, stamp=event.stamp + b"\x01", import_id=None, cause=None)
+    return _message(events.BACKFILL, again, row)
 
 
 def _versions(held: Archive, reader: FactReader, row: Row) -> Iterator[Message]:

@@ -26,7 +26,7 @@ from footwatch_gateway.documents import Document, Refused
 from footwatch_gateway.hl7v2.translation import unpack_hl7
 from footwatch_gateway.importer import IMPORT_HEADER
 from footwatch_gateway.outcomes import acceptance, capabilities, refusal
-from footwatch_gateway.together import Together
+from footwatch_gateway.together import MOST_TOGETHER, Together
 from footwatch_gateway.unpacking import unpack, unpack_at, unpack_where
 
 LARGEST_REQUEST = 64 << 20
@@ -34,6 +34,8 @@ MOST_BYTES_IN_FLIGHT = 256 << 20
 MOST_REQUESTS_IN_FLIGHT = 512
 # Large requests take turns, which bounds memory and leaves threads for single events.
 _LARGE, _MOST_LARGE_AT_ONCE = 256 << 10, 2
+# Read on the event loop, which is quicker than handing it to a thread.
+_SMALL = 16 << 10
 _IMPORT_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 _RETRY = {"Retry-After": "2"}
 
@@ -136,9 +138,12 @@ class FhirRoutes:
         if len(body) > _LARGE:
             async with self._turns:
                 return await alone(await run_in_threadpool(read, source, body))
-        document = replace(read(source, body), cause=tracing.new_cause())
+        small = len(body) <= _SMALL
+        document = read(source, body) if small else await run_in_threadpool(read, source, body)
+        document = replace(document, cause=None if import_id else tracing.new_cause())
         # The blob store may be slow or away, which must hold up no other request.
-        if import_id or any(e.resource.startswith(WITH_ATTACHMENTS) for e in document.entries):
+        attached = any(entry.resource.startswith(WITH_ATTACHMENTS) for entry in document.entries)
+        if attached or import_id or len(document.entries) > MOST_TOGETHER:
             return await alone(document)
         return await self._together[source].take(document)
 

@@ -9,7 +9,7 @@ from fastapi import Response
 from footwatch.runtime.worker import PASSING_FAULTS
 from footwatch_gateway.documents import Document
 
-_MOST_ENTRIES = 1_000
+MOST_TOGETHER = 1_000  # entries
 # When several senders are at work, the others' next requests are about this far behind.
 _GATHER_SECONDS = 0.002
 
@@ -37,7 +37,7 @@ class Together:
             if self._last_group > 1 or len(self._waiting) > 1:
                 await asyncio.sleep(_GATHER_SECONDS)
             group, entries = [], 0
-            while self._waiting and entries < _MOST_ENTRIES:
+            while self._waiting and entries < MOST_TOGETHER:
                 group.append(self._waiting.popleft())
                 entries += len(group[-1][0].entries)
             self._last_group = len(group)

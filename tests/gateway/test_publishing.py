@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from footwatch import events
 from footwatch.store.charts import StoredFacts
+from footwatch_gateway.publishing import replayed
 from footwatch_gateway.unpacking import unpack
 from tests.fhir import diabetic, observation, patient
 from tests.stack import stepped
@@ -72,3 +73,26 @@ def test_only_the_newest_version_counts_whether_or_not_it_is_of_use(with_risk, o
     with_risk.settle()
     with with_risk.services["risk"].database.read() as connection:
         assert bool(StoredFacts(connection).facts_of([f"ehr|Patient/{id}"])) == used[-1]
+
+
+def test_a_replay_outranks_its_first_message_and_no_later_version(tmp_path):
+    local = {"code": {"coding": [{"system": "urn:lab", "code": "a1c"}]}}
+    unitless = observation("4548-4", 64, None, id="o1") | local
+    mapped = {"system": "urn:lab", "code": "a1c", "means": "hba1c"}
+    with stepped(tmp_path, {"codes": [mapped | {"unit": "%"}]}, ["gateway"]) as run:
+        run.context.bus.publish = (first := []).extend
+        run.send(unitless)
+    with stepped(tmp_path, {"codes": [mapped | {"unit": "mmol/mol"}]}, ["gateway", "risk"]) as run:
+
+        def value_after(messages):
+            run.context.bus.publish(messages)
+            run.settle()
+            with run.services["risk"].database.read() as connection:
+                [[fact]] = StoredFacts(connection).facts_of(["ehr|Patient/p1"]).values()
+            return fact.readings[0].value
+
+        again = list(map(replayed, run.services["gateway"].archive.rows()))
+        assert value_after(first) is None
+        assert value_after(again) == value_after(first) == pytest.approx(8, abs=0.01)
+        run.send(observation("4548-4", 9, "%", id="o1"))
+        assert value_after(again) == 9

@@ -108,7 +108,7 @@ class ChartStore:
         insert = database.bulk_insert(facts)
         new = insert.excluded
         # One statement learns the old patient, so two replicas cannot both miss a move. An equal
-        # stamp is a replay, which may read differently now that a code has been mapped.
+        # stamp may be a second replay, which reads differently now that a code is mapped.
         self._keep_newer = insert.on_conflict_do_update(
             index_elements=facts.primary_key,
             set_={
