@@ -36,9 +36,10 @@ def admit(stack: Footwatch, numbers: range) -> None:
 def main(patients: int) -> None:
     with servers() as on, Footwatch(on) as stack:
 
-        def cost(bodies: list[bytes], size: int) -> float:
+        def cost(bodies: list[bytes], size: int) -> tuple[float, float]:
             spent = measured(on, stack.pids, partial(feed, stack, workloads.bundled(bodies, size)))
-            return sum(spent.values()) / len(bodies)
+            ours = sum(spent[name] for name in stack.pids)
+            return ours / len(bodies), (sum(spent.values()) - ours) / len(bodies)
 
         costs, admitted = [], 0
         for round_, size in enumerate((patients // 10, patients), 10):
@@ -47,9 +48,11 @@ def main(patients: int) -> None:
             costs.append(cost(list(workloads.new_results(spread, round_)), 100))
             memory = {n: psutil.Process(p).memory_info().rss >> 20 for n, p in stack.pids.items()}
             (stored,) = stack.query("SELECT pg_database_size(current_database()) >> 20")[0]
-            print(f"{size:,} patients: {costs[-1] * 1e6:.0f} µs an event; {stored} MB stored")
-            print(f"  memory in MB: {memory}", flush=True)
-        print(f"cost ratio {costs[1] / costs[0]:.2f}, counting care, the broker and the database")
+            ours, others = (f"{seconds * 1e6:.0f} µs" for seconds in costs[-1])
+            print(f"{size:,} patients: {ours} an event, and {others} in the broker and database")
+            print(f"  {stored} MB stored; memory in MB: {memory}", flush=True)
+        small, large = costs
+        print(f"cost ratio {large[0] / small[0]:.2f}; with those, {sum(large) / sum(small):.2f}")
 
         def pulse(patient: str, days: float) -> bytes:
             return json.dumps(
