@@ -91,21 +91,14 @@ class Archive:
         with self.database.write() as connection:
             held = run(connection, _HIGHEST, source=source, these=unnumbered)
             ranked = ranks(batch, dict(held), now, imported=bool(import_id))
-            at, lane = now.timestamp(), _ORIGINS[origin]
             rows = [
-                {
-                    "source": source,
-                    "resource": item.entry.resource,
+                _row(source, item.entry.resource, rank, origin, item.body)
+                | {
                     "version": item.version,
-                    "rank": rank,
-                    "origin": lane,
                     "import_id": import_id,
                     "subject": item.fact and item.fact.subject,
                     "attachment": item.blob or attachment_of(item.fact),
-                    "received_at": at,
-                    "published": False,
                     "cause": cause and (item.cause or cause),
-                    "body": item.body,
                 }
                 for item, rank in zip(batch, ranked, strict=True)
             ]
