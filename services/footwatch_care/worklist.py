@@ -23,7 +23,7 @@ Query = sa.Select[*tuple[Any, ...]]
 
 
 def active_alerts(
-    urgency: str = "", kind: str = "", state: str = "", among: sa.FromClause = alerts
+    urgency: str = "", kind: str = "", state: str = "", rows: sa.FromClause = alerts
 ) -> Query:
     """Emergencies first; within an urgency, what nobody has taken, by deadline."""
     places = [
@@ -32,17 +32,17 @@ def active_alerts(
         for standing in records.ACTIVE_STATES
         if urgency in ("", each) and state in ("", standing)
     ]
-    query = among.select().where(among.c.place.in_(places))
-    query = query.where(among.c.kind == kind) if kind else query
-    return query.order_by(among.c.place, among.c.due_at, among.c.id)
+    query = rows.select().where(rows.c.place.in_(places))
+    query = query.where(rows.c.kind == kind) if kind else query
+    return query.order_by(rows.c.place, rows.c.due_at, rows.c.id)
 
 
-def ready_list(name: str, today: date, among: sa.FromClause) -> Query:
-    query = among.select().where(among.c.list == name, among.c.until >= str(today))
+def ready_list(name: str, today: date, rows: sa.FromClause) -> Query:
+    query = rows.select().where(rows.c.list == name, rows.c.until >= str(today))
     if name == "no-follow-up":
         booked = (plans.c.item == "appointment") & (plans.c.date >= str(today))
-        query = query.where(~sa.exists().where(plans.c.patient == among.c.patient, booked))
-    return query.order_by(among.c.place, among.c.patient)
+        query = query.where(~sa.exists().where(plans.c.patient == rows.c.patient, booked))
+    return query.order_by(rows.c.place, rows.c.patient)
 
 
 def with_people(query: Query) -> Query:

@@ -41,10 +41,9 @@ def publisher(held: Archive, bus: Bus, reader: FactReader) -> Callable[[], bool]
     """A worker's step. Most of a hospital's events are of no use, and stay in the archive."""
 
     def messages(row: Row) -> list[Message]:
-        *_, subject, attachment, _, _, superseded = row
-        if subject is None and attachment is None and superseded is None:
+        if row.subject is None and row.attachment is None and row.superseded is None:
             return []
-        return [*_versions(held, reader, row), *(_photos(held, row) if attachment else ())]
+        return [*_versions(held, reader, row), *(_photos(held, row) if row.attachment else ())]
 
     order = (archive.c.origin, archive.c.sequence)
     return relay(

@@ -62,7 +62,7 @@ class Assessor:
         return surplus(facts, moment.now, self._of_wounds)
 
     def chart(self, record: Record, moment: Moment) -> Chart:
-        facts = [f for f in record.facts if type(f) is not Result or self.uses(f)]
+        facts = list(filter(self.uses, record.facts))
         if unread := self.surplus(facts, moment):
             facts = [fact for fact in facts if fact not in unread]
         used = Record(record.patient, record.keys, facts)
@@ -82,8 +82,7 @@ class Assessor:
 
     def _complete(self, assessment: Assessment, chart: Chart) -> Assessment:
         record, person, dead = chart.record, chart.person, chart.dead
-        key = assessment.patient
-        key.source, _, key.reference = record.patient.partition("|")
+        assessment.patient.CopyFrom(to_key(record.patient))
         if others := record.keys - {record.patient}:
             assessment.also_known_as.extend(map(to_key, sorted(others)))
         assessment.service = self.model.name

@@ -82,7 +82,8 @@ class KafkaBus:
         failures: list[KafkaError] = []
 
         def failed(error: KafkaError | None, _: object) -> None:
-            failures.extend([error] if error else [])
+            if error:
+                failures.append(error)
 
         with self._publishing, passing_faults():
             # One that fails is dropped with all that it holds, so nothing arrives out of turn.

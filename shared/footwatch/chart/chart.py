@@ -110,9 +110,9 @@ class Chart:
         return self._series.get(measure, [])
 
     def latest(self, measure: str, window: timedelta | None = None) -> Measured | None:
-        values = self._series.get(measure)
-        recent = values and (window is None or self.within(values[-1].time, window))
-        return values[-1] if values and recent else None
+        if not (values := self.series(measure)):
+            return None
+        return values[-1] if window is None or self.within(values[-1].time, window) else None
 
     @property
     def measures(self) -> KeysView[str]:
@@ -127,9 +127,7 @@ class Chart:
 
     def has(self, *concepts: str) -> bool:
         """Whether any of these was ever diagnosed."""
-        return any(
-            not (d.suspected or d.concepts.isdisjoint(concepts)) for d in self.facts(Diagnosis)
-        )
+        return any(not diagnosis.suspected for diagnosis in self.diagnoses(*concepts))
 
     def current(self, concept: str, window: timedelta) -> list[Diagnosis]:
         """Active diagnoses whose episode began within the window."""

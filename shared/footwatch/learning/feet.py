@@ -163,11 +163,9 @@ class Feet:
     def _examined(
         self, tests: list[Measured], abnormal: Callable[[Measured], bool], coded: list[Diagnosis]
     ) -> Status:
-        if tests and (found := list(filter(abnormal, tests))):
+        if found := list(filter(abnormal, tests)):
             return Status(True, found)
-        fresh = tests and [
-            t for t in tests if self._until or self._chart.within(t.time, NORMAL_LASTS)
-        ]
+        fresh = [t for t in tests if self._until or self._chart.within(t.time, NORMAL_LASTS)]
         if not fresh:
             return Status(True, coded) if coded else Status(None)
         gone = {cut.site.side for cut in self._treated("major_amputation")}

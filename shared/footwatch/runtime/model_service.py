@@ -156,7 +156,8 @@ class ModelService(Service):
             others = {key for record in records for key in record.keys}
         else:
             others = {r.patient for r in records if not r.keys.isdisjoint(claimed)}
-        if due := dict.fromkeys(others - claimed.keys(), charts.DUE_LIVE):
+        passed_on = {patient: causes.get(patient) for patient in others - claimed.keys()}
+        if due := dict.fromkeys(passed_on, charts.DUE_LIVE):
             self._assessing.wake()
 
         self.dead_letters.clear_unassessed(connection, list(claimed))
@@ -167,7 +168,6 @@ class ModelService(Service):
             assessment = made.get(patient := chart.record.patient)
             if patient not in failed and (chart.awaits_future or (assessment and not chart.dead)):
                 due[patient] = _next_look(assessment, moment, midnight)
-        passed_on = {patient: causes.get(patient) for patient in others - claimed.keys()}
         self.store.mark_due(connection, due, causes=passed_on)
         model_metrics.observe(self.name, made.values())
 

@@ -68,17 +68,18 @@ class Topics:
         if copies := settings.kafka_replication:
             self._configs["min.insync.replicas"] = str(max(1, copies - 1))
 
-    def create_missing(self) -> None:
+    def create_missing(self) -> dict[str, list[Any]]:
+        """Gives the partitions of those that were there already."""
         shape = self._settings.kafka_partitions, self._settings.kafka_replication or -1
         layout = self._layout()
         missing = [name for name in self._names if name not in layout]
         if new := [kafka.NewTopic(name, *shape, config=self._configs) for name in missing]:
             _answers(self._admin.create_topics(new))
+        return layout
 
     def apply(self) -> None:
         """Brings every topic to the settings. Partitions are only ever added."""
-        layout, wanted = self._layout(), self._settings.kafka_partitions
-        self.create_missing()
+        layout, wanted = self.create_missing(), self._settings.kafka_partitions
         if not layout:
             return
         # Before the configs: asking for more copies in sync than exist would stop all writes.

@@ -15,7 +15,7 @@ from sqlalchemy.dialects.postgresql import Insert as PostgresInsert
 from sqlalchemy.dialects.sqlite import Insert as SqliteInsert
 
 from footwatch.site import ConfigurationError
-from footwatch.store.frequent import as_json, run
+from footwatch.store.frequent import as_json, rows_of, run
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 # In SQLite only INTEGER counts up by itself, and it holds 64 bits there.
@@ -98,8 +98,7 @@ class Database:
         """Runs a `bulk_insert` for one or more rows, no two of which have the same key."""
         if self._schema:
             return run(connection, statement, rows=as_json(rows))
-        result = connection.execute(statement, rows)
-        return list(result.all()) if result.returns_rows else []
+        return rows_of(connection.execute(statement, rows))
 
     def save(
         self, connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]

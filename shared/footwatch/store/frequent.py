@@ -13,8 +13,7 @@ def run(connection: sa.Connection, statement: sa.Executable, **values: Any) -> l
     if "these" in values:
         values["these"] = as_json(list(values["these"]))
     if connection.dialect.name != "postgresql":
-        result = connection.execute(statement, values)
-        return list(result.all()) if result.returns_rows else []
+        return rows_of(connection.execute(statement, values))
     import psycopg
 
     compiled = _compiled(statement, connection.dialect)
@@ -29,6 +28,10 @@ def run(connection: sa.Connection, statement: sa.Executable, **values: Any) -> l
             connection.invalidate()
             connection.engine.dispose()
         raise sa.exc.DBAPIError.instance(None, None, error, psycopg.Error) from error
+
+
+def rows_of(result: sa.CursorResult[*tuple[Any, ...]]) -> list[Any]:
+    return list(result.all()) if result.returns_rows else []
 
 
 def as_json(value: object) -> str:
