@@ -19,7 +19,9 @@ from footwatch_cli.wiring import SERVICES, builder
 from tests.fhir import bundle
 from tests.parts.servers import eventually, free_port
 
-SECRETS = {f"{name}_token": f"test-{name}" for name in ("ingest", "api", "metrics", "grpc")} | {
+SECRETS = {
+    f"{name}_token": f"test-{name}" for name in ("ingest", "api", "action", "metrics", "grpc")
+} | {
     "webhook_secret": "test-webhook",
     "session_secret": "test-session",
 }

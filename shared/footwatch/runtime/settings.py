@@ -13,7 +13,13 @@ from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 from footwatch.site import ConfigurationError, describe
 
 SecretName = Literal[
-    "ingest_token", "api_token", "metrics_token", "grpc_token", "webhook_secret", "session_secret"
+    "ingest_token",
+    "api_token",
+    "action_token",
+    "metrics_token",
+    "grpc_token",
+    "webhook_secret",
+    "session_secret",
 ]
 
 
@@ -54,6 +60,7 @@ class Settings(BaseSettings):
 
     ingest_token: SecretStr | None = None
     api_token: SecretStr | None = None
+    action_token: SecretStr | None = None
     metrics_token: SecretStr | None = None
     grpc_token: SecretStr | None = None
     webhook_secret: SecretStr | None = None
@@ -63,6 +70,9 @@ class Settings(BaseSettings):
     def _keep_roles_apart(self) -> Self:
         if self.ingest_token and self.ingest_token == self.api_token:
             raise ValueError("FOOTWATCH_INGEST_TOKEN and FOOTWATCH_API_TOKEN must differ")
+        others = (self.ingest_token, self.api_token, self.metrics_token)
+        if self.action_token and self.action_token in others:
+            raise ValueError("FOOTWATCH_ACTION_TOKEN must differ from the other tokens")
         url = self.database_url
         if url and not url.get_secret_value().startswith(("postgresql", "postgres://")):
             raise ValueError("FOOTWATCH_DATABASE_URL must start with postgresql://")

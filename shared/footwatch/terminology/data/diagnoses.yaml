@@ -67,7 +67,11 @@ diagnoses:
     icd9: 682.7 681.10
   foot_abscess: {icd10: L02.61}
   lower_limb_cellulitis: {snomed: "449710006", icd10: "L03.11[56]", icd9: "682.6"}
-  sepsis: {snomed: "91302008", icd10: A40 A41 R65.2, icd9: "038 995.9[12]"}
+  sepsis:
+    snomed: 91302008 76571007
+    icd10: A40 A41 R65.2 R57.2
+    icd9: 038 995.9[12] 785.52
+  septic_shock: {snomed: "76571007", icd10: R65.21 R57.2, icd9: "785.52"}
   charcot:
     snomed: 201724008 781000119106 71771000119100 309255002 359554008
     icd10: E1x.610 M14.67
