@@ -56,6 +56,10 @@ class Limbs:
             self._standing[concept] = [d for d in here if not self._treated(d, concept, here)]
         return [d for d in self._standing[concept] if same_foot(d.site.side, side)]
 
+    def stands_until(self, diagnosis: Diagnosis, concept: str) -> datetime:
+        """When time alone ends a diagnosis that `standing` gave for this concept."""
+        return self.chart.diagnosis_until(diagnosis, concept, timedelta(days=self._days(concept)))
+
     def ischaemic_diagnoses(self, wound: Wound) -> list[Diagnosis]:
         """Codes that call this wound or its leg ischaemic, with no better news since."""
         own = [d for d in wound.diagnoses if "ischaemic_ulcer" in d.concepts and d.active]

@@ -64,6 +64,7 @@ class Chart:
         self.awaits_future = False
         self._horizon = moment.horizon
         self._set_aside: list[tuple[str, str]] = []
+        self._episodes: dict[tuple[str, timedelta], dict[str, tuple[Diagnosis, datetime]]] = {}
         self._facts: dict[type, list[AnyFact]] = defaultdict(list)
         for fact in sorted(self._dated(), key=lambda f: (f.time or _EARLIEST, f.resource)):
             self._facts[type(fact)].append(fact)
@@ -104,6 +105,11 @@ class Chart:
         """Windows of whole days are counted in dates, so that the hour of asking is no matter."""
         return moment is not None and (self.today - self.day(moment)).days <= window.days
 
+    def window_end(self, moment: datetime, window: timedelta) -> datetime:
+        """The first moment at which `within` is false: a midnight at the site."""
+        day = self.day(moment) + timedelta(days=window.days + 1)
+        return datetime.combine(day, time.min, self.site.timezone)
+
     # Results
 
     def series(self, measure: str) -> list[Measured]:
@@ -131,11 +137,23 @@ class Chart:
 
     def current(self, concept: str, window: timedelta) -> list[Diagnosis]:
         """Active diagnoses whose episode began within the window."""
-        found = self.diagnoses(concept)
-        amputations = self.treatments("amputation", "major_amputation") if found else []
-        return [
-            d for d, began in episodes(found, amputations, window) if self.within(began, window)
-        ]
+        return [d for d, _ in self._current(concept, window).values()]
+
+    def diagnosis_until(self, diagnosis: Diagnosis, concept: str, window: timedelta) -> datetime:
+        """When time alone ends a diagnosis that `current` gave for this concept and window."""
+        return self.window_end(self._current(concept, window)[diagnosis.resource][1], window)
+
+    def _current(self, concept: str, window: timedelta) -> dict[str, tuple[Diagnosis, datetime]]:
+        """By resource, each current diagnosis and when its episode began."""
+        if (concept, window) not in self._episodes:
+            found = self.diagnoses(concept)
+            amputations = self.treatments("amputation", "major_amputation") if found else []
+            self._episodes[concept, window] = {
+                d.resource: (d, began)
+                for d, began in episodes(found, amputations, window)
+                if self.within(began, window)
+            }
+        return self._episodes[concept, window]
 
     def treatments(self, *concepts: str) -> list[Treatment]:
         held = self.facts(Treatment)
@@ -153,8 +171,14 @@ class Chart:
         window = timedelta(days=self.site.wound_current_days)
         return wound.open and self.within(wound.last_seen, window)
 
+    def current_until(self, wound: Wound) -> datetime | None:
+        """When time alone stops this wound counting for an emergency. None if it never does."""
+        window = timedelta(days=self.site.wound_current_days)
+        return self.window_end(wound.last_seen, window) if wound.last_seen else None
+
     @cached_property
     def current_wounds(self) -> list[Wound]:
+        """The wounds that count for an emergency."""
         return [wound for wound in self.wounds if self.is_current(wound)]
 
     @cached_property
