@@ -15,7 +15,7 @@ import msgspec
 from footwatch.site import ConfigurationError
 from footwatch.store.blobs import BlobStore
 from footwatch_cli.operations.ledger import Ledger
-from footwatch_cli.operations.stores import Stores, revisions, snapshot
+from footwatch_cli.operations.stores import Stores, known_revisions, revisions, snapshot
 from footwatch_cli.wiring import SERVICES
 
 MANIFEST = "manifest.json"
@@ -72,10 +72,10 @@ def verified(folder: Path) -> Manifest:
         manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
     except (OSError, msgspec.DecodeError) as error:
         raise ConfigurationError(f"{folder} is not a finished backup ({error})") from error
-    if manifest.revisions != {service: revisions(service) for service in SERVICES}:
-        raise ConfigurationError(
-            "another version of Footwatch made this backup: restore with that one, then upgrade"
-        )
+    if manifest.revisions.keys() != set(SERVICES) or not all(
+        known_revisions(service).issuperset(held) for service, held in manifest.revisions.items()
+    ):
+        raise ConfigurationError("a newer Footwatch made this backup: upgrade, and then restore")
     for name, sha256 in manifest.sha256.items():
         if not (folder / name).is_file() or _sha256(folder / name) != sha256:
             raise ConfigurationError(f"the backup is damaged: {name} is missing or has changed")

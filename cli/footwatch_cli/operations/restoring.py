@@ -29,14 +29,16 @@ def restore(stores: Stores, folder: Path, erasures: str | None = None) -> backup
     """`erasures` is the blob store, or the backup, that has the newest list of them."""
     manifest = backups.verified(folder)
     since = _erasures(manifest, stores.blobs, erasures)
-    stores.migrate()
     _require_empty(stores)
     backups.copy_blobs(BlobStore(str((folder / backups.BLOBS).resolve())), stores.blobs)
     Ledger(stores.blobs).add(since)
     if (secrets := folder / backups.SECRETS).is_dir() and not stores.settings.database_url:
         shutil.copytree(secrets, stores.settings.folder("secrets"), dirs_exist_ok=True)
     for service in SERVICES:
+        # Into the tables that the rows came from, so that later migrations run on them.
+        stores.rebuild(service, manifest.revisions[service])
         _load(stores, service, folder)
+    stores.migrate()
     enforce_erasures(stores, running=False)
     _resend_what_was_on_the_bus(stores)
     return manifest

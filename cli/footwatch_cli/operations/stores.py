@@ -1,6 +1,6 @@
 """Every service's database and the blob store, opened without starting any service."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -27,7 +27,15 @@ def histories(service: str) -> list[Path]:
 
 def revisions(service: str) -> list[str]:
     """The revisions that this version of Footwatch brings a service's tables to."""
-    return sorted(ScriptDirectory(MIGRATIONS, version_locations=histories(service)).get_heads())
+    return sorted(_scripts(service).get_heads())
+
+
+def known_revisions(service: str) -> set[str]:
+    return {script.revision for script in _scripts(service).walk_revisions()}
+
+
+def _scripts(service: str) -> ScriptDirectory:
+    return ScriptDirectory(MIGRATIONS, version_locations=histories(service))
 
 
 class Stores(ExitStack):
@@ -46,6 +54,14 @@ class Stores(ExitStack):
     def require_migrated(self) -> None:
         for service, database in self.databases.items():
             require_migrated(service, database)
+
+    def rebuild(self, service: str, at: Sequence[str]) -> None:
+        """Drops the service's tables, and makes them anew as they were at these revisions."""
+        metadata, database = sa.MetaData(), self.databases[service]
+        with database.write() as connection:
+            metadata.reflect(connection)
+            metadata.drop_all(connection)
+        database.migrate(*histories(service), to=at)
 
     def tables(self, service: str) -> dict[str, sa.Table]:
         """As the database has them, so that no table can be overlooked."""

@@ -113,8 +113,11 @@ class Database:
         if rows:
             self.send(connection, self._saves[table], rows)
 
-    def migrate(self, *histories: Path) -> None:
-        """Brings the tables up to date. Safe to repeat, and for replicas to run at once."""
+    def migrate(self, *histories: Path, to: Sequence[str] = ("heads",)) -> None:
+        """Brings the tables up to date, or `to` these revisions.
+
+        Safe to repeat, and for replicas to run at once.
+        """
         config = Config()
         config.set_main_option("path_separator", "newline")
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
@@ -127,7 +130,8 @@ class Database:
                 connection.execute(sa.schema.CreateSchema(self._schema, if_not_exists=True))
             config.attributes["connection"] = connection
             try:
-                command.upgrade(config, "heads")
+                for revision in to:
+                    command.upgrade(config, revision)
             except CommandError as error:
                 raise ConfigurationError(
                     f"the stored data is from a newer Footwatch than this one ({error})"
