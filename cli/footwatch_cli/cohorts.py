@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from itertools import count
 from pathlib import Path
 
 import msgspec
@@ -16,10 +15,11 @@ from footwatch.registry.study import Refusal, Say
 from footwatch.runtime.service import Context
 from footwatch.site import DEFAULT_SOURCE
 from footwatch_cli.sources import archive_of, printable
-from footwatch_gateway.admission import Admitted, Rejected, judge, ranks
+from footwatch_gateway.admission import Admitted, Rejected, judge
 from footwatch_gateway.archive import envelope
 from footwatch_gateway.files import documents
 from footwatch_gateway.hl7v2.withdrawals import Names, with_deletes
+from footwatch_gateway.stamping import Stamper
 
 # An envelope, its body, and when it was received.
 Event = tuple[events.Envelope, bytes, datetime | None]
@@ -65,8 +65,7 @@ def _from_sheet(
 
 
 def _from_files(paths: list[Path], reader: FactReader, say: Say) -> Iterator[Event]:
-    names, sequence = Names(), count()
-    versions: dict[str, int] = {}
+    names, stamper = Names(), Stamper()
     for file, document in documents(paths, reader.site.source(DEFAULT_SOURCE).hl7v2):
         entries = with_deletes(document.entries, names.starting)
         # No photo is analysed here, so its bytes need not be kept.
@@ -77,7 +76,6 @@ def _from_files(paths: list[Path], reader: FactReader, say: Say) -> Iterator[Eve
             first = refused[0].entry.explain(refused[0].reason)
             say(printable(f"{file}: {len(refused):,} left out, such as {first}"))
         batch = [verdict for verdict in verdicts if isinstance(verdict, Admitted)]
-        for item, rank in zip(batch, ranks(batch, versions, datetime.now(UTC)), strict=True):
+        for item, stamp in stamper.stamped(batch):
             names.add(item.entry.resource)
-            stamp = events.stamp(rank, next(sequence))
             yield events.Envelope(DEFAULT_SOURCE, item.entry.resource, stamp), item.body, None

@@ -3,12 +3,9 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from functools import cached_property
-from itertools import count
 from typing import TYPE_CHECKING
 
-from footwatch import events
 from footwatch.assessing import Assessor
 from footwatch.chart.chart import Moment
 from footwatch.chart.facts import AnyFact, Photo, PhotoAnalysis
@@ -20,9 +17,10 @@ from footwatch.site import DEFAULT_SOURCE, Site
 from footwatch.store.blobs import BlobStore, MissingBlob
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_cli.wiring import models
-from footwatch_gateway.admission import Admitted, Rejected, judge, ranks
+from footwatch_gateway.admission import Admitted, Rejected, judge
 from footwatch_gateway.documents import Document
 from footwatch_gateway.hl7v2.withdrawals import Names, with_deletes
+from footwatch_gateway.stamping import Stamper
 
 if TYPE_CHECKING:
     from footwatch_wound.analysis import Analyzer
@@ -36,9 +34,8 @@ class OfflineRecord:
         self._assessors = [Assessor(model, self.reader) for model in models(site)]
         self._newest: dict[str, tuple[bytes, AnyFact | None]] = {}
         self._binaries: dict[str, str | None] = {}
-        self._versions: dict[str, int] = {}
+        self._stamper = Stamper()
         self._names = Names()
-        self._sequence = count()
         self._scratch = tempfile.TemporaryDirectory(prefix="footwatch-")
         self._blobs = BlobStore(self._scratch.name)
 
@@ -47,8 +44,8 @@ class OfflineRecord:
         entries = with_deletes(document.entries, self._names.starting)
         verdicts = [judge(e, DEFAULT_SOURCE, self.reader, self._blobs.put) for e in entries]
         batch = [verdict for verdict in verdicts if isinstance(verdict, Admitted)]
-        for item, rank in zip(batch, ranks(batch, self._versions, datetime.now(UTC)), strict=True):
-            resource, stamp = item.entry.resource, events.stamp(rank, next(self._sequence))
+        for item, stamp in self._stamper.stamped(batch):
+            resource = item.entry.resource
             self._names.add(resource)
             if stamp > self._newest.get(resource, (b"",))[0]:
                 self._newest[resource] = (stamp, item.fact)

@@ -1,7 +1,7 @@
-"""Checks each entry, and gives it its place in the order of versions."""
+"""Checks each entry, and reads its fact, its version and its time."""
 
-from collections.abc import Callable, Iterator, MutableMapping, Sequence
-from datetime import datetime
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, tzinfo
 
 from msgspec import Struct
 
@@ -14,6 +14,8 @@ from footwatch_gateway.attachments import without_attachments
 from footwatch_gateway.unpacking import Entry
 
 WITH_ATTACHMENTS = ("Media/", "DocumentReference/", "Binary/")
+# Stands for a time, such as 9999-12-31, that is too late to be read as one.
+_FAR_AHEAD = datetime(2999, 12, 31, tzinfo=UTC)
 
 
 class Admitted(Struct, gc=False):
@@ -26,6 +28,8 @@ class Admitted(Struct, gc=False):
     warnings: Sequence[str]
     blob: str | None
     cause: str | None = None
+    # In the hour that is repeated in autumn, the other moment that a time with no zone may mean.
+    updated_or_later: datetime | None = None
 
 
 class Rejected(Struct, frozen=True):
@@ -68,7 +72,7 @@ def admit(
             body, blob = without_attachments(body, put_blob)
         if len(body) > LARGEST_VALUE:
             return Rejected(entry, f"it is over {LARGEST_VALUE:,} bytes without its attachments")
-        updated = parse_time(entry.updated, reader.site.timezone)
+        updated, later = _moments(entry.updated, reader.site.timezone)
         fact = reader.read(events.Envelope(source, entry.resource, b"", origin), body)
     except UnicodeDecodeError:
         return Rejected(entry, "the text is not UTF-8")
@@ -80,27 +84,14 @@ def admit(
         warnings += [reading.problem for reading in fact.readings if reading.problem]
     version = str(entry.version or "").strip() if entry.version != 0 else "0"
     numbered = version.isdecimal() and len(version) <= 18
-    return Admitted(entry, body, int(version) + 1 if numbered else 0, updated, fact, warnings, blob)
+    number = int(version) + 1 if numbered else 0
+    return Admitted(entry, body, number, updated, fact, warnings, blob, updated_or_later=later)
 
 
-def ranks(
-    batch: Sequence[Admitted],
-    versions: MutableMapping[str, int],
-    received: datetime,
-    imported: bool = False,
-) -> Iterator[bytes]:
-    """Each one's rank. `versions` holds the highest seen for each resource, and is kept so.
-
-    An event with no version, such as a delete, takes the highest one seen and wins by its time.
-    So a repeat of that version cannot undo it, and the next version can.
-    """
-    for item in batch:
-        if item.version > versions.get(item.entry.resource, 0):
-            versions[item.entry.resource] = item.version
-    for item in batch:
-        if item.version:
-            yield events.rank(item.version, item.updated)
-        elif imported and item.body and item.updated is None:
-            yield events.rank(0, None)
-        else:
-            yield events.rank(versions.get(item.entry.resource, 0), item.updated or received)
+def _moments(text: str | None, zone: tzinfo) -> tuple[datetime | None, datetime | None]:
+    if not text:
+        return None, None
+    if (moment := parse_time(text, zone)) is None:
+        return _FAR_AHEAD if text.strip()[:4] > str(_FAR_AHEAD.year) else None, None
+    again = moment.astimezone(zone).replace(fold=1).astimezone(UTC)
+    return moment, again if again > moment and parse_time(text, UTC) != moment else None

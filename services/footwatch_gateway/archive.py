@@ -2,8 +2,9 @@
 
 import hashlib
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +20,15 @@ from footwatch.runtime.outbox import Row
 from footwatch.store.blobs import BlobStore
 from footwatch.store.database import Database, Serial
 from footwatch.store.frequent import run
-from footwatch.store.lists import among
-from footwatch_gateway.admission import Admitted, ranks
+from footwatch_gateway.admission import Admitted
+from footwatch_gateway.ordering import CLOCK_SKEW, Place, places
 
 HISTORY = Path(__file__).parent / "migrations"
 # The outbox is sent in this column's order, so that an import never holds up a live event.
 _ORIGINS = {"derived": "0-derived", "entered": "1-entered", "live": "1-live", "import": "2-import"}
 _PAGE = 1_000
+# An import with no event for so long has stopped, and what rests on it must wait no longer.
+IMPORT_IDLE_SECONDS = 600
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 4_000, 4_000
 
 metadata = sa.MetaData()
@@ -48,17 +51,95 @@ archive = sa.Table(
     sa.Column("cause", sa.Text),
     # Empty for a delete.
     sa.Column("body", sa.LargeBinary, nullable=False),
-    sa.Index("archive_resource", "source", "resource"),
+    # See ordering.Place. Both are null unless a time of the resource has been in doubt.
+    sa.Column("earned", sa.LargeBinary),
+    sa.Column("fingerprint", sa.Text),
+    sa.Index("archive_versions", "source", "resource", "rank", "sequence"),
+    sa.Index("archive_fingerprint", "fingerprint", "source"),
     sa.Index("archive_received", "source", "origin", "received_at"),
     sa.Index("archive_outbox", "origin", "sequence"),
     sa.Index("archive_import", "import_id", "subject"),
     sa.Index("archive_attachment", "attachment"),
 )
-_HIGHEST = (
-    sa.select(archive.c.resource, sa.func.max(archive.c.version))
-    .where(archive.c.source == sa.bindparam("source"), among(archive.c.resource))
-    .group_by(archive.c.resource)
+open_imports = sa.Table(
+    "open_imports",
+    metadata,
+    sa.Column("source", sa.Text, primary_key=True),
+    sa.Column("import_id", sa.Text, primary_key=True),
+    sa.Column("last_event", sa.Double, nullable=False),
 )
+
+_OF_SOURCE = archive.c.source == sa.bindparam("source")
+_AT_RANK = sa.select(archive.c.rank).where(
+    _OF_SOURCE,
+    archive.c.resource == sa.bindparam("resource"),
+    archive.c.rank.between(sa.bindparam("lowest"), sa.bindparam("highest")),
+)
+_HIGHEST = _AT_RANK.order_by(archive.c.rank.desc()).limit(1)
+_COPY = _AT_RANK.where(archive.c.body == sa.bindparam("body")).limit(1)
+_VERSION = _AT_RANK.where(archive.c.version == sa.bindparam("version")).limit(1)
+_FINGERPRINT = (
+    sa.select(archive.c.sequence)
+    .where(archive.c.fingerprint == sa.bindparam("fingerprint"), _OF_SOURCE)
+    .limit(1)
+)
+_PLACE = ("resource", "rank", "received_at", "origin", "earned")
+
+
+@cache
+def _newest_of(dialect: str, *columns: str) -> sa.Executable:
+    """One step into the index for each resource, however many versions it has."""
+    listed = sa.bindparam("these", type_=sa.Text)
+    each = (
+        sa.func.json_each(listed)
+        if dialect == "sqlite"
+        else sa.func.json_array_elements_text(sa.cast(listed, sa.JSON))
+    )
+    names, version = each.table_valued("value"), archive.alias("version")
+    newest = (
+        sa.select(version.c.sequence)
+        .where(version.c.source == sa.bindparam("source"), version.c.resource == names.c.value)
+        .order_by(version.c.rank.desc(), version.c.sequence.desc())
+        .limit(1)
+        .correlate(names)
+        .scalar_subquery()
+    )
+    return sa.select(*archive.c[columns]).join_from(names, archive, archive.c.sequence == newest)
+
+
+class _Past:
+    """One source's events, as `ordering` asks about them."""
+
+    def __init__(self, connection: sa.Connection, source: str) -> None:
+        self._connection, self._source = connection, source
+
+    def newest_rows(self, resources: Iterable[str], *columns: str) -> list[Any]:
+        return self._run(_newest_of(self._connection.dialect.name, *columns), these=resources)
+
+    def newest(self, resources: Iterable[str]) -> dict[str, Place]:
+        return {
+            name: Place(rank, datetime.fromtimestamp(at, UTC), origin == _ORIGINS["import"], earned)
+            for name, rank, at, origin, earned in self.newest_rows(resources, *_PLACE)
+        }
+
+    def has_fingerprint(self, fingerprint: str) -> bool:
+        return bool(self._run(_FINGERPRINT, fingerprint=fingerprint))
+
+    def has_copy(self, item: Admitted, rank: bytes) -> bool:
+        resource = item.entry.resource
+        return bool(self._run(_COPY, resource=resource, lowest=rank, highest=rank, body=item.body))
+
+    def highest_rank(self, resource: str, limit: bytes) -> bytes | None:
+        rows = self._run(_HIGHEST, resource=resource, lowest=b"", highest=limit)
+        return rows[0].rank if rows else None
+
+    def has_version(self, item: Admitted) -> bool:
+        first, beyond = events.rank(item.version, None), events.rank(item.version + 1, None)
+        query = {"resource": item.entry.resource, "lowest": first, "highest": beyond}
+        return bool(self._run(_VERSION, version=item.version, **query))
+
+    def _run(self, statement: sa.Executable, **values: object) -> list[Any]:
+        return run(self._connection, statement, source=self._source, **values)
 
 
 class Archive:
@@ -87,24 +168,27 @@ class Archive:
         origin = "import" if import_id else "entered" if entered else "live"
         now = datetime.now(UTC)
         cause = None if import_id else batch[0].cause or tracing.new_cause()
-        unnumbered = [item.entry.resource for item in batch if not item.version]
         with self.database.write() as connection:
-            held = run(connection, _HIGHEST, source=source, these=unnumbered)
-            ranked = ranks(batch, dict(held), now, imported=bool(import_id))
+            placed = places(batch, _Past(connection, source), now, imported=bool(import_id))
             rows = [
-                _row(source, item.entry.resource, rank, origin, item.body)
+                _row(source, item.entry.resource, place.rank, origin, item.body)
                 | {
                     "version": item.version,
                     "import_id": import_id,
                     "subject": item.fact and item.fact.subject,
                     "attachment": item.blob or attachment_of(item.fact),
                     "cause": cause and (item.cause or cause),
+                    "earned": place.earned,
+                    "fingerprint": place.fingerprint,
                 }
-                for item, rank in zip(batch, ranked, strict=True)
+                for item, place in zip(batch, placed, strict=True)
             ]
             self.database.send(connection, self._insert, rows)
             if origin == "live":
                 self._remember(source, batch)
+            elif import_id:
+                going = {"source": source, "import_id": import_id, "last_event": time.time()}
+                self.database.save(connection, open_imports, [going])
 
     def _remember(self, source: str, batch: Sequence[Admitted]) -> None:
         # Those that another replica published are never taken.
@@ -128,7 +212,9 @@ class Archive:
         """Sends a marker after each patient's last event, and says how many patients there were."""
         imported = (archive.c.source == source) & (archive.c.import_id == import_id)
         query = sa.select(archive.c.subject).where(imported, archive.c.subject.is_not(None))
+        this = (open_imports.c.source == source) & (open_imports.c.import_id == import_id)
         with self.database.read() as connection:
+            last_event = connection.scalar(sa.select(open_imports.c.last_event).where(this))
             subjects = connection.scalars(query.distinct()).all()
         for start in range(0, len(subjects), _PAGE):
             rows = []
@@ -139,7 +225,17 @@ class Archive:
                 rows.append(row | {"subject": subject, "import_id": import_id})
             with self.database.write() as connection:
                 connection.execute(archive.insert(), rows)
+        # It stays open if another event has come since.
+        closing = open_imports.delete().where(this, open_imports.c.last_event == last_event)
+        with self.database.write() as connection:
+            connection.execute(closing)
         return len(subjects)
+
+    def idle_imports(self) -> list[Row]:
+        """Each one's source and import_id. The last event may be dated by a wrong clock."""
+        idle = sa.func.abs(open_imports.c.last_event - time.time()) > IMPORT_IDLE_SECONDS
+        with self.database.read() as connection:
+            return list(connection.execute(open_imports.select().where(idle)))
 
     def newest(self, source: str, resource: str) -> Row | None:
         query = archive.select().where(archive.c.source == source, archive.c.resource == resource)
@@ -150,7 +246,7 @@ class Archive:
     def starting(self, source: str, prefix: str) -> list[str]:
         """The resources whose names are this prefix and then only hexadecimal digits."""
         within = archive.c.resource.between(prefix, f"{prefix}z")
-        query = sa.select(archive.c.resource).where(archive.c.source == source, within)
+        query = sa.select(archive.c.resource).where(archive.c.source == source, within).distinct()
         with self.database.read() as connection:
             return [name for name in connection.scalars(query) if name.startswith(prefix)]
 
@@ -169,26 +265,24 @@ class Archive:
             yield from rows
 
     def _not_held(self, source: str, batch: Sequence[Admitted]) -> list[Admitted]:
-        versions, newest = set(), {}
-        named = among(archive.c.resource, {item.entry.resource for item in batch})
-        query = archive.select().where(archive.c.source == source, named)
+        unnumbered = {item.entry.resource for item in batch if not item.version}
         with self.database.read() as connection:
-            for row in connection.execute(query.order_by(archive.c.rank, archive.c.sequence)):
-                versions.add((row.resource, row.version))
-                newest[row.resource] = row.body
-        return [
-            item
-            for item in batch
-            if (
-                (item.entry.resource, item.version) not in versions
-                if item.version
-                else newest.get(item.entry.resource) != item.body
-            )
-        ]
+            past = _Past(connection, source)
+            newest = dict(past.newest_rows(unnumbered, "resource", "body"))
+            return [
+                item
+                for item in batch
+                if (
+                    not past.has_version(item)
+                    if item.version
+                    else newest.get(item.entry.resource) != item.body
+                )
+            ]
 
     def last_heard(self, source: str) -> datetime | None:
-        """When the source last sent a live event."""
+        """When the source last sent a live event, of those that our clock dated believably."""
         live = (archive.c.source == source) & (archive.c.origin == _ORIGINS["live"])
+        live &= archive.c.received_at <= time.time() + CLOCK_SKEW.total_seconds()
         with self.database.read() as connection:
             at = connection.scalar(sa.select(sa.func.max(archive.c.received_at)).where(live))
         return datetime.fromtimestamp(at, UTC) if at else None

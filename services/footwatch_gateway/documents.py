@@ -25,6 +25,10 @@ class Entry(Struct, frozen=True, gc=False):
     tagged_ours: bool = False
     # A delete of every resource whose name starts with `resource`.
     by_prefix: bool = False
+    # For each entry that such a delete became, and the one that it makes room for: the whole.
+    part_of: "Entry | None" = None
+    # The base URL that its Bundle gives it.
+    base: str | None = None
 
     def explain(self, text: str) -> str:
         return ": ".join(filter(None, [self.place, self.resource, text]))

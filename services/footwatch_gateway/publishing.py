@@ -22,15 +22,19 @@ _GATHER_SECONDS = 0.075
 _other = archive.alias("other")
 _newer = sa.tuple_(_other.c.rank, _other.c.sequence) > sa.tuple_(archive.c.rank, archive.c.sequence)
 # Null if the row is its resource's only version, 1 if a newer one is there, and 0 otherwise.
+# The newest of the others tells, and the index finds that one without reading the rest.
 _SUPERSEDED = (
-    sa.select(sa.func.max(sa.case((_newer, 1), else_=0)))
+    sa.select(sa.case((_newer, 1), else_=0))
     .where(_other.c.source == archive.c.source, _other.c.resource == archive.c.resource)
     .where(_other.c.sequence != archive.c.sequence)
+    .order_by(_other.c.rank.desc(), _other.c.sequence.desc())
+    .limit(1)
     .scalar_subquery()
     .label("superseded")
 )
+_UNSENT = ("version", "received_at", "published", "body", "earned", "fingerprint")
 _COLUMNS = (
-    *(c for c in archive.c if c.name not in ("version", "received_at", "published", "body")),
+    *(c for c in archive.c if c.name not in _UNSENT),
     # An event that gave no fact can only retract one, which an empty message does.
     sa.case((archive.c.subject.is_not(None), archive.c.body), else_=b"").label("body"),
     _SUPERSEDED,
@@ -43,7 +47,9 @@ def publisher(held: Archive, bus: Bus, reader: FactReader) -> Callable[[], bool]
     def messages(row: Row) -> list[Message]:
         if row.subject is None and row.attachment is None and row.superseded is None:
             return []
-        return [*_versions(held, reader, row), *(_photos(held, row) if row.attachment else ())]
+        # Only the newest version's analysis would count.
+        photos = _photos(held, row) if row.attachment and not row.superseded else ()
+        return [*_versions(held, reader, row), *photos]
 
     order = (archive.c.origin, archive.c.sequence)
     return relay(
@@ -88,7 +94,8 @@ def _photos(held: Archive, row: Row) -> Iterator[Message]:
         # The photos that name it may have come first.
         naming = (archive.c.attachment == row.resource) & (archive.c.source == row.source)
         with held.database.read() as connection:
-            photos = list(connection.execute(archive.select().where(naming)))
+            standing = archive.select().where(naming, sa.func.coalesce(_SUPERSEDED, 0) == 0)
+            photos = list(connection.execute(standing))
     for photo in photos:
         blob = photo.attachment
         if blob.startswith("Binary/"):

@@ -24,7 +24,8 @@ OVERLAP_SECONDS = 120
 _PAGE = 200
 _REST_AFTER_CHANGES_SECONDS = 1
 _LONGEST_REST_SECONDS = 60
-_LONGEST_REST_AFTER_REFUSAL_SECONDS = 6 * 3_600
+# A mark in the future does not say what has been read, so this much is read again.
+_LOOK_BACK_SECONDS = 24 * 3_600
 _TRIES_WHILE_NOT_FOUND = 8
 # Without these a history is no history. A server may lack any other type.
 _ESSENTIAL = ("Condition", "Observation")
@@ -85,12 +86,14 @@ class Puller:
             self._intake.keep_refused(self._source, b"", "the server does not have it", pull.name)
             self._pulls.finish(pull)
             return
-        longest = _LONGEST_REST_SECONDS if status is None else _LONGEST_REST_AFTER_REFUSAL_SECONDS
+        longest = _LONGEST_REST_SECONDS if status is None else pulls.LONGEST_REST_SECONDS
         self._pulls.fail(pull, str(error), min(2 ** min(pull.failures, 15), longest))
 
     def _do(self, pull: Row) -> Steps[None]:
         if pull.kind == pulls.CHANGES:
             mark = yield from self._changes(pull.name, pull.mark)
+            if pull.mark - OVERLAP_SECONDS > mark:
+                mark = yield from self._changes(pull.name, mark - _LOOK_BACK_SECONDS)
             every = self._ehr.server.catch_up_minutes * 60
             again_at = time.time() + every if every else None
             self._pulls.finish(pull, mark, again_at, _REST_AFTER_CHANGES_SECONDS)
@@ -197,7 +200,8 @@ class Puller:
                 return self._ehr.call("GET", url)
 
     def _take(self, entries: list[Entry], import_id: str | None) -> None:
-        document = Document("several", entries)
+        # What the source's own server holds is the source's, whatever the server calls itself.
+        document = Document("several", [replace(entry, base=None) for entry in entries])
         outcome = self._intake.accept(self._source, document, import_id, only_new=True)
         self._intake.keep_rejected(self._source, outcome, b"")
 

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from footwatch.runtime.outbox import Row
 from footwatch.store.database import Database
 from footwatch_gateway.documents import Count
+from footwatch_gateway.ordering import CLOCK_SKEW
 
 # Each kind, and what names one.
 READ = "read"  # a resource that was named and not sent
@@ -17,6 +18,9 @@ HISTORY = "history"  # someone found to have diabetes
 _COUNTER = "counter"  # a subscription, never due; its mark is the last event's number
 
 LEASE_SECONDS = 90
+LONGEST_REST_SECONDS = 6 * 3_600
+# Up to this many failures, no rest is longer than a lease.
+_FEW_FAILURES = 7
 
 metadata = sa.MetaData()
 table = sa.Table(
@@ -69,6 +73,22 @@ class Pulls:
             failed = (table.c.source == source) & (table.c.failures > 0)
             connection.execute(table.update().where(failed).values(due=0, held_until=0, failures=0))
         self.ask(source, CHANGES, types, since)
+
+    def bring_forward(self, source: str, catch_up_seconds: float) -> None:
+        """Frees each pull that waits for longer than any could, as after a clock is put back."""
+        now, failures = time.time(), table.c.failures
+        # Another replica's clock may be a little ahead.
+        soon = now + CLOCK_SKEW.total_seconds()
+        rest = sa.case((failures > _FEW_FAILURES, LONGEST_REST_SECONDS), else_=LEASE_SECONDS)
+        usual = sa.case((table.c.kind == CHANGES, catch_up_seconds), else_=0)
+        wait = sa.case((failures > 0, rest), else_=usual)
+        unfinished = sa.or_(
+            table.c.kind == CHANGES, table.c.kind.in_([READ, PATIENT, HISTORY]) & (table.c.due >= 0)
+        )
+        mine = table.update().where(table.c.source == source, unfinished)
+        with self._database.write() as connection:
+            connection.execute(mine.where(table.c.due - wait > soon).values(due=now))
+            connection.execute(mine.where(table.c.held_until - rest > soon).values(held_until=0))
 
     def has_gap(self, source: str, count: Count) -> bool:
         """Notes a subscription's count, and says whether events before these never came."""

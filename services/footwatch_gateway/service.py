@@ -1,9 +1,11 @@
 """The gateway service: every way in, the archive, and the calls that other services make."""
 
+import math
 import time
 from collections.abc import Sequence
 from functools import partial
 
+import structlog
 from fastapi import Response
 
 from footwatch import events
@@ -40,6 +42,9 @@ from footwatch_gateway.unpacking import unpack
 
 # A thread each, so that a long history holds up no live event.
 _PULLERS = ([pulls.READ], [pulls.CHANGES], [pulls.HISTORY, pulls.PATIENT])
+_WATCH_SECONDS = 5
+
+log = structlog.get_logger()
 
 
 class Gateway(Service):
@@ -52,7 +57,8 @@ class Gateway(Service):
         self.intake = Intake(context, self.archive, self._publishing.wake)
         self.consume(events.DERIVED, self._take_derived)
         self._credentials = all_credentials(context.site, context.settings)
-        self.work("watch", SourceWatch(self.archive, self._credentials).step)
+        self._sources, self._watched_at = SourceWatch(self.archive, self._credentials), -math.inf
+        self.work("watch", self._watch)
         self.routers.append(FhirRoutes(self, self._credentials, context.site).router)
         self.servicers.append(
             Servicer("footwatch.v1.GatewayService", add_GatewayServiceServicer_to_server, self)
@@ -114,6 +120,17 @@ class Gateway(Service):
         except EhrRefused as error:
             raise InvalidRequest(str(error)) from error
         return WriteBackResponse()
+
+    def _watch(self) -> bool:
+        if time.monotonic() - self._watched_at > _WATCH_SECONDS:
+            self._sources.look()
+            for name, ehr in list(self._servers.items()):
+                self.intake.pulls.bring_forward(name, ehr.server.catch_up_minutes * 60)
+            for idle in self.archive.idle_imports():
+                log.warning("an import has stopped; what it sent now counts", source=idle.source)
+                self.complete_import(idle.source, idle.import_id)
+            self._watched_at = time.monotonic()
+        return False
 
     def _listen(self, source: str, feed: Hl7Feed) -> None:
         def take(document: Document) -> list[str]:

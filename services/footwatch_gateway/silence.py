@@ -1,13 +1,10 @@
 """Reports when each source was last heard from, so that a feed that stops can be noticed."""
 
-import math
 import time
 from collections.abc import Collection
 
 from footwatch.runtime import metrics
 from footwatch_gateway.archive import Archive
-
-_EVERY_SECONDS = 5
 
 
 class SourceWatch:
@@ -15,12 +12,13 @@ class SourceWatch:
 
     def __init__(self, archive: Archive, sources: Collection[str]) -> None:
         self._archive, self._sources = archive, sources
-        self._looked_at = -math.inf
+        self._heard: dict[str, float] = {}
 
-    def step(self) -> bool:
-        if time.monotonic() - self._looked_at > _EVERY_SECONDS:
-            for source in self._sources:
-                if heard := self._archive.last_heard(source):
-                    metrics.LAST_EVENT.labels(source).set(heard.timestamp())
-            self._looked_at = time.monotonic()
-        return False
+    def look(self) -> None:
+        for source in self._sources:
+            if heard := self._archive.last_heard(source):
+                self._heard[source] = heard.timestamp()
+            if source in self._heard:
+                # A time left in the future by a wrong clock would hide a silence until then.
+                self._heard[source] = min(self._heard[source], time.time())
+                metrics.LAST_EVENT.labels(source).set(self._heard[source])

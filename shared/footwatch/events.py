@@ -55,6 +55,15 @@ def rank(version: int, time: datetime | None) -> bytes:
     return struct.pack(">QQ", version, microseconds)
 
 
+def version_of(ranked: bytes) -> int:
+    return int.from_bytes(ranked[:8])
+
+
+def rank_after(ranked: bytes) -> bytes:
+    """The lowest rank above this one."""
+    return (int.from_bytes(ranked[:16]) + 1).to_bytes(16)
+
+
 def stamp(ranked: bytes, sequence: int) -> bytes:
     """The archive's sequence number breaks ties, which makes the order total."""
     return ranked + struct.pack(">Q", sequence)

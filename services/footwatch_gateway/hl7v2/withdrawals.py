@@ -2,6 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+
+from msgspec.structs import replace
 
 from footwatch_gateway.documents import Entry
 from footwatch_gateway.hl7v2.translation import FAMILY_LENGTH
@@ -27,14 +30,18 @@ def with_deletes(entries: list[Entry], held: Callable[[str], Iterable[str]]) -> 
 
 
 def _expanded(entries: list[Entry], held: Callable[[str], Iterable[str]]) -> Iterator[Entry]:
-    earlier = Names()
-    for entry in entries:
+    earlier, whole = Names(), None
+    for entry, following in pairwise([*entries, Entry("")]):
         if entry.by_prefix:
+            corrects = following.body and following.resource.startswith(entry.resource)
+            whole = replace(entry, body=following.body) if corrects else entry
             names = {*held(entry.resource), *earlier.starting(entry.resource)}
-            yield from (Entry(entry.place, name, updated=entry.updated) for name in sorted(names))
+            for name in sorted(names - {following.resource} if corrects else names):
+                yield Entry(entry.place, name, updated=entry.updated, part_of=whole)
         else:
             earlier.add(entry.resource)
-            yield entry
+            yield replace(entry, part_of=whole) if whole and whole.body else entry
+            whole = None
 
 
 def _family(resource: str) -> str:
