@@ -1,14 +1,15 @@
 """A wound's areas: one series for each way of measuring, since the ways do not agree."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 
 from footwatch.chart.chart import Chart
-from footwatch.chart.facts import Result
 from footwatch.chart.values import Measured
 from footwatch.chart.wounds import Wound
+from footwatch_healing.background import Background, Debridements
 
 TRACED, RULER, PHOTO = "traced", "length_x_width", "photo"
 METHODS = (TRACED, RULER, PHOTO)  # the most trusted first
@@ -30,8 +31,9 @@ class Area:
 Series = list[Area]
 
 
-def area_series(chart: Chart, wound: Wound, debridements: list[datetime]) -> list[Series]:
+def area_series(background: Background, wound: Wound) -> list[Series]:
     """Each method's areas, one a day and oldest first, in the order of METHODS."""
+    chart, debridements = background.chart, background.debridements(wound.site)
     charted = [value for value in wound.values if not value.from_photo]
     lengths, widths, areas = (
         _by_day(chart, charted, f"wound_{name}") for name in ("length", "width", "area")
@@ -49,7 +51,7 @@ def area_series(chart: Chart, wound: Wound, debridements: list[datetime]) -> lis
         traced = tracings
 
     photos = _by_day(chart, (value for value in wound.values if value.from_photo), "wound_area")
-    corrections = _corrections(chart, tracings.values()) if photos else {}
+    corrections = _corrections(background, tracings.values()) if photos else {}
     photographed = [
         replace(corrections[source], day=day, method=PHOTO)
         if source in corrections
@@ -59,10 +61,10 @@ def area_series(chart: Chart, wound: Wound, debridements: list[datetime]) -> lis
         if cm2 > 0
     ]
     found = [series for series in ([*traced.values()], [*ruler.values()], photographed) if series]
-    if not debridements:
+    if not debridements.times:
         return found
     times = {value.resource: value.time for value in wound.values}
-    return [_with_debridements(chart, series, times, debridements) for series in found]
+    return [_with_debridements(series, times, debridements) for series in found]
 
 
 def leading(candidates: list[Series]) -> Series | None:
@@ -82,16 +84,12 @@ def _by_day(
     }
 
 
-def _with_debridements(
-    chart: Chart, series: Series, times: dict[str, datetime], debridements: list[datetime]
-) -> Series:
+def _with_debridements(series: Series, times: dict[str, datetime], done: Debridements) -> Series:
     """A debridement counts for its own day's area, and for the next if it was charted later."""
-    done = [(time, chart.day(time)) for time in debridements]
     marked, since = [], None
     for area in series:
-        cut = any(
-            day == area.day or (since and since < time and day < area.day) for time, day in done
-        )
+        last = bisect_right(done.days, area.day) - 1
+        cut = last >= 0 and (done.days[last] == area.day or (since and since < done.times[last]))
         marked.append(replace(area, after_debridement=True) if cut else area)
         since = times[area.resources[0]]
     return marked
@@ -105,12 +103,7 @@ def _is_product(charted: Area, ruler: Area) -> bool:
     return math.isclose(charted.cm2, ruler.cm2 / _ELLIPSE, rel_tol=0.01, abs_tol=0.005)
 
 
-def _corrections(chart: Chart, tracings: Iterable[Area]) -> dict[str, Area]:
+def _corrections(background: Background, tracings: Iterable[Area]) -> dict[str, Area]:
     """By photo, the area that a clinician measured on it, which outranks the model's."""
-    traced = {area.resources[0]: area for area in tracings}
-    return {
-        photo: traced[result.resource]
-        for result in chart.facts(Result)
-        if result.resource in traced
-        for photo in result.derived_from
-    }
+    photos = background.measured_on
+    return {photo: area for area in tracings for photo in photos.get(area.resources[0], ())}

@@ -3,11 +3,10 @@
 from datetime import date, timedelta
 from functools import cached_property
 
-from footwatch.chart.chart import Chart
-from footwatch.chart.facts import Photo
 from footwatch.chart.wounds import CONFIRMATION, Wound
-from footwatch.learning.profile import Profile, read_profile
+from footwatch.learning.profile import Profile
 from footwatch_healing.areas import Area, Series, area_series, leading
+from footwatch_healing.background import Background
 from footwatch_healing.four_weeks import from_baseline
 from footwatch_healing.margolis import LARGE_CM2, OLD_DAYS, MargolisItems
 from footwatch_healing.path import Estimate, follow
@@ -19,24 +18,22 @@ _SEVERE = ("osteomyelitis", "foot_abscess", "gangrene")
 
 
 class Course:
-    def __init__(self, chart: Chart, wound: Wound, settings: HealingSettings) -> None:
-        self.chart = chart
+    def __init__(self, background: Background, wound: Wound, settings: HealingSettings) -> None:
+        self.chart = chart = background.chart
         self.wound = wound
         self.settings = settings
-        self.current = chart.is_current(wound) and not chart.dead
-        debridements = [
-            done.time
-            for done in chart.treatments("debridement")
-            if done.time and done.site.could_be(wound.site)
-        ]
-        self.debrided = [chart.day(time) for time in debridements]
-        self.series = area_series(chart, wound, debridements)
+        self.current = chart.is_open(wound) and not chart.dead
+        self.debrided = background.debridements(wound.site).days
+        self.series = area_series(background, wound)
+        self._background = background
 
     @property
     def status(self) -> str:
-        if self.wound.open:
-            return "open" if self.chart.is_current(self.wound) else "unknown"
-        return "healed" if self.wound.healed else "amputated"
+        if self.wound.healed:
+            return "healed"
+        if self.wound.amputated:
+            return "amputated"
+        return "open" if self.chart.is_open(self.wound) else "unknown"
 
     @property
     def latest(self) -> Area | None:
@@ -60,9 +57,9 @@ class Course:
             for series in self.series
         }
 
-    @cached_property
+    @property
     def profile(self) -> Profile:
-        return read_profile(self.chart)
+        return self._background.profile
 
     @cached_property
     def margolis(self) -> MargolisItems:
@@ -108,19 +105,15 @@ class Course:
     @cached_property
     def last_examined(self) -> tuple[date, str] | None:
         """The day and resource of the latest sign that a clinician saw it."""
-        from_home = {photo.resource for photo in self.chart.facts(Photo) if photo.from_home}
+        from_home = self._background.home_photos
         signs = [(v.time, v.resource) for v in self.wound.values if v.resource not in from_home]
         signs += [(d.time, d.resource) for d in self.wound.diagnoses if d.time]
         if not signs:
             return None
         time, resource = max(signs)
         # A code too vague to tell this wound from another still shows that the foot was seen.
-        coded = [
-            d.time
-            for d in self.chart.diagnoses("foot_ulcer")
-            if d.time and d.active and d.site.could_be(self.wound.site)
-        ]
-        return max([self.chart.day(max([time, *coded])), *self.debrided]), resource
+        coded = self._background.ulcer_coded(self.wound.site)
+        return max([self.chart.day(max([time, *coded])), *self.debrided[-1:]]), resource
 
     def days_old(self, day: date) -> int | None:
         """None unless the record gives an onset, or already shows that the wound is old."""

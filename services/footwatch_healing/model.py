@@ -10,6 +10,7 @@ from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.healing_pb2 import Healing
 from footwatch_healing import one_year, sequence
 from footwatch_healing.alerts import findings
+from footwatch_healing.background import Background
 from footwatch_healing.course import Course
 from footwatch_healing.describing import describe, forecasts, gaps
 from footwatch_healing.settings import HealingSettings
@@ -35,14 +36,16 @@ class HealingModel:
         return [self._assess(chart) for chart in charts]
 
     def courses(self, chart: Chart) -> list[Course]:
-        return [Course(chart, wound, self.settings) for wound in chart.wounds]
+        background = Background(chart)
+        return [Course(background, wound, self.settings) for wound in chart.wounds]
 
     def _assess(self, chart: Chart) -> Assessment:
         assessment = Assessment(healing=Healing())
         for course in self.courses(chart):
             described = describe(course)
             if course.current:
-                described.MergeFrom(forecasts(course, self.one_year, self.sequence))
+                if chart.is_fresh(course.wound):
+                    described.MergeFrom(forecasts(course, self.one_year, self.sequence))
                 assessment.findings.extend(findings(course))
                 assessment.missing.extend(gaps(course))
             assessment.healing.wounds.append(described)

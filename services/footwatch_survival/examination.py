@@ -9,7 +9,7 @@ from footwatch.chart.values import Measured
 from footwatch.chart.wounds import Wound
 from footwatch.findings import evidence
 from footwatch.v1.common_pb2 import Evidence
-from footwatch_survival.limbs import Limbs, same_foot
+from footwatch_survival.limbs import Limbs
 from footwatch_survival.signs import Grade
 
 MEASURES = ("probe_to_bone", "infection_grade", "erythema_width")
@@ -131,9 +131,11 @@ class Examination:
         return shown, skin
 
     def _of_foot(self, measure: str) -> list[Measured]:
-        values = self.chart.series(measure)
-        here = [v for v in values if same_foot(v.site.side, self.side)]
-        return self._last([v for v in here if v.site.could_be(self.wound.site)])
+        site, known = self.wound.site, self.limbs.last_results
+        if (measure, site) not in known:
+            here = [v for v in self.chart.series(measure) if v.site.could_be(site)]
+            known[measure, site] = self._last(here)
+        return known[measure, site]
 
     def _last(self, values: list[Measured]) -> list[Measured]:
         window = timedelta(days=self.limbs.settings.infection_days)

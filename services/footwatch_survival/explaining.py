@@ -84,7 +84,7 @@ def _death(model: SurvivalModel, chart: Chart, case: Case) -> Iterator[Explanati
     standard = death.gaps.standardise(features(as_table([case.profile.values]), death.names))[0]
     effects = zip(map(input_of, death.names), (standard * death.coefficients).tolist(), strict=True)
     terms = reasons.term_reasons(chart, case.profile, effects)
-    if case.rate:
+    if case.grades:
         shift = math.log(death.open_ulcer_baseline[-1] / death.baseline[-1])
         named = [s for w in chart.current_wounds for s in (w.diagnoses or w.values)[-1:]]
         shown = [evidence(chart, source, "Open ulcer") for source in named]

@@ -2,7 +2,7 @@
 
 from footwatch.chart.facts import Diagnosis
 from footwatch.findings import evidence
-from footwatch.learning.feet import NORMAL_LASTS, Status, latest_by_foot
+from footwatch.learning.feet import NORMAL_LASTS, Status
 from footwatch.v1.survival_pb2 import WoundGrade
 from footwatch_survival import wifi
 from footwatch_survival.examination import Depth, Examination
@@ -52,6 +52,9 @@ def _toes_only(gangrene: list[Diagnosis]) -> bool:
 
 def _wifi_wound(seen: Examination) -> Grade:
     regions, depth = seen.wound.site.regions, seen.depth
+    if not seen.chart.is_fresh(seen.wound):
+        # The stage raises an urgent alert, which a depth from long ago must not do.
+        depth = Grade(Depth.SKIN, Depth.BONE, [], "The deepest tissue that the wound reaches now")
     heel_low, heel_high = regions == {"heel"}, not regions or "heel" in regions
     low = 1 + heel_low + (depth.low >= (Depth.MUSCLE if heel_low else Depth.TENDON))
     high = 1 + heel_high + (depth.high >= (Depth.MUSCLE if heel_high else Depth.TENDON))
@@ -71,7 +74,7 @@ def _point(grade: Grade, threshold: int) -> Grade:
 
 def _bedside(seen: Examination, measure: str, abnormal: str) -> Status:
     """One foot's latest test. One pulse felt is flow enough; one numb site is numbness."""
-    tests = latest_by_foot(seen.chart, seen.chart.series(measure))
+    tests = seen.limbs.bedside_tests[measure]
     here = [test for test in tests if same_foot(test.site.side, seen.side)]
     here = [test for test in here if test.site.side] or here
     found = [test.answer == abnormal for test in here]

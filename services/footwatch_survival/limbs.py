@@ -3,12 +3,15 @@
 from datetime import datetime, timedelta
 from functools import cached_property
 
+from msgspec.structs import replace
+
+from footwatch.chart.amputations import on_leg_of, takes
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import BodySite, Diagnosis, Side, Treatment
 from footwatch.chart.values import Measured
 from footwatch.chart.wounds import Wound
 from footwatch.findings import evidence
-from footwatch.learning.feet import STIFF_ABI, Feet, began
+from footwatch.learning.feet import SIDES, STIFF_ABI, Feet, began, latest_by_foot
 from footwatch.v1.common_pb2 import Evidence
 from footwatch_survival import systemic
 from footwatch_survival.settings import SurvivalSettings
@@ -36,7 +39,10 @@ class Limbs:
         self.feet = feet
         self.settings = settings
         self.concepts = {c for d in chart.facts(Diagnosis) if d.active for c in d.concepts}
-        self._standing: dict[str, list[Diagnosis]] = {}
+        # By measure and site, so that many wounds do not each search the same results.
+        self.last_results: dict[tuple[str, BodySite], list[Measured]] = {}
+        self._standing: dict[tuple[str, Side | None], list[Diagnosis]] = {}
+        self._tests: dict[Side, tuple[list[Measured], list[Measured]]] = {}
 
     @cached_property
     def fever(self) -> Sign | None:
@@ -46,15 +52,24 @@ class Limbs:
     def sepsis(self) -> Sign | None:
         return systemic.sepsis(self.chart, self.settings)
 
+    @cached_property
+    def bedside_tests(self) -> dict[str, list[Measured]]:
+        """By measure, each foot's latest."""
+        measures = ("pedal_pulse", "monofilament")
+        return {name: latest_by_foot(self.chart, self.chart.series(name)) for name in measures}
+
     def standing(self, concept: str, side: Side | None = None) -> list[Diagnosis]:
         """Recent, active diagnoses that may be of this foot and have not been operated on since."""
         if concept not in self.concepts:
             return []
-        if concept not in self._standing:
-            current = self.chart.current(concept, timedelta(days=self._days(concept)))
-            here = [d for d in current if _may_be_leg(d, concept)]
-            self._standing[concept] = [d for d in here if not self._treated(d, concept, here)]
-        return [d for d in self._standing[concept] if same_foot(d.site.side, side)]
+        if (concept, side) not in self._standing:
+            if side:
+                found = [d for d in self.standing(concept) if same_foot(d.site.side, side)]
+            else:
+                current = self.chart.current(concept, timedelta(days=self._days(concept)))
+                found = self._untreated([d for d in current if _may_be_leg(d, concept)], concept)
+            self._standing[concept, side] = found
+        return self._standing[concept, side]
 
     def stands_until(self, diagnosis: Diagnosis, concept: str) -> datetime:
         """When time alone ends a diagnosis that `standing` gave for this concept."""
@@ -63,10 +78,14 @@ class Limbs:
     def ischaemic_diagnoses(self, wound: Wound) -> list[Diagnosis]:
         """Codes that call this wound or its leg ischaemic, with no better news since."""
         own = [d for d in wound.diagnoses if "ischaemic_ulcer" in d.concepts and d.active]
-        own = [d for d in own if d.time and not self._treated(d, "ischaemic_ulcer", own)]
+        own = [d for d in self._untreated(own, "ischaemic_ulcer") if d.time]
         side = wound.site.side
         coded = own + self.standing("critical_ischaemia", side) + self.standing("rest_pain", side)
-        good = [v.time for v in self._perfusion_tests(side)[0] if not _ischaemia_grade(v)]
+        # A normal result with no side may be the other leg's.
+        tests = [
+            v for v in self._perfusion_tests(side)[0] if v.site.side or not side or v.site.both
+        ]
+        good = [v.time for v in tests if not _ischaemia_grade(v)]
         if self.perfusion(side).high > 0 or not good:
             return coded
         return [d for d in coded if d.time is None or d.time >= max(good)]
@@ -94,8 +113,14 @@ class Limbs:
         if side is None:
             left, right = self._perfusion_tests("left"), self._perfusion_tests("right")
             return left[0] + right[0], left[1] + right[1]
+        if side not in self._tests:
+            self._tests[side] = self._tests_of(side)
+        return self._tests[side]
+
+    def _tests_of(self, side: Side) -> tuple[list[Measured], list[Measured]]:
         window = timedelta(days=self.settings.perfusion_days)
-        operations = self.chart.treatments("revascularisation")
+        # Only the latest at each site matters.
+        operations = {o.site: o for o in self.chart.operations("revascularisation")}.values()
         latest: dict[str, list[Measured]] = {}
         for measure in _PERFUSION:
             values = [
@@ -103,7 +128,7 @@ class Limbs:
                 for v in self.chart.series(measure)
                 if same_foot(v.site.side, side)
                 and self.chart.within(v.time, window)
-                and not any(self._follows(t, v.time, side, [], strictly=True) for t in operations)
+                and not any(self._outdates(operation, v, side) for operation in operations)
             ]
             # A result with no side does not replace one that names this foot, unless it is worse.
             for named in (True, False):
@@ -124,9 +149,16 @@ class Limbs:
         ]
         if not toe:
             return ankle, stiff
-        # The toe decides, unless the ankle has got worse since.
+        # The toe decides, unless the ankle has got worse since or the toe may be the other foot's.
         day = self.chart.day(max(v.time for v in toe))
-        return toe + [v for v in ankle if self.chart.day(v.time) > day], stiff
+        sure = max((v.time for v in toe if v.site.side or v.site.both), default=None)
+
+        def counts(value: Measured) -> bool:
+            if value.site.side and _ischaemia_grade(value):
+                return sure is None or self.chart.day(value.time) > self.chart.day(sure)
+            return self.chart.day(value.time) > day
+
+        return toe + list(filter(counts, ankle)), stiff
 
     def _shown(self, value: Measured) -> Evidence:
         text = _PERFUSION[value.measure].format(value.bound or "", value.value)
@@ -139,38 +171,73 @@ class Limbs:
             return self.settings.lasting_threat_days
         return self.settings.infection_days
 
-    def _treated(self, diagnosis: Diagnosis, concept: str, alike: list[Diagnosis]) -> bool:
-        cures = self.chart.treatments("major_amputation")
+    def _untreated(self, diagnoses: list[Diagnosis], concept: str) -> list[Diagnosis]:
+        """Those that no operation has ended. One of both legs is given once for each."""
+        each = [one for diagnosis in diagnoses for one in _for_each_leg(diagnosis)]
+        kinds = ["major_amputation"]
         if concept in _ISCHAEMIC:
-            cures += self.chart.treatments("revascularisation")
+            kinds.append("revascularisation")
         elif concept in _CUT_AWAY:
-            minor = self.chart.treatments("amputation")
-            cures += [cut for cut in minor if _removes(cut.site, diagnosis.site)]
-        since, side = began(diagnosis), diagnosis.site.side
-        return any(self._follows(cure, since, side, alike) for cure in cures)
+            kinds.append("amputation")
+        if not each or not (operations := self.chart.operations(*kinds)):
+            return each
+        ill = {d.site.side for d in each if d.site.side} | self._wounded
+        cured = {
+            site: [o.time for o in operations if o.time and self._cures(o, site, ill)]
+            for site in {diagnosis.site for diagnosis in each}
+        }
+        return [
+            d for d in each if not (cured[d.site] and (at := began(d)) and at <= cured[d.site][-1])
+        ]
 
-    def _follows(
-        self,
-        operation: Treatment,
-        since: datetime | None,
-        side: Side | None,
-        alike: list[Diagnosis],
-        *,
-        strictly: bool = False,
-    ) -> bool:
-        """Whether it was done later, on that leg. With a side unsaid, no other leg may be ill."""
-        if operation.time is None or since is None or operation.time < since:
+    def _cures(self, operation: Treatment, diseased: BodySite, ill: set[Side]) -> bool:
+        if not _on_that_leg(operation, diseased, ill):
             return False
-        if strictly and operation.time == since:
-            return False
-        if side and operation.site.side:
-            return side == operation.site.side
-        sites = (
-            operation.site,
-            *(d.site for d in alike),
-            *(w.site for w in self.chart.current_wounds),
+        if not operation.concepts.isdisjoint(("major_amputation", "revascularisation")):
+            return True
+        if diseased.regions or (diseased.on_leg and not diseased.on_foot):
+            return takes(operation, diseased)
+        # The disease is somewhere in the foot. It may lie under a wound that the cut left behind.
+        return not any(
+            wound.site.regions
+            and not wound.stump
+            and same_foot(wound.site.side, operation.site.side)
+            and not (wound.began and operation.time and wound.began > operation.time)
+            and not takes(operation, wound.site)
+            for wound in self.chart.current_wounds
         )
-        return len({side, *(site.side for site in sites)} - {None}) <= 1
+
+    def _outdates(self, operation: Treatment, test: Measured, side: Side) -> bool:
+        if operation.time is None or operation.time <= test.time:
+            return False
+        if operation.site.side or operation.site.both:
+            return on_leg_of(operation, BodySite(side))
+        return _on_that_leg(operation, test.site, self._wounded)
+
+    @cached_property
+    def _wounded(self) -> set[Side]:
+        sites = {wound.site for wound in self.chart.current_wounds}
+        return {side for side in SIDES for site in sites if site.both or site.side == side}
+
+
+def unplaced_operations(chart: Chart, settings: SurvivalSettings) -> list[Treatment]:
+    """The recent operations that name no leg, and so end nothing on a leg that is named."""
+    window = timedelta(days=settings.lasting_threat_days)
+    done = chart.operations("amputation", "revascularisation")
+    return [o for o in done if not (o.site.side or o.site.both) and chart.within(o.time, window)]
+
+
+def _on_that_leg(operation: Treatment, diseased: BodySite, ill: set[Side]) -> bool:
+    """A disease with no side is on the operated leg, unless another leg is known to be ill."""
+    if diseased.side or operation.site.both:
+        return on_leg_of(operation, diseased)
+    return not diseased.both and ill <= {operation.site.side}
+
+
+def _for_each_leg(diagnosis: Diagnosis) -> list[Diagnosis]:
+    if not diagnosis.site.both:
+        return [diagnosis]
+    return [replace(diagnosis, site=replace(diagnosis.site, side=s, both=False)) for s in SIDES]
 
 
 def _may_be_leg(diagnosis: Diagnosis, concept: str) -> bool:
@@ -180,11 +247,6 @@ def _may_be_leg(diagnosis: Diagnosis, concept: str) -> bool:
     return (
         of_the_leg or "limb_gangrene" in diagnosis.concepts or diagnosis.site.on_foot is not False
     )
-
-
-def _removes(cut: BodySite, diseased: BodySite) -> bool:
-    """A minor amputation leaves the heel, and one toe's leaves the other toes."""
-    return diseased.regions != {"heel"} and cut.could_be(diseased)
 
 
 def _ischaemia_grade(value: Measured) -> int:

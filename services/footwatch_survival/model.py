@@ -19,7 +19,7 @@ from footwatch_survival import curves, examination, systemic, ukpds
 from footwatch_survival.death import WEIGHTS, YOUNGEST, Band, DeathModel
 from footwatch_survival.examination import Examination
 from footwatch_survival.grading import grade_wound
-from footwatch_survival.limbs import Limbs
+from footwatch_survival.limbs import Limbs, unplaced_operations
 from footwatch_survival.own_forecast import OwnForecast
 from footwatch_survival.settings import SurvivalSettings
 from footwatch_survival.threats import foot_findings
@@ -33,6 +33,8 @@ _WITH_ULCER = (
     f" {_INTERVAL}, but not the spread between studies."
 )
 _BOTH = "The death and amputation curves together, taken as independent."
+_WHICH_LEG = "it does not say which leg was operated on; add the side"
+_STALE = "the open wound has not been described lately"
 Points = list[list[float]]
 
 
@@ -42,9 +44,9 @@ class Case(Struct, frozen=True):
     profile: Profile
     grades: list[WoundGrade]
     findings: list[Finding]
-    # The worst open wound's published rate.
+    # The published rate of the worst open wound that was described lately.
     rate: Rate | None
-    # Why the UKPDS equations do not fit a person with no open wound.
+    # Why the UKPDS equations do not fit a person who has no such rate.
     not_ukpds: str | None
 
     @property
@@ -81,6 +83,8 @@ class SurvivalModel:
             assessment = Assessment(
                 survival=survival, findings=case.findings, missing=dict.fromkeys(asked)
             )
+            for operation in unplaced_operations(chart, self.settings) if case.findings else ():
+                assessment.set_aside.add(resource=operation.resource, reason=_WHICH_LEG)
             record_results(chart, case.profile, assessment)
             made.append(assessment)
         return made
@@ -91,8 +95,10 @@ class SurvivalModel:
         wounds = [Examination(limbs, wound) for wound in chart.current_wounds]
         grades = [grade_wound(wound) for wound in wounds]
         findings = foot_findings(limbs, wounds, grades)
-        rate = max(map(wound_rate, wounds, grades), default=None)
-        return Case(person, grades, findings, rate, _not_ukpds(person, findings))
+        graded = zip(wounds, grades, strict=True)
+        rates = (wound_rate(seen, grade) for seen, grade in graded if chart.is_fresh(seen.wound))
+        not_ukpds = _STALE if wounds else _not_ukpds(person, findings)
+        return Case(person, grades, findings, max(rates, default=None), not_ukpds)
 
     def forecast(
         self, cases: Sequence[Case], rows: Sequence[Mapping[str, float]]
@@ -111,7 +117,7 @@ class SurvivalModel:
     ) -> list[Survival]:
         table = as_table(rows)
         covered = np.array([[case.old_enough] for case in cases])
-        death = self.death.predict(table, np.array([case.rate is not None for case in cases]))
+        death = self.death.predict(table, np.array([bool(case.grades) for case in cases]))
         death = Band(*(part * covered for part in death.parts))
         rates = np.array([_figures(case.rate) for case in cases]).T[..., None]
         published = Band(*np.broadcast_to(rates, (3, *death.estimate.shape)))
@@ -167,7 +173,7 @@ def _add_death(survival: Survival, case: Case, points: Points) -> None:
         )
         return
     survival.death_1y, survival.death_5y = points[0][0], points[4][0]
-    curves.fill(survival.death, points, _WITH_ULCER if case.rate else _AT_HOME)
+    curves.fill(survival.death, points, _WITH_ULCER if case.grades else _AT_HOME)
     basis = survival.basis
     basis["death_1y"] = basis["death_5y"] = basis["death"] = "public-cohort"
 

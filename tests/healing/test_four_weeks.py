@@ -30,10 +30,10 @@ def test_the_four_week_rule(areas, reduction, alerted):
     assert ("not_healing" in alerts(resources)) == alerted
 
 
-def test_old_measurements_raise_nothing():
+def test_old_measurements_raise_only_the_overdue_visit():
     resources = measured({0: 4, 28: 3.9}, last=200)
-    assert course(resources)["status"] == "unknown"
-    assert not alerts(resources)
+    assert course(resources)["status"] == "open"
+    assert set(alerts(resources)) == {"visit_overdue"}
 
 
 def test_length_and_width_alone_are_enough():

@@ -6,11 +6,15 @@ it is sent again. An id that must be found from a part of that starts with the d
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from datetime import UTC
 
 import msgspec
 
-from footwatch.fhir.reader import BY_NUMBER_EXTENSION
+from footwatch.chart.placeholders import is_placeholder
+from footwatch.fhir.dates import parse_time
+from footwatch.fhir.procedures import MODIFIER_EXTENSION
+from footwatch.fhir.reader import BY_NUMBER_EXTENSION, DOUBTED_DEATH_EXTENSION
 from footwatch.site import Hl7Feed
 from footwatch_gateway.documents import MOST_ENTRIES, Document, Entry, Refused, digest
 from footwatch_gateway.hl7v2.datatypes import (
@@ -22,6 +26,7 @@ from footwatch_gateway.hl7v2.datatypes import (
     tidy,
 )
 from footwatch_gateway.hl7v2.message import Message, Segment, split
+from footwatch_gateway.hl7v2.times import optional_time, read_time
 
 MOST_MESSAGES = 50_000
 # An id's first digest ends here.
@@ -31,6 +36,7 @@ _READ = {"ADT", "ORU", "OUL", "MDM", "PPR", "BAR", "DFT"}
 # A43 to A45 have an MRG too, but move an account or a visit between two different people.
 _MERGES = {"A18", "A30", "A34", "A36", "A39", "A40", "A47"}
 _LINK, _UNLINK = "A24", "A37"
+_ARRIVALS = {"A01", "A04", "A06"}
 _CLASSES = {"I": "IMP", "E": "EMER"}
 _VISIT_STATUSES = {
     "A05": "planned",
@@ -93,11 +99,12 @@ class _Translation:
     def __init__(self, message: Message, feed: Hl7Feed) -> None:
         self._message, self._feed = message, feed
         header = message.header
-        self._sent = header.time(7)
+        self._sent = read_time(header, 7)
         self._is_adt = header[9]().upper() == "ADT"
         evn = next((s for s in message.segments if s.name == "EVN"), message.absent)
         self._event = (header[9](2) or evn[1]()).upper()
         self._place = ""
+        self._dead = False
         self._number: Json | None = None
         self._visit = self._order = message.absent
         self._seen: Counter[str] = Counter()
@@ -133,8 +140,10 @@ class _Translation:
     # The patient. What one feed says has a resource to itself, so that another cannot undo it:
     # a result that comes after a death or a merge knows of neither.
 
-    def _person(self, number: Json, aspect: str, **fields: object) -> Entry:
-        known_by = [{"url": BY_NUMBER_EXTENSION, "valueBoolean": True}]
+    def _person(self, number: Json, aspect: str, doubt: str = "", **fields: object) -> Entry:
+        known_by: list[Json] = [{"url": BY_NUMBER_EXTENSION, "valueBoolean": True}]
+        if doubt:
+            known_by.append({"url": DOUBTED_DEATH_EXTENSION, "valueString": doubt})
         name = _name(number) + aspect
         return self._entry("Patient", name, extension=known_by, identifier=[number], **fields)
 
@@ -150,22 +159,43 @@ class _Translation:
         elif earlier and self._event == _UNLINK:
             link = f"Patient/hl7v2-{_link_name(earlier, self._number)}"
             yield Entry(self._place, link, updated=self._sent)
-        if (dead := pid[30]().upper() == "Y" or bool(pid[29]())) or (
-            self._is_adt and pid[30]().upper() == "N"
-        ):
-            died = pid.time(29)
-            death = {"deceasedDateTime": died} if died else {"deceasedBoolean": dead}
-            yield self._person(self._number, "-death", **death)
-        born, home = pid.time(7), pid[11]
+        doubt = yield from self._death(pid, self._number)
+        born, home = optional_time(pid, 7), pid[11]
         yield self._person(
             self._number,
             # The chart takes its demographics from the first of these by name.
             "" if self._is_adt and born else "-a" if born else "-b",
+            doubt,
             name=[tidy({"family": pid[5](), "given": [g for g in (pid[5](2), pid[5](3)) if g]})],
             gender=_SEXES.get(pid[8]().upper()[:1]),
             birthDate=born and born[:10],
             address=[tidy({"state": home(4), "postalCode": home(5), "district": home(9)})],
         )
+
+    def _death(self, pid: Segment, number: Json) -> Generator[Entry, None, str]:
+        """Returns what is wrong with a doubtful death, which must not replace a real one."""
+        said, died = pid[30]().upper()[:1], optional_time(pid, 29)
+        moment = parse_time(died, UTC)
+        dated = moment is not None and not is_placeholder(moment)
+        self._dead = said == "Y" or (dated and said != "N")
+        if self._dead:
+            undated = {"deceasedBoolean": True, "meta": tidy({"lastUpdated": self._sent_instant})}
+            yield self._person(
+                number, "-death", "", **({"deceasedDateTime": died} if dated else undated)
+            )
+            return ""
+        # Two quotation marks tell the receiver to clear the field.
+        if self._is_adt and (said == "N" or '""' in (pid.raw(29), pid.raw(30))):
+            yield self._person(number, "-death", deceasedBoolean=False)
+        if dated:
+            return "PID-29 gives a date of death, yet PID-30 says that there was no death"
+        return "PID-29 is a placeholder or cannot be read" if pid[29]().strip("0") else ""
+
+    @property
+    def _sent_instant(self) -> str | None:
+        # The hour matters little here, so a time with no zone is taken as UTC.
+        sent = parse_time(self._sent, UTC)
+        return sent.isoformat() if sent else None
 
     def _mrg(self, mrg: Segment) -> Iterator[Entry]:
         if self._event in _MERGES and self._number:
@@ -194,13 +224,17 @@ class _Translation:
     def _pv1(self, pv1: Segment) -> Iterator[Entry]:
         self._visit = pv1
         if self._is_adt and self._visit_name:
-            end = pv1.time(45) if self._event != "A13" else None
+            end = optional_time(pv1, 45) if self._event != "A13" else None
             status = "finished" if end or self._event == "A03" else "in-progress"
+            # An update to a dead patient's last stay must not look like a new admission.
+            start = optional_time(pv1, 44) or (
+                None if self._dead and self._event not in _ARRIVALS else self._sent
+            )
             yield self._clinical(
                 "Encounter",
                 self._visit_name,
                 status=_VISIT_STATUSES.get(self._event, status),
-                period=tidy({"start": pv1.time(44) or self._sent, "end": end}),
+                period=tidy({"start": start, "end": end}),
                 **{"class": {"code": _CLASSES.get(pv1[2]().upper(), "AMB")}},
             )
 
@@ -211,7 +245,7 @@ class _Translation:
             yield self._withdrawal("Condition", same)
             return
         system = dg1[2]() or ("I10" if _ICD10.fullmatch(code) else "")
-        coded = dg1.time(5) or self._visit.time(44) or self._sent
+        coded = optional_time(dg1, 5) or optional_time(self._visit, 44) or self._sent
         yield self._clinical(
             "Condition",
             # With its day, so that a diagnosis copied forward keeps the day it was first coded.
@@ -234,18 +268,30 @@ class _Translation:
             category=[{"coding": [{"code": "problem-list-item"}]}],
             clinicalStatus={"coding": [{"code": status}]},
             code=concept(prb[3]),
-            onsetDateTime=prb.time(16),
-            abatementDateTime=prb.time(9),
-            recordedDate=prb.time(7) or prb.time(2),
+            onsetDateTime=optional_time(prb, 16),
+            abatementDateTime=optional_time(prb, 9),
+            recordedDate=optional_time(prb, 7) or optional_time(prb, 2),
         )
 
     def _pr1(self, pr1: Segment) -> Iterator[Entry]:
+        name, done = _name(self._number, pr1[3](), pr1[5]()[:8]), read_time(pr1, 5)
+        # One message may give a code once for each leg or toe.
+        self._seen[name] += 1
+        if self._seen[name] > 1:
+            name += _name(self._seen[name])[:6]
+        ahead = bool(done and self._sent and done[:10] > self._sent[:10])
+        planned = ahead or _VISIT_STATUSES.get(self._event) == "planned"
+        status = "preparation" if planned else "completed"
+        modifiers = (concept(modifier, "CPT") for modifier in pr1.each(16))
         yield self._clinical(
             "Procedure",
-            _name(self._number, pr1[3](), pr1[5]()[:8]),
-            status="entered-in-error" if pr1[20]().upper() == "D" else "completed",
+            name,
+            extension=[
+                {"url": MODIFIER_EXTENSION, "valueCodeableConcept": m} for m in modifiers if m
+            ],
+            status="entered-in-error" if pr1[20]().upper() == "D" else status,
             code=concept(pr1[3], pr1[2]()),
-            performedDateTime=pr1.time(5),
+            performedDateTime=done,
         )
 
     # Results
@@ -268,7 +314,7 @@ class _Translation:
         if flag in _NO_RESULT_YET or order[25]().upper() == "X" or (flag == "U" and not obx.raw(5)):
             return
         status = _RESULT_STATUSES.get(flag, "final")
-        taken = obx.time(14) or order.time(7) or self._sent
+        taken = read_time(obx, 14) or read_time(order, 7) or self._sent
         # Under an order with a time of its own, a correction may change the result's time.
         timed = None if self._order_name and order[7]() else taken
         result = (self._order_name or _name(self._number)) + _name(obx[3](), obx[4](), timed)

@@ -93,7 +93,7 @@ def _healed(whole: Course, day: date, until: date) -> dict[str, bool | None]:
     """Amputation and death count as not healed. A wound lost to follow-up is unknown."""
     wound, chart = whole.wound, whole.chart
     ended = chart.day(wound.ended) if wound.ended else None
-    died = chart.day(chart.person.died) if chart.person and chart.person.died else None
+    died = chart.day(chart.died) if chart.died else None
     outcomes: dict[str, bool | None] = {}
     # Near the record's end only the quick healers would be known, so nobody counts.
     for weeks in (n for n in HORIZONS if day + timedelta(weeks=n) <= until):

@@ -5,10 +5,11 @@ from collections.abc import Iterator, KeysView
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from msgspec.structs import replace
 
+from footwatch.chart.death import judge_death
 from footwatch.chart.episodes import episodes
 from footwatch.chart.facts import (
     AnyFact,
@@ -25,13 +26,20 @@ from footwatch.chart.facts import (
     Treatment,
 )
 from footwatch.chart.identity import Record
+from footwatch.chart.placeholders import is_placeholder
+from footwatch.chart.sightings import Sighting
 from footwatch.chart.values import Measured
-from footwatch.chart.wounds import Sighting, Wound, find_wounds, is_foot_wound
+from footwatch.chart.wounds import Wound, find_wounds, is_foot_wound
 from footwatch.site import Site
 from footwatch.terminology.catalogue import Terminology
 
 FactT = TypeVar("FactT", bound=Fact)
+CodedT = TypeVar("CodedT", Diagnosis, Treatment)
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
+# A greater age comes from a placeholder, such as 1900-01-01.
+_OLDEST = 120
+# An open wound counts for an emergency this long after the last evidence of it.
+_WOUND_COUNTS = timedelta(days=365)
 
 
 @dataclass(frozen=True)
@@ -62,16 +70,19 @@ class Chart:
         self.site = site
         self.terms = terms
         self.awaits_future = False
-        self._horizon = moment.horizon
+        self.horizon = moment.horizon
         self._set_aside: list[tuple[str, str]] = []
         self._episodes: dict[tuple[str, timedelta], dict[str, tuple[Diagnosis, datetime]]] = {}
+        self._found: dict[tuple[type, tuple[str, ...]], list[Any]] = {}
         self._facts: dict[type, list[AnyFact]] = defaultdict(list)
         for fact in sorted(self._dated(), key=lambda f: (f.time or _EARLIEST, f.resource)):
             self._facts[type(fact)].append(fact)
         people = self.facts(Person)
         # The surviving record's Patient. None until one arrives.
         self.person = min(people, key=lambda p: p.patient != record.patient, default=None)
-        self.dead = any(p.dead and (p.died is None or p.died <= self._horizon) for p in people)
+        death = judge_death(self)
+        self.dead, self.died = death.believed, death.time
+        self._doubted_deaths = death.doubts
 
     def facts(self, kind: type[FactT]) -> list[FactT]:
         return self._facts[kind]  # type: ignore[return-value]
@@ -88,7 +99,8 @@ class Chart:
         if not self.person or not (born := self.person.born) or born > self.today:
             return None
         before_birthday = (self.today.month, self.today.day) < (born.month, born.day)
-        return self.today.year - born.year - before_birthday
+        years = self.today.year - born.year - before_birthday
+        return years if years <= _OLDEST else None
 
     @property
     def in_scope(self) -> bool:
@@ -129,7 +141,7 @@ class Chart:
 
     def diagnoses(self, *concepts: str) -> list[Diagnosis]:
         """Every diagnosis of any of these, past or present, suspected ones included."""
-        return [d for d in self.facts(Diagnosis) if not d.concepts.isdisjoint(concepts)]
+        return self._of_concepts(Diagnosis, concepts)
 
     def has(self, *concepts: str) -> bool:
         """Whether any of these was ever diagnosed."""
@@ -147,7 +159,7 @@ class Chart:
         """By resource, each current diagnosis and when its episode began."""
         if (concept, window) not in self._episodes:
             found = self.diagnoses(concept)
-            amputations = self.treatments("amputation", "major_amputation") if found else []
+            amputations = self.operations("amputation", "major_amputation") if found else []
             self._episodes[concept, window] = {
                 d.resource: (d, began)
                 for d, began in episodes(found, amputations, window)
@@ -156,8 +168,19 @@ class Chart:
         return self._episodes[concept, window]
 
     def treatments(self, *concepts: str) -> list[Treatment]:
-        held = self.facts(Treatment)
-        return [t for t in held if not t.concepts.isdisjoint(concepts)] if held else []
+        return self._of_concepts(Treatment, concepts)
+
+    def _of_concepts(self, kind: type[CodedT], concepts: tuple[str, ...]) -> list[CodedT]:
+        if not (held := self.facts(kind)):
+            return []
+        if (found := self._found.get((kind, concepts))) is None:
+            found = [fact for fact in held if not fact.concepts.isdisjoint(concepts)]
+            self._found[kind, concepts] = found
+        return found.copy()
+
+    def operations(self, *concepts: str) -> list[Treatment]:
+        """The procedures that are dated and over. One that is due in an hour has cured nothing."""
+        return [t for t in self.treatments(*concepts) if t.time and t.time <= self.now]
 
     # Wounds and photos
 
@@ -166,15 +189,33 @@ class Chart:
         """Every foot wound on record, open or not."""
         return self._wounds[0]
 
+    def is_open(self, wound: Wound) -> bool:
+        """Whether it is still to be seen to. Only a wound that is merely a visit's code lapses."""
+        return wound.open and (wound.measured or self.is_current(wound))
+
     def is_current(self, wound: Wound) -> bool:
-        """Open, with evidence recent enough to act on."""
-        window = timedelta(days=self.site.wound_current_days)
-        return wound.open and self.within(wound.last_seen, window)
+        """Open, and either on the problem list or heard of within a year."""
+        if not wound.open:
+            return False
+        until = self.current_until(wound)
+        return wound.on_problem_list or (until is not None and self.now < until)
 
     def current_until(self, wound: Wound) -> datetime | None:
         """When time alone stops this wound counting for an emergency. None if it never does."""
-        window = timedelta(days=self.site.wound_current_days)
-        return self.window_end(wound.last_seen, window) if wound.last_seen else None
+        if wound.on_problem_list or wound.last_seen is None:
+            return None
+        cuts = (time for site, time in self._last_debrided.items() if site.could_be(wound.site))
+        window = max(_WOUND_COUNTS, timedelta(days=self.site.wound_current_days))
+        return self.window_end(max([wound.last_seen, *cuts]), window)
+
+    def is_fresh(self, wound: Wound) -> bool:
+        """Whether it was described lately enough to forecast from."""
+        return self.within(wound.last_seen, timedelta(days=self.site.wound_current_days))
+
+    @cached_property
+    def _last_debrided(self) -> dict[BodySite, datetime]:
+        done = self.treatments("debridement")
+        return {cut.site: cut.time for cut in done if cut.time and cut.site.on_foot}
 
     @cached_property
     def current_wounds(self) -> list[Wound]:
@@ -202,9 +243,13 @@ class Chart:
         undated = [
             (d.resource, "it has no date, so it counts as history and raises no alert")
             for d in self.facts(Diagnosis)
-            if d.time is None and d.active and (is_foot_wound(d) or d.concepts & _ACUTE)
+            if d.time is None
+            and d.active
+            and ((is_foot_wound(d) and not d.listed) or d.concepts & _ACUTE)
         ]
-        return list(dict.fromkeys(sorted(self._set_aside) + unusable + undated + self._wounds[1]))
+        # An assessment shows only the last of a long list, so a death goes last.
+        doubts = self._wounds[1] + self._doubted_deaths
+        return list(dict.fromkeys(sorted(self._set_aside) + unusable + undated + doubts))
 
     @cached_property
     def importing(self) -> set[str]:
@@ -220,25 +265,38 @@ class Chart:
                 fact = self._diagnosis_then(fact, visits.get(fact.encounter or ""))
             elif fact.time is None and fact.encounter in visits:
                 fact = replace(fact, time=visits[fact.encounter])
-            if fact.time and fact.time > self._horizon:
+            if fact.time and fact.time > self.horizon:
                 self.awaits_future = True
                 # Looking back at a past date, what came later is not a fault.
-                if self._horizon > self.now and not isinstance(fact, Encounter):
+                if self.horizon > self.now and not isinstance(fact, Encounter):
                     self._set_aside.append((fact.resource, "it is dated in the future"))
             elif fact.time is None and isinstance(fact, Result) and fact.readings:
                 self._set_aside.append((fact.resource, "it has no date"))
+            elif isinstance(fact, Treatment) and fact.unfinished:
+                self._set_aside.append((fact.resource, "it is not recorded as completed"))
             else:
                 yield fact
 
     def _diagnosis_then(self, diagnosis: Diagnosis, visit: datetime | None) -> Diagnosis:
         asserted = diagnosis.time or visit or diagnosis.onset
-        if asserted and asserted > self._horizon and diagnosis.onset:
+        if asserted and asserted > self.horizon and diagnosis.onset:
             asserted = diagnosis.onset
         elif asserted and diagnosis.onset:
             asserted = max(asserted, diagnosis.onset)
-        if diagnosis.ended and diagnosis.ended > self._horizon:
+        if self._ends_falsely(diagnosis):
+            if not diagnosis.said_ended:
+                reason = "its end is a placeholder or before its onset; check whether it is over"
+                self._set_aside.append((diagnosis.resource, reason))
+            return replace(diagnosis, time=asserted, active=not diagnosis.said_ended, ended=None)
+        if diagnosis.ended and diagnosis.ended > self.horizon:
             return replace(diagnosis, time=asserted, active=True, ended=None)
         return diagnosis if asserted == diagnosis.time else replace(diagnosis, time=asserted)
+
+    def _ends_falsely(self, diagnosis: Diagnosis) -> bool:
+        ended, onset = diagnosis.ended, diagnosis.onset
+        if ended is None:
+            return False
+        return is_placeholder(ended) or (onset is not None and self.day(ended) < self.day(onset))
 
     @cached_property
     def _series(self) -> dict[str, list[Measured]]:
@@ -266,7 +324,7 @@ class Chart:
             focus = analysis.wound or next(iter(photo.focus), None)
             sightings.append(Sighting(photo.resource, photo.time, photo.site, focus, values, True))
         sightings.sort(key=lambda sighting: (sighting.time, sighting.resource))
-        amputations = self.treatments("amputation", "major_amputation")
+        amputations = self.operations("amputation", "major_amputation")
         wounds, untied = find_wounds(self.facts(Diagnosis), sightings, amputations)
         return wounds, unassigned + untied
 

@@ -25,22 +25,37 @@ class BodySite(Struct, frozen=True, omit_defaults=True):
     # wounds apart, but a sensor's readings are compared point by point.
     points: frozenset[str] = frozenset()
     on_leg: bool = False
+    both: bool = False  # both legs, so `side` is None
+    toes: frozenset[int] = frozenset()  # several toes, so `toe` is None
+
+    @property
+    def named_toes(self) -> frozenset[int]:
+        return frozenset({self.toe}) if self.toe else self.toes
 
     def could_be(self, other: "BodySite") -> bool:
-        stated = ((self.side, other.side), (self.on_foot, other.on_foot), (self.toe, other.toe))
-        return all(a is None or b is None or a == b for a, b in stated) and (
-            not self.regions or not other.regions or bool(self.regions & other.regions)
-        )
+        if self.side and other.side and self.side != other.side:
+            return False
+        if self.on_foot is not None and other.on_foot is not None and self.on_foot != other.on_foot:
+            return False
+        if self.regions and other.regions and self.regions.isdisjoint(other.regions):
+            return False
+        if (self.toe or self.toes) and (other.toe or other.toes):
+            return not self.named_toes.isdisjoint(other.named_toes)
+        return True
 
     def refined(self, other: "BodySite") -> "BodySite":
         """This site, with its gaps filled from the other."""
+        sided = self if self.side or self.both else other
+        digits = self if self.toe or self.toes else other
         return BodySite(
-            self.side or other.side,
+            sided.side,
             other.on_foot if self.on_foot is None else self.on_foot,
             self.regions & other.regions or self.regions or other.regions,
-            self.toe or other.toe,
+            digits.toe,
             self.points or other.points,
             self.on_leg or other.on_leg,
+            sided.both,
+            digits.toes,
         )
 
     @property
@@ -86,6 +101,13 @@ class Person(Fact, frozen=True, kw_only=True):
     replaces: tuple[str, ...] = ()
     replaced_by: tuple[str, ...] = ()
     deleted: bool = False
+    # For a death with no exact date: the latest that it can have been.
+    dead_by: datetime | None = None
+    # What is wrong with a report of death that contradicts itself. `dead` is then false.
+    doubted_death: str | None = None
+    # The sender says outright that they have not died, and when, if that is known.
+    alive: bool = False
+    alive_at: datetime | None = None
 
     @property
     def links(self) -> set[str]:
@@ -130,6 +152,7 @@ class Diagnosis(Fact, frozen=True, kw_only=True):
     per_encounter: bool = False  # a visit's or a bill's diagnosis, not a problem-list entry
     listed: bool = False  # the sender says that it is on the problem list
     panels: tuple[str, ...] = ()
+    said_ended: bool = False  # its status says that it is over, whatever `ended` says
 
 
 class Treatment(Fact, frozen=True, kw_only=True):
@@ -138,6 +161,7 @@ class Treatment(Fact, frozen=True, kw_only=True):
     concepts: frozenset[str]
     site: BodySite = NOWHERE
     active: bool = True
+    unfinished: bool = False  # a procedure that is under way, was given up, or failed
 
 
 class Photo(Fact, frozen=True, kw_only=True):

@@ -1,7 +1,7 @@
 """Which references are one person. Merges and record numbers are links that can be undone."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Protocol
 
 from msgspec import Struct
@@ -63,6 +63,16 @@ def gather(keys: Iterable[str], source: FactSource) -> list[Record]:
     ]
 
 
+def retired_keys(patient: str, people: Sequence[Person]) -> set[str]:
+    """The keys of the records that were merged into this patient's."""
+    retired = {old for person in people for old, _ in _merges(person)} - {patient}
+    for person in people if retired else ():
+        own = {person.patient, *(patient_key(person.source, alias) for alias in person.aliases)}
+        if patient not in own and not own.isdisjoint(retired):
+            retired |= own
+    return retired
+
+
 def _is_alias(key: str) -> bool:
     return "|Patient?" in key
 
@@ -84,6 +94,12 @@ def _survivors(merges: list[tuple[str, str]]) -> dict[str, str]:
     targets = {new for _, new in merges}
     groups: dict[str, set[str]] = {}
     for old, new in merges:
-        joined = groups.get(old, {old}) | groups.get(new, {new})
-        groups |= dict.fromkeys(joined, joined)
-    return {key: min(group - retired or group & targets) for key, group in groups.items()}
+        smaller, larger = sorted((groups.setdefault(key, {key}) for key in (old, new)), key=len)
+        if smaller is not larger:
+            larger |= smaller
+            groups |= dict.fromkeys(smaller, larger)
+    survivors: dict[str, str] = {}
+    for key, group in groups.items():
+        if key not in survivors:
+            survivors |= dict.fromkeys(group, min(group - retired or group & targets))
+    return survivors

@@ -1,6 +1,8 @@
 """CodeableConcepts, looked up in the terminology."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
 
 from footwatch.chart.facts import NOWHERE, BodySite, Side
 from footwatch.fhir.resources import Concept
@@ -8,6 +10,7 @@ from footwatch.terminology.catalogue import Terminology
 from footwatch.terminology.concepts import Code
 
 _REGIONS = frozenset({"toe", "forefoot", "midfoot", "heel"})
+_SIDES = frozenset({"left", "right", "both"})
 
 
 def codes(terms: Terminology, concept: Concept | None) -> list[Code]:
@@ -28,16 +31,46 @@ def body_site(terms: Terminology, concepts: Iterable[Concept | None]) -> BodySit
     """The place that these name. Where they disagree, the earlier concept wins."""
     site = NOWHERE
     for concept in filter(None, concepts):
-        if tags := terms.sites.coded(codes(terms, concept)) + terms.sites.worded(texts(concept)):
-            site = site.refined(_from_tags(set(tags)))
+        if tags := site_tags(terms, concept):
+            site = site.refined(_from_tags(tags))
     return site
 
 
+def body_sites(terms: Terminology, places: Sequence[Concept]) -> BodySite:
+    """For a list in which each item may be another place, such as each foot or each toe."""
+    site = body_site(terms, places)
+    if len(places) < 2:
+        return site
+    each = [body_site(terms, [place]) for place in places]
+    if {"left", "right"} <= {one.side for one in each}:
+        site = replace(site, side=None, both=True)
+    if len(toes := frozenset(toe for one in each for toe in one.named_toes)) > 1:
+        site = replace(site, toe=None, toes=toes)
+    if all(one.regions for one in each) and not all(one.regions & site.regions for one in each):
+        site = replace(site, regions=frozenset(region for one in each for region in one.regions))
+    return site
+
+
+def site_tags(terms: Terminology, concept: Concept) -> set[str]:
+    coded, worded = terms.sites.coded(codes(terms, concept)), terms.sites.worded(texts(concept))
+    # A code's name may mention both sides, as a bypass from one leg to the other does.
+    if coded and not _SIDES.isdisjoint(coded) and len(_SIDES.intersection(worded)) > 1:
+        return {*coded, *worded} - (_SIDES - set(coded))
+    return {*coded, *worded}
+
+
 def _from_tags(tags: set[str]) -> BodySite:
-    sides: list[Side] = [side for side in ("left", "right") if side in tags]
+    both = "both" in tags
+    sides: list[Side] = [side for side in ("left", "right") if side in tags and not both]
     toes = [number for number in range(1, 6) if f"toe_{number}" in tags]
-    regions = frozenset({"toe"}) if toes else _REGIONS & tags
+    regions = _REGIONS & tags
+    if toes:
+        # "The ball of the great toe" is a toe, but a ray is a toe with its metatarsal.
+        regions = frozenset(
+            {"toe", "forefoot"} if "ray" in tags else {"toe"} | (regions & {"heel"})
+        )
     on_foot = True if regions or "foot" in tags else False if "elsewhere" in tags else None
     side, toe = sides[0] if len(sides) == 1 else None, toes[0] if len(toes) == 1 else None
     points = frozenset(tag for tag in tags if tag.startswith("point_") and on_foot)
-    return BodySite(side, on_foot, regions, toe, points, "leg" in tags)
+    several = frozenset(toes if len(toes) > 1 else ())
+    return BodySite(side, on_foot, regions, toe, points, "leg" in tags, both, several)

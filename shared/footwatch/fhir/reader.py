@@ -1,6 +1,7 @@
 """One FHIR resource becomes one fact, or none."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 from unicodedata import normalize
@@ -8,14 +9,16 @@ from unicodedata import normalize
 import msgspec
 
 from footwatch.chart import facts
+from footwatch.chart.placeholders import is_placeholder
 from footwatch.chart.wounds import EPISODE_GAP
 from footwatch.events import IMPORT_COMPLETE, Envelope
 from footwatch.fhir import references
 from footwatch.fhir import resources as fhir
-from footwatch.fhir.codes import body_site, codes, texts
+from footwatch.fhir.codes import body_site, body_sites, codes, texts
 from footwatch.fhir.contained import inner
-from footwatch.fhir.dates import parse_time
+from footwatch.fhir.dates import parse_time, span
 from footwatch.fhir.photo_analysis import ANALYSIS_PREFIX, read_analysis
+from footwatch.fhir.procedures import read_procedure
 from footwatch.fhir.values import read_component, read_value
 from footwatch.site import Site
 from footwatch.terminology.catalogue import Terminology
@@ -26,11 +29,14 @@ THERMAL_MAP_EXTENSION = "urn:footwatch:thermal-map"
 WOUND_EXTENSION = "urn:footwatch:wound"
 # On a Patient that has no id at its source, and is known only by its record number.
 BY_NUMBER_EXTENSION = "urn:footwatch:known-by-record-number"
+# On a Patient whose sender gave a date of death and did not stand by it.
+DOUBTED_DEATH_EXTENSION = "urn:footwatch:doubted-death"
 
 _VOID = {"entered-in-error", "cancelled", "not-done", "not-taken", "preparation", "draft"}
 _SEXES: dict[str, Any] = {"female": "female", "f": "female", "male": "male", "m": "male"}
 _ONE_SITTING = timedelta(days=1)
 _ENDED = ("inactive", "remission", "resolved")
+_ONGOING = ("active", "recurrence", "relapse")
 _SETTINGS = {"IMP": "inpatient", "ACUTE": "inpatient", "NONAC": "inpatient", "EMER": "emergency"}
 
 Fields = dict[str, Any]
@@ -97,9 +103,19 @@ class FactReader:
     def _time(self, *candidates: str | fhir.Period | None) -> datetime | None:
         for candidate in candidates:
             if isinstance(candidate, fhir.Period):
-                candidate = candidate.start or candidate.end
-            if moment := parse_time(candidate, self.site.timezone):
+                moment = self._time(candidate.start, candidate.end)
+            else:
+                moment = parse_time(candidate, self.site.timezone)
+            if moment:
                 return moment
+        return None
+
+    def _spare_time(self, *candidates: str | fhir.Period | None) -> datetime | None:
+        """For a date that the fact can do without. An unreadable one must not cost the rest."""
+        for candidate in candidates:
+            with suppress(ValueError):
+                if moment := self._time(candidate):
+                    return moment
         return None
 
     def _about(
@@ -114,7 +130,7 @@ class FactReader:
     def _patient(self, it: fhir.Patient, event: Envelope) -> facts.Person:
         name = min(it.name, key=lambda n: n.use not in ("official", "usual"), default=fhir.Name())
         home = min(it.address, key=lambda a: a.use not in ("home", None), default=fhir.Address())
-        born, died = self._time(it.birth_date), self._time(it.deceased_date_time)
+        born = self._spare_time(str(it.birth_date or ""))
         number = references.record_number(it.identifier)
         race = next(_extensions(it.extension, "us-core-race", "ombCategory"), None)
         tract = next(_extensions(home.extension, "iso21090-ADXP-censusTract"), None)
@@ -132,8 +148,7 @@ class FactReader:
             record_number=str(number.value or "").strip() if number else "",
             sex=_SEXES.get(normalize("NFKC", it.gender or "").strip(" .").lower()),
             born=born.astimezone(self.site.timezone).date() if born else None,
-            dead=bool(it.deceased_boolean or died),
-            died=died,
+            **self._death(it),
             race=race.value_coding.display if race and race.value_coding else None,
             postal_code=home.postal_code,
             district=home.district,
@@ -144,10 +159,29 @@ class FactReader:
             replaced_by=linked("replaced-by"),
         )
 
+    def _death(self, patient: fhir.Patient) -> Fields:
+        """What this resource says. The chart weighs it against the rest of the record."""
+        said, written = patient.deceased_boolean, (patient.deceased_date_time or "").strip()
+        if said is None and not written:
+            return {
+                "doubted_death": next(iter(_said(patient.extension, DOUBTED_DEATH_EXTENSION)), None)
+            }
+        died = self._spare_time(written)
+        updated = self._spare_time(patient.meta.last_updated) if patient.meta else None
+        if said is False:
+            doubt = "it gives a date of death, yet says that there was no death" if died else None
+            return {"alive": True, "alive_at": updated, "doubted_death": doubt}
+        if said and (died is None or is_placeholder(died)):
+            return {"dead": True, "dead_by": updated}
+        if died is None:
+            return {"doubted_death": "its date of death is a placeholder or cannot be read"}
+        vague = span(written)
+        return {"dead": True, "died": died, "dead_by": died + vague if vague else None}
+
     def _encounter(self, it: fhir.Encounter, event: Envelope) -> facts.Encounter | None:
         if it.status in _VOID or it.status == "planned":
             return None
-        end = self._time(it.period.end) if it.period else None
+        end = self._spare_time(it.period.end) if it.period else None
         setting: Any = _SETTINGS.get(str(it.kind.code) if it.kind else "", "other")
         places = [it.service_provider, *(stay.location for stay in it.location)]
         about: Fields = self._about(it, event, it.period) | {"authors": _authors(*places)}
@@ -192,7 +226,7 @@ class FactReader:
         if not readings:
             return None
         it.subject = it.subject or results[0].subject
-        about: Fields = self._about(it, event, it.issued) | ({"time": time} if time else {})
+        about: Fields = self._about(it, event) | {"time": time or self._time(it.issued)}
         return facts.Result(**about, readings=tuple(readings), site=site)
 
     def _gathered(
@@ -265,23 +299,31 @@ class FactReader:
             concepts.add("wound")
         if not concepts:
             return None
-        ended = self._time(it.abatement_date_time, it.abatement_period)
+        ended = self._spare_time(it.abatement_date_time, it.abatement_period)
         status = _status(it.clinical_status)
-        onset, recorded = (
-            self._time(it.onset_date_time, it.onset_period),
-            self._time(it.recorded_date),
-        )
+        began = (it.onset_date_time, it.onset_period)
+        onset, recorded = self._spare_time(*began), self._spare_time(it.recorded_date)
+        if not (onset or recorded or it.encounter or "diabetes" in concepts):
+            # With no date at all it would raise nothing, so the sender must hear of a bad one.
+            self._time(*began, it.recorded_date)
+        # Some senders write "ongoing" or "unknown" where the end would go.
+        in_words = bool(it.abatement_string) and status.isdisjoint(_ONGOING)
+        said_ended = in_words or not status.isdisjoint(_ENDED)
         if status & {"recurrence", "relapse"}:
             # An entry that is reopened may keep the dates of the first episode.
             first_over = ended or (onset and onset + EPISODE_GAP)
             onset = recorded if recorded and first_over and recorded > first_over else onset
             ended = None
+        about: Fields = self._about(it, event) | {"time": recorded}
         return facts.Diagnosis(
-            **self._about(it, event, it.recorded_date),
+            **about,
             concepts=frozenset(concepts),
-            site=body_site(self.terms, [*it.body_site, *_located(it.extension), it.code]),
+            site=body_sites(self.terms, it.body_site).refined(
+                body_site(self.terms, [*_located(it.extension), it.code])
+            ),
             onset=onset,
-            active=not (ended or it.abatement_string or status.intersection(_ENDED)),
+            active=not (ended or said_ended),
+            said_ended=said_ended,
             ended=ended,
             authors=_authors(it.recorder, it.asserter),
             suspected=bool(verified & {"provisional", "differential"}),
@@ -292,14 +334,10 @@ class FactReader:
         )
 
     def _procedure(self, it: fhir.Procedure, event: Envelope) -> facts.Treatment | None:
-        concepts = self.terms.procedures.coded(codes(self.terms, it.code))
-        if it.status in _VOID or not concepts:
+        if it.status in _VOID or not (done := read_procedure(self.terms, it)):
             return None
-        return facts.Treatment(
-            **self._about(it, event, it.performed_date_time, it.performed_period),
-            concepts=frozenset(concepts),
-            site=body_site(self.terms, [*it.body_site, it.code]),
-        )
+        when = (it.performed_date_time, it.performed_period)
+        return facts.Treatment(**self._about(it, event, *when), **done)
 
     def _medication(self, it: fhir.MedicationUse, event: Envelope) -> facts.Treatment | None:
         drug = it.medication_codeable_concept
@@ -312,8 +350,10 @@ class FactReader:
         if it.status in _VOID or it.do_not_perform or not concepts:
             return None
         when = (it.effective_date_time, it.effective_period, it.authored_on, it.date_asserted)
+        time = self._spare_time(*when, it.when_handed_over)
+        about: Fields = self._about(it, event) | {"time": time}
         return facts.Treatment(
-            **self._about(it, event, *when, it.when_handed_over),
+            **about,
             concepts=frozenset(concepts),
             active=it.status not in ("stopped", "completed", "on-hold"),
         )

@@ -102,11 +102,16 @@ class PatientLink(Element):
     type: str
 
 
+class Meta(Element):
+    last_updated: str | None = None
+
+
 class Patient(Resource):
+    meta: Meta | None = None
     identifier: list[Identifier] = []
     name: list[Name] = []
     gender: str | None = None
-    birth_date: str | None = None
+    birth_date: str | int | None = None
     deceased_boolean: bool | None = None
     deceased_date_time: str | None = None
     address: list[Address] = []
@@ -189,6 +194,7 @@ class Procedure(Resource):
     body_site: list[Concept] = []
     performed_date_time: str | None = None
     performed_period: Period | None = None
+    outcome: Concept | None = None
 
 
 class Medication(Element):

@@ -19,7 +19,7 @@ class FollowUp:
         self._timeline = timeline
         self.whole = whole = timeline.latest()
         self._contacts = timeline.contacts()
-        self.died = self.day(whole.person.died if whole.person else None)
+        self.died = self.day(whole.died)
         self.last_day = self.died or max(self._contacts, default=date.min)
 
     def day(self, moment: datetime | None) -> date | None:

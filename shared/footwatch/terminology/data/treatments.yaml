@@ -16,7 +16,8 @@ procedures:
     cpt: 27880 27881 27882 27884 27886 27590 27591 27592 27594 27596 27598 27295
   revascularisation:
     snomed: 112828007 233383008 233384002 76580007
-    icd10: 04[71C][CDHJKLMNPQRSTUVW]
+    # A bypass to a vein, or to an artery of the abdomen or pelvis, does not feed the leg.
+    icd10: 04[7C][CDHJKLMNPQRSTUVW] 041[CDHJKLMNPQRSTUVW]??[678DFGHJKLMNPQR]
     icd9: 39.25 39.29 38.18
     cpt: >-
       3722? 3723[0-5] 3725[4-9] 372[6-9]? 35556 35566 35571 35583 35585 35587 35656 35666 35671

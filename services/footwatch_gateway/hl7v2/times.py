@@ -1,0 +1,36 @@
+"""HL7 v2 times, as FHIR's."""
+
+import re
+from contextlib import suppress
+from datetime import UTC
+
+from footwatch.fhir.dates import mended, parse_time
+from footwatch_gateway.hl7v2.message import Segment
+
+_TIME = re.compile(
+    r"(\d{4})(\d\d)?(\d\d)?(\d\d)?(\d\d)?(\d\d)?(\.\d{1,9})?(?:([-+]\d\d)(\d\d))?", re.ASCII
+)
+
+
+def read_time(segment: Segment, field: int) -> str | None:
+    """Raises ValueError."""
+    # Some senders write zeros for no time.
+    if not (text := segment[field]()).strip("0") or text.startswith("0000"):
+        return None
+    if match := _TIME.fullmatch(text):
+        year, month, day, hour, minute, second, fraction, zone, zone_minutes = match.groups("00")
+        fraction = f"{fraction[:7]:0<7}" if fraction.strip(".0") else ""
+        offset = f"{zone}:{zone_minutes}" if match[8] else ""
+        time = mended(f"{year}-{month}-{day}T{hour}:{minute}:{second}{fraction}{offset}")
+        with suppress(ValueError):
+            parse_time(time, UTC)
+            return time
+    raise ValueError(f"{segment.name}-{field} {text[:40]!r} is not a time, as YYYYMMDDHHMMSS")
+
+
+def optional_time(segment: Segment, field: int) -> str | None:
+    """For a time that its segment can do without. An unreadable one must not cost the rest."""
+    try:
+        return read_time(segment, field)
+    except ValueError:
+        return None
