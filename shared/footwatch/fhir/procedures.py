@@ -77,8 +77,9 @@ def _other_modifiers(procedure: Procedure) -> list[str]:
 def _agreed(stated: BodySite, marked: BodySite, coded: BodySite) -> BodySite:
     """An operation whose record names one leg here and the other there has no side."""
     site = stated.refined(marked).refined(coded)
-    # A forefoot is lost with its toes, whichever part the site names.
-    site = replace(site, regions=coded.regions if len(coded.regions) > 1 else site.regions)
+    if len(coded.regions) > 1:
+        # A forefoot is lost with its toes, whichever part the site names.
+        site = replace(site, regions=coded.regions | stated.regions)
     if {"left", "right"} <= {stated.side, marked.side, coded.side}:
         return replace(site, side=None)
     return site
