@@ -1,5 +1,6 @@
 """Settings that differ between installations, from FOOTWATCH_* environment variables."""
 
+import base64
 import os
 import secrets
 import tempfile
@@ -21,6 +22,8 @@ SecretName = Literal[
     "webhook_secret",
     "session_secret",
 ]
+# Standard Webhooks writes a secret as this, and then its key in base64.
+WEBHOOK_PREFIX = "whsec_"
 
 
 class Settings(BaseSettings):
@@ -118,13 +121,19 @@ class Settings(BaseSettings):
         if not path.exists():
             # Linked into place whole, so that processes starting together agree on it.
             with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
-                print(secrets.token_urlsafe(32), file=draft, flush=True)
+                print(new_secret(name), file=draft, flush=True)
                 os.fsync(draft.fileno())
                 with suppress(FileExistsError):
                     path.hardlink_to(draft.name)
         if not (kept := path.read_text().strip()):
             raise ConfigurationError(f"{path} is empty; delete it to get a new secret")
         return kept
+
+
+def new_secret(name: SecretName) -> str:
+    if name == "webhook_secret":
+        return WEBHOOK_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
+    return secrets.token_urlsafe(32)
 
 
 def load_settings(**options: Any) -> Settings:
