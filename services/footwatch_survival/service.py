@@ -18,7 +18,7 @@ class SurvivalService(ModelService):
     def __init__(self, context: Context) -> None:
         registry = Registry(context.blobs, SurvivalModel.name)
         self._current = CurrentModel(registry, partial(SurvivalModel, context.site))
-        super().__init__(context, self._current)
+        super().__init__(context, self._current, lambda c: self._current.in_use.read(c).findings)
         self.servicers.append(Servicer("footwatch.v1.SurvivalService", add_servicer, self))
 
     def ExplainSurvival(

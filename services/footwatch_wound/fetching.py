@@ -1,7 +1,10 @@
 """Photos that the EHR sends as a URL."""
 
+from functools import partial
+
 import httpx
 
+from footwatch.runtime.deadline import TimedCall
 from footwatch.site import Source
 from footwatch_wound.decoding import MAX_BYTES
 
@@ -12,8 +15,12 @@ class NotFetched(Exception):
     """Asking again would not help. The message is for the clinician who looks for the photo."""
 
 
-def fetch(url: str, source: Source) -> bytes:
-    """Only from the source's own hosts, and no redirect is followed. A passing fault is OSError."""
+class HostFailed(Exception):
+    """Asking again may help. The message is for the clinician too."""
+
+
+def address_of(url: str, source: Source) -> httpx.URL:
+    """Raises NotFetched unless it is on one of the source's own hosts."""
     try:
         address = httpx.URL(url)
     except httpx.InvalidURL:
@@ -23,17 +30,27 @@ def fetch(url: str, source: Source) -> bytes:
     allowed = {host.lower() for host in source.attachment_hosts}
     if address.scheme not in ("http", "https") or address.netloc.decode() not in allowed:
         raise NotFetched("The photo's host is not among this source's attachment_hosts.")
+    return address
+
+
+def fetch(url: str, source: Source, seconds: float) -> bytes:
+    """The whole download has `seconds`, and no redirect is followed."""
     try:
-        with httpx.stream("GET", address, timeout=20, headers={"Accept": "image/*"}) as response:
-            if response.is_server_error or response.status_code in _TRY_AGAIN:
-                raise ConnectionError(f"the photo's host answered {response.status_code}")
-            if not response.is_success:
-                raise NotFetched(f"The photo's host answered {response.status_code}.")
-            content = bytearray()
-            for part in response.iter_bytes():
-                content += part
-                if len(content) > MAX_BYTES:
-                    raise NotFetched(f"The photo is over {MAX_BYTES // 10**6} MB.")
-            return bytes(content)
-    except httpx.TransportError as error:
-        raise ConnectionError("the photo's host cannot be reached") from error
+        return TimedCall(partial(_download, address_of(url, source), seconds), seconds).result()
+    except (httpx.HTTPError, OSError) as error:
+        raise HostFailed("The photo's host cannot be reached, or is too slow.") from error
+
+
+def _download(address: httpx.URL, seconds: float) -> bytes:
+    headers = {"Accept": "image/*"}
+    with httpx.stream("GET", address, timeout=min(seconds, 20), headers=headers) as response:
+        if not response.is_success:
+            passing = response.is_server_error or response.status_code in _TRY_AGAIN
+            failure = HostFailed if passing else NotFetched
+            raise failure(f"The photo's host answered {response.status_code}.")
+        content = bytearray()
+        for part in response.iter_bytes():
+            content += part
+            if len(content) > MAX_BYTES:
+                raise NotFetched(f"The photo is over {MAX_BYTES // 10**6} MB.")
+        return bytes(content)

@@ -1,6 +1,6 @@
 """From records to assessments: the same pure step in a service and in `footwatch assess`."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import timedelta
 from operator import attrgetter
 from typing import Protocol
@@ -12,7 +12,7 @@ from footwatch.chart.identity import Record
 from footwatch.fhir.reader import FactReader
 from footwatch.findings import day_text
 from footwatch.v1.assessment_pb2 import Assessment, Stay
-from footwatch.v1.common_pb2 import PatientKey
+from footwatch.v1.common_pb2 import Finding, PatientKey
 
 MOST_SET_ASIDE = 100
 # An older stay that is still open was never closed in the record.
@@ -37,6 +37,10 @@ class Model(Protocol):
         """For each chart of a person with diabetes: the detail, findings, inputs and missing."""
 
 
+# A chart's findings without its forecasts.
+Rules = Callable[[Chart], list[Finding]]
+
+
 def to_key(patient: str) -> PatientKey:
     source, _, reference = patient.partition("|")
     return PatientKey(source=source, reference=reference)
@@ -47,7 +51,8 @@ def from_key(key: PatientKey) -> str:
 
 
 class Assessor:
-    def __init__(self, model: Model, reader: FactReader) -> None:
+    def __init__(self, model: Model, reader: FactReader, rules: Rules | None = None) -> None:
+        self._rules = rules
         self.model = model
         self.reader = reader
         self._of_wounds = reader.terms.wound_measures
@@ -61,11 +66,17 @@ class Assessor:
     def surplus(self, facts: Sequence[AnyFact], moment: Moment) -> set[AnyFact]:
         return surplus(facts, moment.now, self._of_wounds)
 
-    def chart(self, record: Record, moment: Moment) -> Chart:
+    def used(self, record: Record, moment: Moment) -> Record:
+        """The part of the record that a chart holds."""
         facts = list(filter(self.uses, record.facts))
         if unread := self.surplus(facts, moment):
             facts = [fact for fact in facts if fact not in unread]
-        used = Record(record.patient, record.keys, facts)
+        return Record(record.patient, record.keys, facts)
+
+    def chart(self, record: Record, moment: Moment) -> Chart:
+        return self.whole_chart(self.used(record, moment), moment)
+
+    def whole_chart(self, used: Record, moment: Moment) -> Chart:
         return Chart(used, moment, self.reader.site, self.reader.terms)
 
     def assess(self, charts: Sequence[Chart]) -> dict[str, Assessment]:
@@ -76,6 +87,15 @@ class Assessor:
             chart.record.patient: self._complete(assessment, chart)
             for chart, assessment in zip(followed, made, strict=True)
         }
+
+    def findings_alone(self, chart: Chart) -> Assessment | None:
+        """For a chart that breaks the model: a forecast's fault must not hide an alert."""
+        if self._rules is None or not chart.in_scope:
+            return None
+        assessment = self._complete(Assessment(findings=self._rules(chart)), chart)
+        reason = f"the {self.model.name} figures could not be worked out; its alerts are current"
+        assessment.set_aside.add(resource=assessment.patient.reference, reason=reason)
+        return assessment
 
     def retired(self, patient: str) -> Assessment:
         return Assessment(patient=to_key(patient), service=self.model.name, retired=True)

@@ -20,6 +20,10 @@ class BusUnavailable(ConnectionError):
     """A passing fault. What was being published may or may not have been."""
 
 
+class MessageRefused(ValueError):
+    """The bus can never take some message of the batch. The others may have been published."""
+
+
 class Subscription(Protocol):
     """One group's place in one topic. Use it from one thread at a time."""
 

@@ -47,7 +47,7 @@ class EmbeddedBus:
         self.database = Database.sqlite(path)
         self.database.migrate(HISTORY)
         self._listeners: list[tuple[str, threading.Event]] = []
-        self._pruned_at = time.time()
+        self._pruned_at = time.monotonic()
 
     def publish(self, batch: Sequence[Message]) -> None:
         if not batch:
@@ -60,8 +60,8 @@ class EmbeddedBus:
         for topic, arrived in self._listeners:
             if topic in topics:
                 arrived.set()
-        if now - self._pruned_at > _PRUNE_EVERY_SECONDS:
-            self._pruned_at = now
+        if time.monotonic() - self._pruned_at > _PRUNE_EVERY_SECONDS:
+            self._pruned_at = time.monotonic()
             self.prune(now - RETENTION_SECONDS)
 
     def prune(self, before: float) -> None:

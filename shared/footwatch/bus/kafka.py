@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import confluent_kafka as kafka
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
-from footwatch.bus import BusUnavailable, Message
+from footwatch.bus import BusUnavailable, Message, MessageRefused
 from footwatch.site import ConfigurationError
 
 HEADER = "footwatch"
@@ -44,13 +44,19 @@ _WRITING = {
 # One publish reaches the partitions one by one. This is long enough for the rest of it to come.
 _GATHER_SECONDS = 0.008
 _OUT_OF_REACH = (KafkaError._ALL_BROKERS_DOWN, KafkaError._AUTHENTICATION, KafkaError._SSL)
+_NEVER_TAKEN = (
+    KafkaError.MSG_SIZE_TOO_LARGE,
+    KafkaError.RECORD_LIST_TOO_LARGE,
+    KafkaError.INVALID_RECORD,
+)
 
 Client = TypeVar("Client")
 ClientSettings = Mapping[str, Any]
 
 
-def unavailable(error: KafkaError) -> BusUnavailable:
-    return BusUnavailable(f"Kafka says: {error.str()}")
+def as_fault(error: KafkaError) -> Exception:
+    kind = MessageRefused if error.code() in _NEVER_TAKEN else BusUnavailable
+    return kind(f"Kafka says: {error.str()}")
 
 
 @contextmanager
@@ -58,7 +64,7 @@ def passing_faults() -> Iterator[None]:
     try:
         yield
     except KafkaException as error:
-        raise unavailable(error.args[0]) from error
+        raise as_fault(error.args[0]) from error
 
 
 def connect(kind: Callable[[dict[str, Any]], Client], settings: ClientSettings) -> Client:
@@ -95,7 +101,7 @@ class KafkaBus:
                     self._prefix + topic, value, key.encode(), headers=headers, on_delivery=failed
                 )
             if producer.flush(PATIENCE_SECONDS) or failures:
-                raise unavailable(failures[0] if failures else KafkaError(KafkaError._TIMED_OUT))
+                raise as_fault(failures[0] if failures else KafkaError(KafkaError._TIMED_OUT))
             self._producer = producer
 
     def subscribe(self, topic: str, group: str) -> "KafkaSubscription":
@@ -130,7 +136,7 @@ class KafkaSubscription:
                 found += self._take(limit - 1, _GATHER_SECONDS)
         trouble, self._trouble = self._trouble, None
         if trouble:
-            raise unavailable(trouble)
+            raise as_fault(trouble)
         self._rewinding = False
         return found
 

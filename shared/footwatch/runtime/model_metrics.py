@@ -22,7 +22,7 @@ def observe(service: str, made: Collection[Assessment]) -> None:
             scores[name].append(value)
     for name, values in scores.items():
         metrics.SCORED.labels(service, name).inc(len(values))
-        metrics.SCORE_SUM.labels(service, name).inc(sum(values))
+        metrics.SCORE_SUM.labels(service, name).inc(max(0, sum(values)))
 
 
 def _scores(it: Assessment) -> Iterator[tuple[str, float]]:

@@ -30,10 +30,10 @@ log = structlog.get_logger()
 class Worker:
     """`step` does a bounded piece of work and says whether it found any.
 
-    When it finds none, the worker waits until woken, or for half a second. A `waiting_step`
+    When it finds none, the worker waits until woken, or for `idle_seconds`. A `waiting_step`
     does its own waiting, for up to the seconds that it is given. When a step raises, the worker
     backs off and calls it again: nothing is skipped. One in the `background` gives way when the
-    processor is short.
+    processor is short. One whose step lasts over `stuck_seconds` no longer counts as alive.
     """
 
     def __init__(
@@ -42,10 +42,13 @@ class Worker:
         step: Callable[[], bool],
         waiting_step: Callable[[float], bool] | None = None,
         background: bool = False,
+        idle_seconds: float = IDLE_SECONDS,
+        stuck_seconds: float = STUCK_SECONDS,
     ) -> None:
         self.name = name
         self.step = step
         self._background = background
+        self._idle_seconds, self._stuck_seconds = idle_seconds, stuck_seconds
         self.failures = 0
         metrics.FAULTS.labels(name)
         self._woken = threading.Event()
@@ -57,7 +60,8 @@ class Worker:
     @property
     def alive(self) -> bool:
         """Taken from the loop itself, so a step that hangs shows."""
-        return self._thread.is_alive() and time.monotonic() - self._stepped_at < STUCK_SECONDS
+        stuck = time.monotonic() - self._stepped_at > self._stuck_seconds
+        return self._thread.is_alive() and not stuck
 
     def start(self) -> None:
         self._thread.start()
@@ -84,7 +88,7 @@ class Worker:
         while not self._stopping.is_set():
             self._stepped_at = time.monotonic()
             try:
-                self._waiting_step(IDLE_SECONDS)
+                self._waiting_step(self._idle_seconds)
                 self.failures = 0
             except Exception as error:
                 self.failures += 1

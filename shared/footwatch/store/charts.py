@@ -105,6 +105,7 @@ class StoredFacts:
 class ChartStore:
     def __init__(self, database: Database) -> None:
         self.database = database
+        self._clock_offset = time.time_ns() - time.monotonic_ns()
         insert = database.bulk_insert(facts)
         new = insert.excluded
         # One statement learns the old patient, so two replicas cannot both miss a move. An equal
@@ -163,6 +164,26 @@ class ChartStore:
         if surplus:
             run(connection, _SHELVE, these=[f"{f.source}|{f.resource}" for f in surplus])
 
+    def unshelve_all(self) -> None:
+        with self.database.write() as connection:
+            connection.execute(facts.update().where(facts.c.shelved).values(shelved=False))
+
+    def fact(self, source: str, resource: str) -> AnyFact | None:
+        query = sa.select(facts.c.body).where(facts.c.resource == f"{source}|{resource}")
+        with self.database.read() as connection:
+            body = connection.scalar(query)
+        return _decode(body) if body else None
+
+    def outdated(self, event: Envelope) -> bool:
+        """Whether its resource has since been changed or retracted."""
+        query = sa.select(facts.c.stamp).where(
+            facts.c.resource == f"{event.source}|{event.resource}"
+        )
+        with self.database.read() as connection:
+            held: bytes = connection.scalar(query) or b""
+        # A replay's stamp is the first one's, and one byte more.
+        return held[: len(event.stamp)] > event.stamp
+
     def standing(self, keys: Collection[str], resources: Collection[str]) -> set[str]:
         """Those of the resources that are facts of these patients."""
         names = {f"{key.partition('|')[0]}|{resource}" for key in keys for resource in resources}
@@ -190,8 +211,12 @@ class ChartStore:
         if rows:
             self.database.send(connection, self._mark_due, rows)
 
-    def mark_all_due(self) -> None:
-        now = time.time()
+    def anyone_due_after(self, moment: float) -> bool:
+        with self.database.read() as connection:
+            return bool(connection.scalar(sa.select(sa.exists().where(due.c.at > moment))))
+
+    def mark_all_due(self, now: float | None = None) -> None:
+        now = now or time.time()
         with self.database.write() as connection:
             connection.execute(due.update().where(due.c.at > now).values(at=now))
 
@@ -213,7 +238,8 @@ class ChartStore:
         """Puts those that differ from the last in the outbox, and says how many."""
         stored = {row[0]: row for row in run(connection, _LAST, these=made)}
         # Never behind the clock, so that a rebuilt database still outranks what care holds.
-        floor = time.time_ns() // 1_000_000
+        # A clock that jumps ahead earns no rank, which no later rebuild could reach.
+        floor = min(time.time_ns(), self._clock_offset + time.monotonic_ns()) // 1_000_000
         rows = []
         for patient, assessment in sorted(made.items()):
             body, last = assessment.SerializeToString(deterministic=True), stored.get(patient)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from footwatch.bus import Bus, Message
+from footwatch.runtime.isolating import isolate
+from footwatch.runtime.worker import PASSING_FAULTS
 from footwatch.store.database import MIGRATIONS, Database
 from footwatch.store.frequent import run
 from footwatch.store.lists import among
@@ -15,6 +17,9 @@ from footwatch.store.lists import among
 HISTORY = MIGRATIONS / "dead_letters"
 # The topic of a patient whose chart could not be assessed. The assessor tries again by itself.
 UNASSESSED = "unassessed"
+# That of an outbox's row which the bus would not take. The outbox tries again by itself too.
+UNPUBLISHED = "unpublished"
+_REPLAY_BATCH = 500
 
 metadata = sa.MetaData()
 table = sa.Table(
@@ -47,12 +52,22 @@ class DeadLetters:
 
     def add(self, connection: sa.Connection, message: Message, error: Exception) -> None:
         row = message._asdict() | {
-            "id": _id(message),
-            "key": message.key.replace("\x00", ""),
-            "reason": f"{type(error).__name__}: {error}"[:500].replace("\x00", ""),
+            "id": letter_id(message),
+            "key": _storable(message.key),
+            "reason": _storable(f"{type(error).__name__}: {error}"[:500]),
             "failed_at": time.time(),
         }
         self.database.save(connection, table, [row])
+
+    def holds(self, connection: sa.Connection, message: Message) -> bool:
+        return bool(connection.scalar(_COUNT.where(table.c.id == letter_id(message))))
+
+    def remove(self, connection: sa.Connection, message: Message) -> None:
+        connection.execute(table.delete().where(table.c.id == letter_id(message)))
+
+    def take_unpublished(self, connection: sa.Connection) -> list[Message]:
+        taken = table.delete().where(table.c.topic == UNPUBLISHED).returning(table)
+        return list(map(_message, connection.execute(taken)))
 
     def clear_unassessed(self, connection: sa.Connection, patients: Iterable[str]) -> None:
         run(connection, _CLEAR, these=patients)
@@ -68,23 +83,29 @@ class DeadLetters:
 
     def replay(self, bus: Bus) -> int:
         """Publishes each again, and says how many. One that still fails comes back."""
-        earlier = (table.c.failed_at <= time.time()) & (table.c.topic != UNASSESSED)
-        batch = table.delete().where(
-            table.c.id.in_(sa.select(table.c.id).where(earlier).limit(500))
-        )
+        query = sa.select(table.c.id).where(table.c.topic.not_in([UNASSESSED, UNPUBLISHED]))
+        with self.database.read() as connection:
+            ids = connection.scalars(query.order_by(table.c.failed_at)).all()
         replayed = 0
-        while True:
+        for start in range(0, len(ids), _REPLAY_BATCH):
+            batch = table.delete().where(among(table.c.id, ids[start : start + _REPLAY_BATCH]))
             with self.database.write() as connection:
                 messages = list(map(_message, connection.execute(batch.returning(table))))
-                bus.publish(messages)
-            if not messages:
-                return replayed
-            replayed += len(messages)
+                refused = isolate(messages, bus.publish, PASSING_FAULTS)
+                for message, error in refused:
+                    self.add(connection, message, error)
+            replayed += len(messages) - len(refused)
+        return replayed
 
 
-def _id(message: Message) -> str:
-    content = b"\n".join([message.topic.encode(), message.key.encode(), *message[2:]])
-    return hashlib.sha256(content).hexdigest()[:16]
+def letter_id(message: Message) -> str:
+    key = message.key.encode(errors="replace")
+    return hashlib.sha256(b"\n".join([message.topic.encode(), key, *message[2:]])).hexdigest()[:16]
+
+
+def _storable(text: str) -> str:
+    """A NUL or a lone surrogate would make the dead letter fail as its message did."""
+    return text.replace("\x00", "").encode(errors="replace").decode()
 
 
 def _message(row: sa.Row[*tuple[object, ...]]) -> Message:

@@ -27,7 +27,22 @@ def run(connection: sa.Connection, statement: sa.Executable, **values: Any) -> l
             # The pool's other connections went with the server too.
             connection.invalidate()
             connection.engine.dispose()
-        raise sa.exc.DBAPIError.instance(None, None, error, psycopg.Error) from error
+        wrapped = sa.exc.DBAPIError.instance(None, None, error, psycopg.Error)
+        raise _over_limit(error) or wrapped from error
+
+
+def _over_limit(error: BaseException) -> Exception | None:
+    """A value that is too large, such as a key too long to index, is a fault of the data.
+
+    The drivers raise it as they do an outage, which would be retried without end.
+    """
+    too_large = str(getattr(error, "sqlstate", "")).startswith("54")
+    if too_large or str(error).startswith("too many SQL variables"):
+        return sa.exc.DataError(None, None, error)
+    return None
+
+
+sa.event.listen(sa.Engine, "handle_error", lambda fault: _over_limit(fault.original_exception))
 
 
 def rows_of(result: sa.CursorResult[*tuple[Any, ...]]) -> list[Any]:

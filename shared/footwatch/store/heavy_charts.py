@@ -1,0 +1,79 @@
+"""The patients whose charts take too long to assess while holding a lock."""
+
+import uuid
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from footwatch.store.database import Database
+from footwatch.store.frequent import run
+from footwatch.store.lists import among
+
+table = sa.Table(
+    "heavy_charts",
+    sa.MetaData(),
+    sa.Column("patient", sa.Text, primary_key=True),
+    sa.Column("weight", sa.Integer, nullable=False),
+    # Changes each time that the patient falls due, which shows that the chart must be read again.
+    sa.Column("request", sa.Text, nullable=False),
+    # Changes each time that a result is taken, so that an older one cannot follow it.
+    sa.Column("turn", sa.Text, nullable=False),
+    sa.Column("cause", sa.Text),
+)
+_WITHDRAW = table.delete().where(among(table.c.patient))
+
+
+class Job(NamedTuple):
+    patient: str
+    weight: int
+    request: str
+    turn: str
+    cause: str | None
+
+
+class HeavyCharts:
+    """Lock a patient's row in `due` before changing theirs here."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        insert = database.bulk_insert(table)
+        new = insert.excluded
+        self._add = insert.on_conflict_do_update(
+            index_elements=table.primary_key,
+            set_={
+                "weight": new.weight,
+                "request": new.request,
+                "cause": sa.func.coalesce(table.c.cause, new.cause),
+            },
+        )
+
+    def add(
+        self, connection: sa.Connection, weights: Mapping[str, int], causes: Mapping[str, str]
+    ) -> None:
+        if weights:
+            token = uuid.uuid4().hex
+            jobs = [Job(p, weights[p], token, token, causes.get(p)) for p in sorted(weights)]
+            self._database.send(connection, self._add, [job._asdict() for job in jobs])
+
+    def withdraw(self, connection: sa.Connection, patients: Collection[str]) -> None:
+        """Any result that is being worked out for these will be refused."""
+        run(connection, _WITHDRAW, these=patients)
+
+    def first(self, besides: Collection[str], heaviest: int | None) -> Job | None:
+        """Those with a live event go first, and then the lightest."""
+        query = table.select().where(table.c.patient.not_in(besides))
+        if heaviest is not None:
+            query = query.where(table.c.weight <= heaviest)
+        query = query.order_by(table.c.cause.is_(None), table.c.weight).limit(1)
+        with self._database.read() as connection:
+            row = connection.execute(query).first()
+        return Job(*row) if row else None
+
+    def finish(self, connection: sa.Connection, job: Job) -> bool:
+        """Whether the result may be saved. A patient who fell due meanwhile stays in the queue."""
+        mine = (table.c.patient == job.patient) & (table.c.turn == job.turn)
+        if connection.execute(table.delete().where(mine, table.c.request == job.request)).rowcount:
+            return True
+        next_turn = table.update().where(mine).values(turn=uuid.uuid4().hex)
+        return bool(connection.execute(next_turn).rowcount)
