@@ -59,6 +59,33 @@ assessments = sa.Table(
     sa.Column("cause", sa.Text),
     sa.Index("assessments_outbox", "published", "patient"),
 )
+heavy_charts = sa.Table(
+    "heavy_charts",
+    metadata,
+    sa.Column("patient", sa.Text, primary_key=True),
+    sa.Column("weight", sa.Integer, nullable=False),
+    # Changes each time that the patient falls due, which shows that the chart must be read again.
+    sa.Column("request", sa.Text, nullable=False),
+    # Changes each time that a result is taken, so that an older one cannot follow it.
+    sa.Column("turn", sa.Text, nullable=False),
+    sa.Column("cause", sa.Text),
+)
+retries = sa.Table(
+    "retries",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("patient", sa.Text, nullable=False),
+    sa.Column("header", sa.LargeBinary, nullable=False),
+    sa.Column("value", sa.LargeBinary, nullable=False),
+    # The server that the attempt will ask, if any.
+    sa.Column("host", sa.Text, nullable=False),
+    # Null while the message is still on the bus, and once it has been given up.
+    sa.Column("attempt_at", sa.Double),
+    sa.Column("failing_since", sa.Double),
+    # Watched steps that began and never ended.
+    sa.Column("crashes", sa.Integer, nullable=False),
+    sa.Index("retries_attempt_at", "attempt_at"),
+)
 
 # Built once: building a statement costs more than running it.
 _FACTS_OF = sa.select(facts.c.patient, facts.c.body).where(

@@ -6,21 +6,11 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from footwatch.store.charts import heavy_charts as table
 from footwatch.store.database import Database
 from footwatch.store.frequent import run
 from footwatch.store.lists import among
 
-table = sa.Table(
-    "heavy_charts",
-    sa.MetaData(),
-    sa.Column("patient", sa.Text, primary_key=True),
-    sa.Column("weight", sa.Integer, nullable=False),
-    # Changes each time that the patient falls due, which shows that the chart must be read again.
-    sa.Column("request", sa.Text, nullable=False),
-    # Changes each time that a result is taken, so that an older one cannot follow it.
-    sa.Column("turn", sa.Text, nullable=False),
-    sa.Column("cause", sa.Text),
-)
 _WITHDRAW = table.delete().where(among(table.c.patient))
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from footwatch.bus import Message
+from footwatch.store.charts import retries as table
 from footwatch.store.dead_letters import DeadLetters, letter_id
 
 _SHORTEST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 2, 600
@@ -16,22 +17,6 @@ _SHORTEST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 2, 600
 _LEASE_SECONDS = 15
 _MOST_CRASHES = 3
 
-table = sa.Table(
-    "retries",
-    sa.MetaData(),
-    sa.Column("id", sa.Text, primary_key=True),
-    sa.Column("patient", sa.Text, nullable=False),
-    sa.Column("header", sa.LargeBinary, nullable=False),
-    sa.Column("value", sa.LargeBinary, nullable=False),
-    # The server that the attempt will ask, if any.
-    sa.Column("host", sa.Text, nullable=False),
-    # Null while the message is still on the bus, and once it has been given up.
-    sa.Column("attempt_at", sa.Double),
-    sa.Column("failing_since", sa.Double),
-    # Watched steps that began and never ended.
-    sa.Column("crashes", sa.Integer, nullable=False),
-    sa.Index("retries_attempt_at", "attempt_at"),
-)
 _FAILING = table.c.failing_since.is_not(None)
 
 
