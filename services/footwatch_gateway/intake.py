@@ -1,24 +1,26 @@
 """Where every way in meets: entries are judged and archived, and what they lack is asked for."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
+import sqlalchemy as sa
 import structlog
 
 from footwatch import events
 from footwatch.bus import LARGEST_VALUE, Message
 from footwatch.chart.facts import Diagnosis, Photo
-from footwatch.fhir.subjects import subjects
 from footwatch.runtime import metrics
 from footwatch.runtime.service import Context
+from footwatch.store.blobs import BlobStore, addressed, urls_in
 from footwatch.store.dead_letters import DeadLetters
 from footwatch.store.erased import Erased
 from footwatch_gateway import pulls
 from footwatch_gateway.admission import Admitted, Echo, Rejected, Verdict, judge
-from footwatch_gateway.archive import Archive, attachment_of
+from footwatch_gateway.archive import Archive, archive, attachment_of
 from footwatch_gateway.documents import Document, Entry, Refused
 from footwatch_gateway.hl7v2.withdrawals import with_deletes
+from footwatch_gateway.screening import Screen
 
 # How the ids of the gateway's own imports start.
 PULLED = "pulled:"
@@ -31,6 +33,8 @@ log = structlog.get_logger()
 class Outcome:
     document: Document
     verdicts: list[Verdict]
+    # The attachments of what was admitted, by URL.
+    files: dict[str, bytes] = field(default_factory=dict)
 
     @property
     def rejected(self) -> list[Rejected]:
@@ -52,6 +56,13 @@ class Outcome:
     @property
     def errors(self) -> list[str]:
         return [verdict.entry.explain(verdict.reason) for verdict in self.rejected]
+
+
+def refusal_letter(blobs: BlobStore, source: str, content: bytes, name: str) -> Message:
+    """Replayed on the topic that the gateway reads, where its origin tells it apart."""
+    blob = blobs.put(content) if len(content) > LARGEST_VALUE else None
+    header = events.encode_envelope(events.Envelope(source, name or "unread", b"", blob=blob))
+    return Message(events.DERIVED, source, b"" if blob else content, header)
 
 
 class Intake:
@@ -77,7 +88,11 @@ class Intake:
         only_new: bool = False,
     ) -> list[Outcome]:
         """The documents in order, in as few transactions as that allows."""
-        outcomes = [self._judged(source, document) for document in documents]
+        outcomes = self._judged(source, documents)
+        blobs = self._context.blobs
+        files = {url: content for outcome in outcomes for url, content in outcome.files.items()}
+        for url, content in files.items():
+            blobs.write(url, content)
         batch: list[Admitted] = []
         for outcome in outcomes:
             batch += (admitted := outcome.admitted)
@@ -88,6 +103,9 @@ class Intake:
                 self._archive.append(source, batch, import_id, only_new=only_new)
                 self._follow(source, batch, import_id)
                 batch = []
+        # An erasure clears away the files that no event names, as these were a moment ago.
+        for url in (url for url in files if not blobs.has(url)):
+            blobs.write(url, files[url])
         self._archived()
         for document in documents:
             self._ask_for_the_rest(source, document)
@@ -115,27 +133,55 @@ class Intake:
             self.keep_refused(source, entry.body, entry.explain(verdict.reason), entry.resource)
 
     def keep_refused(self, source: str, content: bytes, reason: str, name: str = "") -> None:
-        # Replayed on the topic that the gateway reads, where its origin tells it apart.
-        blob = self._context.blobs.put(content) if len(content) > LARGEST_VALUE else None
-        header = events.encode_envelope(events.Envelope(source, name or "unread", b"", blob=blob))
-        letter = Message(events.DERIVED, source, b"" if blob else content, header)
+        gone = self._erased.current()
+        kept = Screen(gone, source).refused(content, name) if gone else content
+        if kept is None:
+            return
+        if kept != content:
+            reason = "an erased patient was taken out of it; replay it to see the fault"
+        letter = refusal_letter(self._context.blobs, source, kept, name)
         with self._archive.database.write() as connection:
             self._dead_letters.add(connection, letter, Refused(reason))
         log.error("dead letter", service="gateway", source=source)
 
-    def _judged(self, source: str, document: Document) -> Outcome:
-        entries = with_deletes(document.entries, partial(self._archive.starting, source))
-        reader, put = self._context.reader, self._context.blobs.put
-        gone = self._erased.current()
+    def _judged(self, source: str, documents: Sequence[Document]) -> list[Outcome]:
+        starting = partial(self._archive.starting, source)
+        sent = [with_deletes(document.entries, starting) for document in documents]
+        screened = iter(self._screened(source, [entry for entries in sent for entry in entries]))
+        # Held back until it is known what is taken, or a refused request would leave its photos.
+        staged: dict[str, bytes] = {}
+
+        def stage(content: bytes) -> str:
+            url, staged[url] = addressed(content)
+            return url
 
         def verdict(entry: Entry) -> Verdict:
             # Like an echo, what is about an erased patient is acknowledged and dropped.
-            named = (entry.resource, *subjects(entry.body)) if gone else ()
-            if any(gone.covers(f"{source}|{reference}") for reference in named):
-                return Echo(entry)
-            return judge(entry, source, reader, put)
+            kept = next(screened)
+            return judge(kept, source, self._context.reader, stage) if kept else Echo(entry)
 
-        return Outcome(document, list(map(verdict, entries)))
+        outcomes = []
+        for document, entries in zip(documents, sent, strict=True):
+            outcomes.append(outcome := Outcome(document, list(map(verdict, entries))))
+            if staged:
+                named = urls_in(item.body for item in outcome.admitted)
+                outcome.files.update({url: staged[url] for url in named & staged.keys()})
+                staged.clear()
+        return outcomes
+
+    def _screened(self, source: str, entries: Sequence[Entry]) -> Sequence[Entry | None]:
+        if not (gone := self._erased.current()):
+            return entries
+        self._erased.reassign(Screen(gone, source).reassigned(entries))
+
+        def known(name: str) -> bool:
+            rows = sa.select(archive.c.sequence).where(archive.c.source == source)
+            held, named = archive.c.resource == name, archive.c.attachment == name
+            query = sa.select(rows.where(held).exists() | rows.where(named).exists())
+            with self._archive.database.read() as connection:
+                return bool(connection.scalar(query))
+
+        return Screen(self._erased.current(), source).entries(entries, known)
 
     def _ask_for_the_rest(self, source: str, document: Document) -> None:
         if document.wanted:

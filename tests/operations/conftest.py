@@ -35,7 +35,7 @@ def footwatch(monkeypatch):
         result = CliRunner().invoke(
             app, list(map(str, arguments)), typed, environment, catch_exceptions=False
         )
-        assert result.exit_code == exits, result.output
+        assert exits in (None, result.exit_code), result.output
         return result.output
 
     return run

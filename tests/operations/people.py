@@ -2,7 +2,9 @@
 
 import base64
 import hashlib
+import subprocess
 from functools import cache
+from pathlib import Path
 
 from footwatch_cli.operations.stores import Stores
 from footwatch_wound.scenes import draw_scene
@@ -50,5 +52,18 @@ def traces_of(settings):
         found |= {path for path in stores.blobs.files.find(stores.blobs.root) if picture in path}
     for path in settings.data.glob("db/*"):
         if any(mark.encode() in path.read_bytes() for mark in MARKS.values()):
+            found.add(path.name)
+    return found
+
+
+def whole_traces(settings, *more):
+    """Wherever any byte of the data folder, the blob store or a table holds a mark or a photo."""
+    marks = [mark.encode() for mark in MARKS.values()] + [*more]
+    roots = [settings.data, *([Path(settings.blobs)] if settings.blobs else [])]
+    found = traces_of(settings)
+    for path in (path for root in roots for path in root.rglob("*") if path.is_file()):
+        # In another process: closing a database's file here would drop this one's locks on it.
+        content = subprocess.run(["cat", path], capture_output=True).stdout
+        if any(mark in content for mark in marks):
             found.add(path.name)
     return found

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import os
+import shlex
 import shutil
 import struct
 from collections.abc import Iterable, Iterator
@@ -15,12 +16,14 @@ import msgspec
 from footwatch.site import ConfigurationError
 from footwatch.store.blobs import BlobStore
 from footwatch_cli.operations.ledger import Ledger
-from footwatch_cli.operations.stores import Stores, known_revisions, revisions, snapshot
+from footwatch_cli.operations.stores import Stores, held_revisions, known_revisions, snapshot
 from footwatch_cli.wiring import SERVICES
 
 MANIFEST = "manifest.json"
 BLOBS = "blobs"
 SECRETS = "secrets"
+# In the folder until the manifest is, so that a second run knows the files for its own.
+_UNFINISHED = "unfinished-backup"
 _LENGTH = struct.Struct(">I")
 
 
@@ -35,11 +38,29 @@ class Manifest(msgspec.Struct):
 
 def back_up(stores: Stores, folder: Path) -> Manifest:
     """The services may be running."""
-    stores.require_migrated()
-    if folder.exists() and any(folder.iterdir()):
-        raise ConfigurationError(f"{folder} is not empty; give each backup a folder of its own")
-    folder.mkdir(parents=True, exist_ok=True)
+    with stores.journal.turn("backup"):
+        _require_whole(stores)
+        if (folder / _UNFINISHED).exists():
+            _empty(folder)
+        elif folder.exists() and any(folder.iterdir()):
+            raise ConfigurationError(f"{folder} is not empty; give each backup a folder of its own")
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / _UNFINISHED).touch()
+        stores.journal.begin("backup", shlex.join(["footwatch", "backup", str(folder.resolve())]))
+        manifest = copy(stores, folder)
+        stores.journal.finish("backup")
+        (folder / _UNFINISHED).unlink()
+    return manifest
+
+
+def copy(stores: Stores, folder: Path) -> Manifest:
+    """The tables are copied as they are, even if an earlier version left them."""
+    _require_whole(stores)
     folder.chmod(0o700)
+    if erasing := stores.journal.unfinished().get("erase"):
+        # So that a restore finishes it.
+        Ledger(stores.blobs).add(erasing.digests)
+    revisions = {service: held_revisions(held) for service, held in stores.databases.items()}
     made, installation = datetime.now(UTC), Ledger(stores.blobs).identify()
     # Against the flow, so that the archive holds every event that anything else rests on.
     for service in reversed(SERVICES):
@@ -52,10 +73,10 @@ def back_up(stores: Stores, folder: Path) -> Manifest:
     copy_blobs(stores.blobs, BlobStore(str((folder / BLOBS).resolve())))
     if (secrets := stores.settings.data / SECRETS).is_dir():
         shutil.copytree(secrets, folder / SECRETS)
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    files = sorted(p for p in folder.rglob("*") if p.is_file() and p.name != _UNFINISHED)
     manifest = Manifest(
         made,
-        {service: revisions(service) for service in SERVICES},
+        revisions,
         stores.blobs.files.unstrip_protocol(stores.blobs.root),
         installation,
         {path.relative_to(folder).as_posix(): _sha256(path) for path in files},
@@ -65,6 +86,23 @@ def back_up(stores: Stores, folder: Path) -> Manifest:
     (folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)))
     os.sync()
     return manifest
+
+
+def _require_whole(stores: Stores) -> None:
+    stores.journal.require_whole()
+    for service, database in stores.databases.items():
+        if not held_revisions(database):
+            raise ConfigurationError(
+                f"the {service} service has no tables: run `footwatch migrate`"
+            )
+
+
+def _empty(folder: Path) -> None:
+    """Of what a backup writes, and nothing else."""
+    (folder / MANIFEST).unlink(missing_ok=True)
+    for name in (*SERVICES, BLOBS, SECRETS):
+        if (folder / name).exists():
+            shutil.rmtree(folder / name)
 
 
 def verified(folder: Path) -> Manifest:
@@ -85,10 +123,18 @@ def verified(folder: Path) -> Manifest:
 def copy_blobs(source: BlobStore, target: BlobStore) -> None:
     """Photos, a site's models and the list of erasures."""
     for path in source.files.find(source.root):
-        if not path.endswith(".partial"):
-            copy = target.root + path.removeprefix(source.root)
-            target.files.makedirs(copy.rpartition("/")[0], exist_ok=True)
-            target.files.pipe_file(copy, source.files.cat_file(path))
+        if path.endswith(".partial"):
+            continue
+        try:
+            content = source.files.cat_file(path)
+        except FileNotFoundError:
+            # An erasure or `doctor` may have removed it since it was listed.
+            if source.files.exists(source.root):
+                continue
+            raise
+        copied = target.root + path.removeprefix(source.root)
+        target.files.makedirs(copied.rpartition("/")[0], exist_ok=True)
+        target.files.pipe_file(copied, content)
 
 
 def table_file(folder: Path, service: str, table: str) -> Path:

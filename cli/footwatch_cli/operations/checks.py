@@ -9,6 +9,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from difflib import get_close_matches
 from functools import cached_property, partial
+from typing import Literal
 from urllib.parse import urlsplit
 
 import httpx
@@ -22,6 +23,7 @@ from footwatch.runtime.service import open_blobs, open_database
 from footwatch.runtime.settings import Settings
 from footwatch.runtime.tls import Identity
 from footwatch.site import ConfigurationError, FhirServer, KafkaFeed, Site
+from footwatch.store import journal
 from footwatch.store.database import Database
 from footwatch.store.dead_letters import DeadLetters
 from footwatch.store.erased import Erased
@@ -29,6 +31,7 @@ from footwatch_care.channels import open_channel
 from footwatch_care.settings import Team, care_settings
 from footwatch_care.worklist import failed_deliveries
 from footwatch_cli.operations.ledger import Ledger
+from footwatch_cli.operations.people import still_archived
 from footwatch_cli.operations.stores import require_migrated
 from footwatch_cli.wiring import MODEL_SERVICES, SERVICES, models
 from footwatch_gateway.archive import Archive
@@ -45,6 +48,10 @@ _READ_ELSEWHERE = ("FOOTWATCH_DATASETS", "FOOTWATCH_WOUND_MODELS")
 Check = tuple[str, Callable[[], str], str]
 
 
+class Caution(Exception):
+    """It works as it was set up to, which may not be what was meant."""
+
+
 class Doctor:
     def __init__(self, settings: Settings, site: Site, services: Sequence[str]) -> None:
         self._settings, self._site, self._services = settings, site, services
@@ -55,6 +62,7 @@ class Doctor:
         yield "secrets", self._secrets, ""
         yield "site file", self._site_file, "correct the site file"
         yield "photo store", self._blobs, "check FOOTWATCH_BLOBS, its credentials and free space"
+        yield "operations", self._operations, "mend the databases first"
         for service in self._services:
             advice = "check FOOTWATCH_DATABASE_URL, and that the server lets this host in"
             yield f"{service} database", partial(self._database, service), advice
@@ -120,6 +128,15 @@ class Doctor:
     def _open(self, service: str) -> closing[Database]:
         return closing(open_database(self._settings, service))
 
+    def _operations(self) -> str:
+        with self._open(journal.NAME) as database:
+            records = journal.Journal(database)
+            records.require_whole()
+            if interrupted := records.interrupted():
+                raise ConfigurationError("; ".join(operation.advice for operation in interrupted))
+            under_way = ", ".join(records.unfinished())
+        return f"under way: {under_way}" if under_way else "none was interrupted"
+
     def _database(self, service: str) -> str:
         with self._open(service) as database:
             require_migrated(service, database)
@@ -159,10 +176,15 @@ class Doctor:
 
     def _erasures(self) -> str:
         with self._open("gateway") as database:
-            if Ledger(open_blobs(self._settings)).digests() ^ Erased(database).current():
+            gone = Erased(database).current()
+            if Ledger(open_blobs(self._settings)).digests() ^ gone:
                 raise ConfigurationError(
                     "the database and the photo store disagree on who was erased: "
                     "run `footwatch erase --again`"
+                )
+            if gone and still_archived(database, gone):
+                raise ConfigurationError(
+                    "an erased patient is still stored: run `footwatch erase --again`"
                 )
         return "the database knows of each"
 
@@ -182,7 +204,13 @@ class Doctor:
                     raise ConfigurationError(
                         f"team '{name}': its webhook takes no connection ({error}); check its URL"
                     ) from error
-        return ", ".join(self._teams) or "no teams, so alerts show only on the worklist"
+        if not self._teams:
+            raise Caution("there are no teams, so an emergency shows only on the worklist")
+        if care_settings(self._site, self._settings).silent:
+            raise ConfigurationError(
+                "no team would be told of an emergency: remove care.silent once the trial is over"
+            )
+        return ", ".join(self._teams)
 
     def _deliveries(self) -> str:
         with self._open("care") as database, database.read() as connection:
@@ -193,16 +221,18 @@ class Doctor:
         return "none has failed"
 
 
-def outcome(check: Check) -> tuple[bool, str]:
+def outcome(check: Check) -> tuple[Literal["ok", "NOTE", "FAILED"], str]:
     _, look, advice = check
     try:
-        return True, look()
+        return "ok", look()
+    except Caution as caution:
+        return "NOTE", str(caution)
     except ConfigurationError as error:
-        return False, str(error)
+        return "FAILED", str(error)
     except Exception as error:
         cause = error.orig if isinstance(error, sa.exc.DBAPIError) else error
         first_line = (str(cause) or repr(cause)).partition("\n")[0]
-        return False, f"{first_line}: {advice}"
+        return "FAILED", f"{first_line}: {advice}"
 
 
 def _reach(url: str) -> str:

@@ -40,15 +40,16 @@ def doctor(
         checks = Doctor(settings, load_site(settings.site), [name] if name else SERVICES).checks()
     healthy = True
     for check in checks:
-        passed, text = outcome(check)
-        typer.echo(f"{'ok    ' if passed else 'FAILED'}  {check[0]}: {printable(text)}")
-        healthy &= passed
+        verdict, text = outcome(check)
+        typer.echo(f"{verdict:6}  {check[0]}: {printable(text)}")
+        healthy &= verdict != "FAILED"
     raise typer.Exit(0 if healthy else 1)
 
 
 def migrate(data: DataOption = None) -> None:
     """Bring the tables and topics up to date. Safe to repeat, and while the services run."""
     with _stores(data, new=True) as stores:
+        stores.journal.require_whole()
         stores.migrate()
         typer.echo("The tables are up to date.")
         if stores.settings.kafka:
@@ -111,9 +112,8 @@ def erase(
     data: DataOption = None,
 ) -> None:
     """Remove one patient for good. Whatever is sent about them later is dropped."""
-    from footwatch.store.erased import digest
+    from footwatch.store.erased import Erased
     from footwatch_cli.operations import erasure
-    from footwatch_cli.operations.ledger import Ledger
 
     if again == bool(patient := patient.strip()):
         fail("give a patient's id, or else --again")
@@ -121,8 +121,8 @@ def erase(
     with _stores(data) as stores:
         stores.require_migrated()
         key = f"{source}|{reference}"
-        if again or digest(key) in Ledger(stores.blobs).digests():
-            removed = _removed(erasure.enforce_erasures(stores))
+        if again or Erased(stores.databases["gateway"]).current().bars(key):
+            removed = _removed(erasure.erase(stores, None))
             typer.echo(removed if again else f"Already erased. {removed}")
             return
         if (somebody := erasure.find(stores, key)) is None:
@@ -149,8 +149,11 @@ def retention(
         stores.require_migrated()
         people = erasure.inactive(stores, before)
         typer.echo(f"Patients with no event for {years:g} years, and no alert: {len(people):,}")
-        if people and (yes or typer.confirm("Remove them?", abort=True)):
-            typer.echo(_removed(erasure.let_go(stores, people, before)))
+        if people and not yes:
+            typer.confirm("Remove them?", abort=True)
+        if people or "retention" in stores.journal.unfinished():
+            command = f"footwatch retention --years {years:g}"
+            typer.echo(_removed(erasure.let_go(stores, people, before, command)))
 
 
 def _removed(counts: Counter[str]) -> str:

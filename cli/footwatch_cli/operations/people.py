@@ -1,20 +1,28 @@
 """Who is who in the archive, whether or not Footwatch follows them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+
+import sqlalchemy as sa
 
 from footwatch.chart.facts import Person, patient_key
 from footwatch.chart.memory import records_of
 from footwatch.fhir.reader import FactReader
-from footwatch.fhir.subjects import subjects
+from footwatch.fhir.references import alias
+from footwatch.fhir.resources import Identifier
+from footwatch.fhir.subjects import identifiers, subjects
 from footwatch.runtime.outbox import Row
 from footwatch.site import Site
 from footwatch.store.database import Database
+from footwatch.store.erased import Digests, digest
 from footwatch_gateway.archive import archive, envelope
+from footwatch_gateway.screening import number_key
 
 # A shorter record number could be any number in another patient's message.
 _SHORTEST_NUMBER = 6
+# A deleted Patient is still known by what it last said.
+_IS_PATIENT = archive.c.resource.startswith("Patient/") & (archive.c.body != b"")
 
 
 @dataclass(frozen=True)
@@ -24,37 +32,63 @@ class Somebody:
     keys: frozenset[str]
 
 
-def number_key(source: str, number: str) -> str:
-    """Finds a patient in a message that could not be read."""
-    return f"{source}|#{number}"
-
-
 def about(row: Row) -> set[str]:
     """The keys of the patients whom an archived event is about."""
-    named = {row.subject} if row.subject else subjects(row.body)
+    named = {row.subject} if row.subject else subjects(row.resource, row.body)
     return {patient_key(row.source, reference) for reference in named}
 
 
 def everybody(gateway: Database) -> Iterator[Somebody]:
     """Those who have a Patient resource."""
     reader = FactReader(Site())
-    # A deleted Patient is still known by what it last said.
-    query = archive.select().where(archive.c.resource.startswith("Patient/"), archive.c.body != b"")
-    with gateway.read() as connection:
-        rows = connection.execution_options(yield_per=500).execute(
-            query.order_by(archive.c.rank, archive.c.sequence)
-        )
-        newest = {(row.source, row.resource): reader.read(envelope(row), row.body) for row in rows}
+    rows = _patient_versions(gateway)
+    newest = {(row.source, row.resource): reader.read(envelope(row), row.body) for row in rows}
     found = []
     for record in records_of(filter(None, newest.values())):
         people = [fact for fact in record.facts if isinstance(fact, Person)]
         keys = set(record.keys).union(*(person.links for person in people))
         for person in people:
             keys.add(patient_key(person.source, person.resource))
-            if len(person.record_number) >= _SHORTEST_NUMBER:
-                keys.add(number_key(person.source, person.record_number))
+            keys.update(_bare_number(person.source, person.record_number))
         names = sorted({f"{p.name} {p.record_number}".strip() for p in people})
         found.append((", ".join(names), record.keys, keys))
     holders = Counter(key for *_, keys in found for key in keys)
     for name, own, keys in found:
         yield Somebody(name, own | {key for key in keys if holders[key] == 1})
+
+
+def identifiers_held(
+    gateway: Database, gone: Digests, asked: Collection[str]
+) -> tuple[set[str], set[str]]:
+    """As digests: the identifiers that erased patients ever had, and those that others have."""
+    theirs: set[str] = set()
+    others: dict[tuple[str, str], set[str]] = {}
+    for row in _patient_versions(gateway):
+        held = {digest(patient_key(row.source, name)) for name in identifiers(row.body)}
+        key = patient_key(row.source, row.subject or row.resource)
+        if gone.bars(key) or digest(key) in asked:
+            theirs |= held
+        else:
+            others[row.source, row.resource] = held
+    return theirs, set().union(*others.values())
+
+
+def still_archived(gateway: Database, gone: Digests) -> bool:
+    """Whether an erased patient's own resource is there, which an erasure removes last."""
+    query = sa.select(archive.c.source, archive.c.subject).where(_IS_PATIENT).distinct()
+    with gateway.read() as connection:
+        return any(gone.bars(patient_key(*row)) for row in connection.execute(query))
+
+
+def _patient_versions(gateway: Database) -> Iterator[Row]:
+    """Oldest first."""
+    query = archive.select().where(_IS_PATIENT).order_by(archive.c.rank, archive.c.sequence)
+    with gateway.read() as connection:
+        yield from connection.execution_options(yield_per=500).execute(query)
+
+
+def _bare_number(source: str, number: str) -> list[str]:
+    """The keys of a record number that is given without its system."""
+    if len(number) < _SHORTEST_NUMBER or not (bare := alias(Identifier(value=number))):
+        return []
+    return [number_key(source, number), patient_key(source, bare)]

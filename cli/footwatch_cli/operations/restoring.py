@@ -1,9 +1,9 @@
 """Fills an empty installation from a backup, or from an embedded site that is moving."""
 
+import os
+import shlex
 import shutil
-import sqlite3
-import tempfile
-from contextlib import closing
+from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
@@ -20,44 +20,72 @@ from footwatch.store.erased import table as erased
 from footwatch_cli.operations import backups
 from footwatch_cli.operations.erasure import enforce_erasures
 from footwatch_cli.operations.ledger import Ledger
-from footwatch_cli.operations.stores import Stores, send_again, snapshot
+from footwatch_cli.operations.stores import MOVING, Stores, send_again, snapshot
+from footwatch_cli.operations.strays import unanalysed
 from footwatch_cli.wiring import MODEL_SERVICES, SERVICES
 from footwatch_gateway.archive import archive
 
 
 def restore(stores: Stores, folder: Path, erasures: str | None = None) -> backups.Manifest:
     """`erasures` is the blob store, or the backup, that has the newest list of them."""
-    manifest = backups.verified(folder)
-    since = _erasures(manifest, stores.blobs, erasures)
-    _require_empty(stores)
-    backups.copy_blobs(BlobStore(str((folder / backups.BLOBS).resolve())), stores.blobs)
-    Ledger(stores.blobs).add(since)
-    if (secrets := folder / backups.SECRETS).is_dir() and not stores.settings.database_url:
-        shutil.copytree(secrets, stores.settings.folder("secrets"), dirs_exist_ok=True)
-    for service in SERVICES:
-        # Into the tables that the rows came from, so that later migrations run on them.
-        stores.rebuild(service, manifest.revisions[service])
-        _load(stores, service, folder)
-    stores.migrate()
-    enforce_erasures(stores, running=False)
-    _resend_what_was_on_the_bus(stores)
-    return manifest
+    command = ["restore", str(folder.resolve()), *(["--erasures", erasures] if erasures else [])]
+    return _fill(stores, command, lambda: folder, erasures)
 
 
 def move(source: Settings, target: Stores) -> None:
     """The embedded site is left as it is."""
-    for path in (source.data / "db").glob("*.sqlite"):
-        with closing(sqlite3.connect(path, timeout=0)) as connection:
-            try:
-                connection.execute("PRAGMA locking_mode=EXCLUSIVE")
-                connection.execute("BEGIN EXCLUSIVE")
-            except sqlite3.OperationalError as error:
-                raise ConfigurationError(
-                    "the embedded site is running; stop it, or what it takes in now would be lost"
-                ) from error
-    with Stores(source) as old, tempfile.TemporaryDirectory(dir=source.data) as scratch:
-        backups.back_up(old, Path(scratch))
-        restore(target, Path(scratch))
+    scratch = source.data / MOVING
+    with Stores(source) as old:
+        if old.in_use():
+            raise ConfigurationError(
+                "the embedded site is running; stop it, or what it takes in now would be lost"
+            )
+
+        def copied() -> Path:
+            shutil.rmtree(scratch, ignore_errors=True)
+            backups.copy(old, source.folder(MOVING))
+            return scratch
+
+        try:
+            _fill(target, ["move", "--data", str(source.data.resolve())], copied)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _fill(
+    stores: Stores, command: list[str], backup: Callable[[], Path], erasures: str | None = None
+) -> backups.Manifest:
+    """After an interruption it starts afresh: nothing can have been added meanwhile."""
+    with stores.journal.turn("restore") as interrupted:
+        running = stores.in_use()
+        if not interrupted:
+            _require_empty(stores)
+        if running:
+            raise ConfigurationError("the services are running on this database; stop them first")
+        stores.journal.begin("restore", shlex.join(["footwatch", *command]))
+        try:
+            manifest = backups.verified(folder := backup())
+            since = _erasures(manifest, stores.blobs, erasures)
+        except ConfigurationError:
+            if not interrupted:
+                stores.journal.finish("restore")  # Nothing has been changed.
+            raise
+        # Before the backup's own list, which a second run would take for the newest.
+        Ledger(stores.blobs).add(since)
+        files = BlobStore(str((folder / backups.BLOBS).resolve()))
+        backups.copy_blobs(files, stores.blobs)
+        if (secrets := folder / backups.SECRETS).is_dir() and not stores.settings.database_url:
+            shutil.copytree(secrets, stores.settings.folder("secrets"), dirs_exist_ok=True)
+        for service in SERVICES:
+            # Into the tables that the rows came from, so that later migrations run on them.
+            stores.rebuild(service, manifest.revisions[service])
+            _load(stores, service, folder)
+        stores.migrate()
+        enforce_erasures(stores, files.names, running=False)
+        _resend_what_was_on_the_bus(stores)
+        os.sync()
+        stores.journal.finish("restore")
+    return manifest
 
 
 def _erasures(manifest: backups.Manifest, target: BlobStore, given: str | None) -> set[str]:
@@ -102,13 +130,10 @@ def _load(stores: Stores, service: str, folder: Path) -> None:
 def _resend_what_was_on_the_bus(stores: Stores) -> None:
     """The bus is in no backup. What a service had yet to read from it is published again."""
     gateway, reader, facts = stores.databases["gateway"], FactReader(Site()), charts.facts
-    unread: set[int] = set()
+    unread = unanalysed(gateway)
     columns = (column for column in archive.c if column is not archive.c.body)
     with snapshot(gateway) as connection:
         last = connection.scalar(sa.select(sa.func.max(archive.c.received_at))) or 0
-        # A photo's analysis is ranked by the stamp of the photo's own event.
-        derived = sa.select(archive.c.rank).where(archive.c.origin.endswith("derived"))
-        analysed = set(connection.scalars(derived))
         rows = iter(connection.execute(sa.select(*columns)))
         while page := list(islice(rows, 2_000)):
             read = [
@@ -116,7 +141,6 @@ def _resend_what_was_on_the_bus(stores: Stores) -> None:
                 for row in page
                 if reader.reads(row.resource.partition("/")[0])
             ]
-            unread |= {r.sequence for r, _, stamp in read if r.attachment and stamp not in analysed}
             query = sa.select(facts.c.resource, facts.c.stamp)
             query = query.where(facts.c.resource.in_({name for _, name, _ in read}))
             for service in MODEL_SERVICES:

@@ -1,22 +1,25 @@
 """Every service's database and the blob store, opened without starting any service."""
 
+import sqlite3
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
 from alembic.script import ScriptDirectory
 
-from footwatch.runtime.service import COMMON_HISTORIES, open_blobs, open_database
+from footwatch.runtime.service import COMMON_HISTORIES, SERVING, open_blobs, open_database
 from footwatch.runtime.settings import Settings
 from footwatch.site import ConfigurationError
-from footwatch.store import charts
+from footwatch.store import charts, journal
 from footwatch.store.database import MIGRATIONS, Database
 from footwatch.store.lists import among
 from footwatch_care import tables as care_tables
 from footwatch_cli.wiring import SERVICES
 from footwatch_gateway import archive
 
+# Where, in an embedded site's folder, a move keeps its copy.
+MOVING = "moving"
 _VERSIONS = "alembic_version"
 
 
@@ -44,14 +47,38 @@ class Stores(ExitStack):
         self.settings = settings
         self.blobs = open_blobs(settings)
         self.databases = {service: open_database(settings, service) for service in SERVICES}
-        for database in self.databases.values():
+        records = open_database(settings, journal.NAME)
+        self.journal = journal.Journal(records)
+        for database in [records, *self.databases.values()]:
             self.callback(database.close)
+
+    def in_use(self) -> bool:
+        """Whether a service is running. On SQLite, ask before using any of the databases."""
+        if self.settings.database_url:
+            sessions = sa.table(
+                "pg_stat_activity", sa.column("datname"), sa.column("application_name")
+            )
+            query = sa.select(sessions).where(
+                sessions.c.datname == sa.func.current_database(),
+                sessions.c.application_name == SERVING,
+            )
+            with self.databases["gateway"].read() as connection:
+                return connection.execute(query).first() is not None
+        for database in self.databases.values():
+            with closing(sqlite3.connect(str(database.engine.url.database), timeout=0)) as file:
+                try:
+                    file.execute("PRAGMA locking_mode=EXCLUSIVE")
+                    file.execute("BEGIN EXCLUSIVE")
+                except sqlite3.OperationalError:
+                    return True
+        return False
 
     def migrate(self) -> None:
         for service, database in self.databases.items():
             database.migrate(*histories(service))
 
     def require_migrated(self) -> None:
+        self.journal.require_whole()
         for service, database in self.databases.items():
             require_migrated(service, database)
 
@@ -70,13 +97,16 @@ class Stores(ExitStack):
         return {name: it for name, it in sorted(metadata.tables.items()) if name != _VERSIONS}
 
 
-def require_migrated(service: str, database: Database) -> None:
-    held: list[str] = []
+def held_revisions(database: Database) -> list[str]:
     with database.read() as connection:
-        if sa.inspect(connection).has_table(_VERSIONS):
-            query = sa.select(sa.column("version_num", sa.Text)).select_from(sa.table(_VERSIONS))
-            held = sorted(connection.scalars(query))
-    if held != revisions(service):
+        if not sa.inspect(connection).has_table(_VERSIONS):
+            return []
+        query = sa.select(sa.column("version_num", sa.Text)).select_from(sa.table(_VERSIONS))
+        return sorted(connection.scalars(query))
+
+
+def require_migrated(service: str, database: Database) -> None:
+    if held_revisions(database) != revisions(service):
         raise ConfigurationError(
             f"the {service} service's tables are not this version's: run `footwatch migrate`"
         )

@@ -1,18 +1,18 @@
-"""Removes patients from every table and from the blob store. It is safe to repeat."""
+"""Removes patients from every table. It is safe to repeat."""
 
-import re
+import shutil
 from collections import Counter
-from collections.abc import Collection, Iterable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 import sqlalchemy as sa
 
-from footwatch.bus import embedded
-from footwatch.events import decode_envelope
-from footwatch.fhir.subjects import subjects
+from footwatch import events
+from footwatch.bus import Message, embedded
+from footwatch.chart.facts import AnyFact
 from footwatch.runtime.outbox import Row
 from footwatch.store import dead_letters
 from footwatch.store.blobs import MissingBlob
@@ -21,16 +21,28 @@ from footwatch.store.database import Database
 from footwatch.store.erased import Digests, digest
 from footwatch.store.lists import among
 from footwatch_care.tables import audit
-from footwatch_cli.operations.people import about, number_key
-from footwatch_cli.operations.stores import Stores, snapshot
+from footwatch_cli.operations.stores import MOVING, Stores, snapshot
 from footwatch_cli.wiring import MODEL_SERVICES
 from footwatch_gateway import pulls
 from footwatch_gateway.archive import archive
+from footwatch_gateway.intake import refusal_letter
+from footwatch_gateway.screening import Screen, binaries_in
 
-_BLOB = re.compile(rb"urn:footwatch:blob:[0-9a-f]{64}")
-_BINARY = re.compile(rb'Binary/[^\s/?#"\\]+')
-_WORD = re.compile(rb"[\w.-]+")
 _KEY_COLUMNS = ("patient", "other", "alias")
+
+
+class Leaving(Digests):
+    # References under which what is held now is theirs, though what comes later may not be.
+    this_once: frozenset[str] = frozenset()
+
+    @classmethod
+    def only(cls, digests: Iterable[str]) -> Self:
+        leaving = cls(digests)
+        leaving.this_once = frozenset(leaving)
+        return leaving
+
+    def bars(self, key: str) -> bool:
+        return digest(key) in self.this_once or super().bars(key)
 
 
 @dataclass
@@ -40,63 +52,79 @@ class Holdings:
     rows: list[int] = field(default_factory=list)
     # Versions of resources that were also, at some time, filed under somebody who stays.
     shared_rows: list[int] = field(default_factory=list)
+    # Other people's events that mention them, with the bodies that they are to have instead.
+    mentions: dict[int, bytes] = field(default_factory=dict)
+    # By name: every resource with a version that is theirs, and those with one that stays.
     resources: set[str] = field(default_factory=set)
-    blobs: set[str] = field(default_factory=set)
-    blobs_in_use: set[str] = field(default_factory=set)
-
-    @property
-    def digests(self) -> set[str]:
-        return set(map(digest, self.resources))
+    shared: set[str] = field(default_factory=set)
+    mentioning: set[str] = field(default_factory=set)
+    # What came after this stays.
+    before: float | None = None
 
 
-def holdings(gateway: Database, gone: Digests, before: float = float("inf")) -> Holdings:
-    """Reads the whole archive, since an event of an unused type names its patient only inside."""
-    found = Holdings()
+def holdings(gateway: Database, leaving: Leaving, before: float | None = None) -> Holdings:
+    """Reads the whole archive, since an event of an unused type names its patient only inside.
+
+    Retention gives `before`. It leaves later events, and other people's mentions, as they are.
+    """
+    found = Holdings(before=before)
     theirs: dict[int, str] = {}
     binaries: dict[bool, set[str]] = {True: set(), False: set()}
     with snapshot(gateway) as connection:
-        for row in connection.execute(archive.select()):
-            if not row.body or row.resource.startswith("Binary/"):
-                continue
-            if erased := row.received_at < before and any(map(gone.covers, about(row))):
+        for row in connection.execute(archive.select().where(archive.c.body != b"")):
+            screen = Screen(leaving, row.source)
+            if row.subject:
+                goes = screen.is_filed_under_them(row.resource, row.subject)
+            else:
+                goes = screen.is_theirs(row.resource, row.body)
+            if before is not None:
+                goes = goes and row.received_at < before
+            elif not goes and (rest := screen.cleaned(row.resource, row.body)) != row.body:
+                goes = rest is None
+                if rest:
+                    found.mentions[row.sequence] = rest
+                    found.mentioning.add(_name(row))
+            if goes:
                 theirs[row.sequence] = _name(row)
-            (found.blobs if erased else found.blobs_in_use).update(_blobs(row))
-            binaries[erased].update(
-                f"{row.source}|{name.decode()}" for name in _BINARY.findall(row.body)
-            )
-        names = set(theirs.values())
-        own_binaries = binaries[True] - binaries[False]
-        shared, deletes = set(), {}
+            if not row.resource.startswith("Binary/"):
+                binaries[goes].update(f"{row.source}|{name}" for name in binaries_in(row.body))
+        names, deletes = set(theirs.values()), {}
         columns = [c for c in archive.c if c is not archive.c.body]
         sized = sa.select(*columns, sa.func.length(archive.c.body).label("size"))
         for row in connection.execute(sized):
             name = _name(row)
             if row.resource.startswith("Binary/"):
-                erased = name in own_binaries or gone.covers(name)
-                (found.blobs if erased else found.blobs_in_use).add(row.attachment or "")
-                if erased:
+                if name not in binaries[False] and (name in binaries[True] or leaving.covers(name)):
                     theirs[row.sequence] = name
             elif name in names and row.sequence not in theirs:
                 if row.size:
-                    shared.add(name)
+                    found.shared.add(name)
                 else:
                     deletes[row.sequence] = name
     for sequence, name in (theirs | deletes).items():
-        if name not in shared:
+        if name not in found.shared:
             found.rows.append(sequence)
-            found.resources.add(name)
         elif sequence in theirs:
             found.shared_rows.append(sequence)
-    found.blobs -= found.blobs_in_use
+    # A Binary that has yet to arrive is theirs as well.
+    found.resources = set(theirs.values()) | (binaries[True] - binaries[False])
     return found
 
 
-def sweep(stores: Stores, patients: Collection[str], held: Holdings) -> Counter[str]:
-    """`patients` are digests. Says how much it removed, by kind."""
-    gone = Digests({*patients, *held.digests})
+def sweep(stores: Stores, leaving: Leaving, held: Holdings) -> Counter[str]:
+    """Says how much it removed, by kind."""
+    gateway, own = stores.databases["gateway"], held.resources - held.shared
+
+    def gone(key: str) -> bool:
+        return key in own or leaving.bars(key)
+
+    with gateway.read() as connection:
+        sources = connection.scalars(sa.select(archive.c.source).distinct()).all()
     removed: Counter[str] = Counter()
     for service, database in stores.databases.items():
-        removed["dead letters"] += _dead_letters(stores, database, gone, held)
+        removed["dead letters"] += _dead_letters(
+            stores, database, leaving, gone, sources, held.before
+        )
         if service in MODEL_SERVICES:
             removed["rows"] += _change(database, facts.delete(), facts.c.resource, gone)
             # What is left was once filed under somebody else, and needs its tombstone.
@@ -107,6 +135,7 @@ def sweep(stores: Stores, patients: Collection[str], held: Holdings) -> Counter[
                 facts.c.previous_patient,
                 gone,
             )
+            _drop_authors(database, leaving, held.mentioning)
         if service == "care":
             # That somebody looked at a record stays on the trail. Whose it was does not.
             _change(database, audit.update().values(patient=None, detail=""), audit.c.patient, gone)
@@ -114,75 +143,151 @@ def sweep(stores: Stores, patients: Collection[str], held: Holdings) -> Counter[
         for table in sorted(stores.tables(service).values(), key=lambda t: t.name == "assessments"):
             for column in (table.c[name] for name in _KEY_COLUMNS if name in table.c):
                 removed["rows"] += _change(database, table.delete(), column, gone)
-    gateway = stores.databases["gateway"]
     asked = pulls.table.c.source + "|" + pulls.table.c.name
     removed["rows"] += _change(gateway, pulls.table.delete(), asked, gone)
-    if (log := stores.settings.data / "db" / "bus.sqlite").exists():
-        with closing(Database.sqlite(log)) as bus:
+    with _embedded_bus(stores) as bus:
+        if bus:
             removed["rows"] += _change(
                 bus, embedded.messages.delete(), embedded.messages.c.key, gone
             )
-            _scrub(bus)
-    removed["files"] += sum(map(stores.blobs.delete, held.blobs))
+            _revise_log(bus, gateway, held)
     # The archive goes last: it is what a second run would find the rest from.
     with gateway.write() as connection:
         connection.execute(archive.delete().where(among(archive.c.sequence, held.rows)))
+        again = archive.update().values(published=False, cause=None)
         # As a delete it still outranks the older version that named the wrong patient.
-        emptied = archive.update().values(body=b"", subject=None, attachment=None)
+        emptied = again.values(body=b"", subject=None, attachment=None)
         connection.execute(emptied.where(among(archive.c.sequence, held.shared_rows)))
+        for sequence, body in held.mentions.items():
+            connection.execute(again.values(body=body).where(archive.c.sequence == sequence))
     removed["events"] += len(held.rows) + len(held.shared_rows)
-    if removed.total():
-        for database in stores.databases.values():
-            _scrub(database)
+    removed["mentions"] += len(held.mentions)
     return removed
 
 
-def _dead_letters(stores: Stores, database: Database, gone: Digests, held: Holdings) -> int:
-    table, theirs = dead_letters.table, []
+def scrub(stores: Stores) -> None:
+    """SQLite leaves deleted rows in free pages and in its log."""
+    with _embedded_bus(stores) as bus:
+        for database in filter(None, [bus, *stores.databases.values()]):
+            if database.engine.dialect.name == "sqlite":
+                with database.read() as connection:
+                    connection.exec_driver_sql("VACUUM")
+                    connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    # The copy that an interrupted move left behind.
+    shutil.rmtree(stores.settings.data / MOVING, ignore_errors=True)
+
+
+@contextmanager
+def _embedded_bus(stores: Stores) -> Iterator[Database | None]:
+    if (log := stores.settings.data / "db" / "bus.sqlite").exists():
+        with closing(Database.sqlite(log)) as bus:
+            yield bus
+    else:
+        yield None
+
+
+def _drop_authors(database: Database, leaving: Leaving, resources: set[str]) -> None:
+    """A patient can be the one who reported something about somebody else."""
+    query = facts.select().where(among(facts.c.resource, resources), facts.c.body.is_not(None))
+    with database.write() as connection:
+        for row in connection.execute(query.with_for_update()).all():
+            fact = msgspec.msgpack.decode(row.body, type=AnyFact)
+            authors = tuple(a for a in fact.authors if not leaving.bars(f"{fact.source}|{a}"))
+            body = msgspec.msgpack.encode(msgspec.structs.replace(fact, authors=authors))
+            connection.execute(
+                facts.update().where(facts.c.resource == row.resource), {"body": body}
+            )
+
+
+def _revise_log(bus: Database, gateway: Database, held: Holdings) -> None:
+    """Does to the events' messages what is done to the events, whoever they are keyed by."""
+    if not (changing := {*held.mentions, *held.rows, *held.shared_rows}):
+        return
+    query = sa.select(archive.c.rank, archive.c.sequence)
+    with gateway.read() as connection:
+        rows = connection.execute(query.where(among(archive.c.sequence, changing)))
+        bodies = {events.stamp(*row): held.mentions.get(row.sequence) for row in rows}
+    # A replay adds a byte.
+    bodies |= {stamp + b"\x01": body for stamp, body in bodies.items()}
+    messages, theirs, revised = embedded.messages, [], {}
+    carrying = sa.select(messages.c.id, messages.c.header).where(messages.c.value != b"")
+    with snapshot(bus) as connection:
+        for row in connection.execute(carrying):
+            if (event := _envelope(row.header)) and event.stamp in bodies:
+                if body := bodies[event.stamp]:
+                    header = events.encode_envelope(msgspec.structs.replace(event, fact=None))
+                    revised[row.id] = {"value": body, "header": header}
+                else:
+                    theirs.append(row.id)
+    with bus.write() as connection:
+        connection.execute(messages.delete().where(among(messages.c.id, theirs)))
+        for number, values in revised.items():
+            connection.execute(messages.update().where(messages.c.id == number).values(values))
+
+
+def _dead_letters(
+    stores: Stores,
+    database: Database,
+    leaving: Leaving,
+    gone: Callable[[str], bool],
+    sources: Iterable[str],
+    before: float | None,
+) -> int:
+    table, theirs, instead = dead_letters.table, [], []
     with snapshot(database) as connection:
         for row in connection.execute(table.select()):
-            keys, blob = {row.key}, None
-            with suppress(msgspec.DecodeError, MissingBlob):
-                event = decode_envelope(row.header)
-                keys.add(f"{event.source}|{event.resource}")
-                if row.key == event.source:
-                    # What the gateway refused is filed under no patient, and may be any text.
-                    content = stores.blobs.get(blob) if (blob := event.blob) else row.value
-                    keys.update(_mentions(event.source, content))
-            if any(map(gone.covers, keys)):
+            event, content = _envelope(row.header), row.value
+            if before and row.failed_at >= before and row.topic != dead_letters.UNASSESSED:
+                continue
+            if gone(row.key) or (event and gone(f"{event.source}|{event.resource}")):
                 theirs.append(row.id)
-                held.blobs.update({blob} - held.blobs_in_use if blob else ())
+                continue
+            # What the gateway refused is filed under no patient, and may be any text.
+            refused = event if event and row.key == event.source else None
+            with suppress(MissingBlob):
+                content = stores.blobs.get(refused.blob) if refused and refused.blob else content
+            rest: bytes | None = content
+            # A record from a hospital's own topic does not say which source it is from.
+            for source in [event.source] if event else sources if _is_foreign(row) else []:
+                if rest is not None:
+                    rest = Screen(leaving, source).refused(rest, event.resource if event else "")
+            if rest != content:
+                theirs.append(row.id)
+            if rest and rest != content and refused:
+                instead.append(refusal_letter(stores.blobs, refused.source, rest, refused.resource))
+            elif rest and rest != content:
+                instead.append(Message(row.topic, row.key, rest, row.header))
     with database.write() as connection:
         connection.execute(table.delete().where(among(table.c.id, theirs)))
+        for letter in instead:
+            # The reason that it had may quote what was removed.
+            why = ValueError("a removed patient was taken out of it; replay it to see the fault")
+            dead_letters.DeadLetters(database).add(connection, letter, why)
     return len(theirs)
 
 
-def _mentions(source: str, content: bytes) -> Iterable[str]:
-    yield from (f"{source}|{reference}" for reference in subjects(content))
-    yield from (number_key(source, word.decode()) for word in set(_WORD.findall(content)))
+def _is_foreign(letter: Row) -> bool:
+    return letter.topic not in (*events.TOPICS, dead_letters.UNASSESSED)
+
+
+def _envelope(header: bytes) -> events.Envelope | None:
+    with suppress(msgspec.DecodeError):
+        return events.decode_envelope(header)
+    return None
 
 
 def _change(
-    database: Database, change: sa.Update | sa.Delete, key: sa.ColumnElement[Any], gone: Digests
+    database: Database,
+    change: sa.Update | sa.Delete,
+    key: sa.ColumnElement[Any],
+    gone: Callable[[str], bool],
 ) -> int:
     """Applies the change to the rows whose key is gone, and says how many there were."""
     with snapshot(database) as connection:
-        keys = set(filter(gone.covers, connection.scalars(sa.select(key).where(key.is_not(None)))))
+        keys = set(filter(gone, connection.scalars(sa.select(key).where(key.is_not(None)))))
     with database.write() as connection:
         return connection.execute(change.where(among(key, keys))).rowcount
 
 
-def _scrub(database: Database) -> None:
-    """SQLite leaves deleted rows in free pages and in its log."""
-    if database.engine.dialect.name == "sqlite":
-        with database.read() as connection:
-            connection.exec_driver_sql("VACUUM")
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
 def _name(row: Row) -> str:
     return f"{row.source}|{row.resource}"
-
-
-def _blobs(row: Row) -> Iterable[str]:
-    return (url.decode() for url in _BLOB.findall(row.body))

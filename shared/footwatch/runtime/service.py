@@ -1,26 +1,37 @@
 """What a service is made of, and what it is given."""
 
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+import msgspec
+import structlog
 from fastapi import APIRouter
 
+from footwatch import events
 from footwatch.bus import Bus, Message
 from footwatch.bus.embedded import EmbeddedBus
 from footwatch.fhir.reader import FactReader
+from footwatch.fhir.subjects import stated
 from footwatch.runtime.consumer import Consumer, Handler
 from footwatch.runtime.rpc import Peers, Servicer
 from footwatch.runtime.settings import Settings
 from footwatch.runtime.worker import Worker
 from footwatch.site import Site, load_site
-from footwatch.store import dead_letters, erased
+from footwatch.store import dead_letters, erased, journal
 from footwatch.store.blobs import BlobStore
 from footwatch.store.database import Database
 
 # The migrations of the tables that every service has.
 COMMON_HISTORIES = (dead_letters.HISTORY, erased.HISTORY)
+# How PostgreSQL lists the connections of anything that would be harmed by a restore.
+SERVING = "footwatch-service"
+# An unready service may be taken out of use, so an interrupted command is reported by one that no
+# event and no emergency has to pass through.
+_REPORTER = "healing"
+
+log = structlog.get_logger()
 
 
 class Context(ExitStack):
@@ -38,14 +49,17 @@ class Context(ExitStack):
         self.callback(self.peers.close)
 
     def database(self, service: str) -> Database:
-        database = open_database(self.settings, service)
+        """Refuses while a restore is unfinished, so that nothing serves or changes a part."""
+        with closing(open_database(self.settings, journal.NAME)) as records:
+            journal.Journal(records).require_whole()
+        database = open_database(self.settings, service, SERVING)
         self.callback(database.close)
         return database
 
 
-def open_database(settings: Settings, service: str) -> Database:
+def open_database(settings: Settings, service: str, client: str = "footwatch") -> Database:
     if url := settings.database_url:
-        return Database.postgresql(url.get_secret_value(), service)
+        return Database.postgresql(url.get_secret_value(), service, client)
     return Database.sqlite(settings.folder("db") / f"{service}.sqlite")
 
 
@@ -74,6 +88,12 @@ class Service:
         self.workers: list[Worker] = []
         self.routers: list[APIRouter] = []
         self.servicers: list[Servicer] = []
+        # Why it is not ready though its workers are sound, with what to run.
+        self.trouble = ""
+        if name == _REPORTER:
+            self._journal = journal.Journal(context.database(journal.NAME))
+            self._watch_journal()
+            self.work("journal", self._watch_journal)
 
     @property
     def alive(self) -> bool:
@@ -81,7 +101,15 @@ class Service:
 
     @property
     def ready(self) -> bool:
-        return self.alive and not any(worker.failures > 1 for worker in self.workers)
+        failing = any(worker.failures > 1 for worker in self.workers)
+        return self.alive and not (failing or self.trouble)
+
+    def _watch_journal(self) -> bool:
+        trouble = "; ".join(operation.advice for operation in self._journal.interrupted())
+        if trouble and trouble != self.trouble:
+            log.error("not ready", service=self.name, reason=trouble)
+        self.trouble = trouble
+        return False
 
     def work(self, job: str, step: Callable[[], bool], **options: Any) -> Worker:
         worker = Worker(f"{self.name}.{job}", step, **options)
@@ -98,7 +126,7 @@ class Service:
         def unless_erased(batch: Sequence[Message]) -> None:
             # Kafka keeps an erased patient's messages until they expire.
             if gone := self.erased.current():
-                batch = [message for message in batch if not gone.covers(message.key)]
+                batch = [message for message in batch if not _is_erased(message, gone)]
             if batch:
                 handle(batch)
 
@@ -106,3 +134,24 @@ class Service:
             self.name, topic, subscription, unless_erased, self.dead_letters, batch_size
         )
         self.work(topic, consumer.step, waiting_step=consumer.step, background=background)
+
+
+def _is_erased(message: Message, gone: erased.Digests) -> bool:
+    """The gateway screens what is new, so only what it let through earlier is looked for here."""
+    key = message.key
+    if not gone.covers(key):
+        return False
+    if erased.is_patient(key) and not erased.is_identifier(key):
+        return True
+    try:
+        event = events.decode_envelope(message.header)
+    except msgspec.DecodeError:
+        return gone.bars(key)
+    if not erased.is_patient(key):
+        # The resource may have been moved to somebody else, whose delete or retraction this is.
+        patient = stated(event.resource, message.value)
+        return patient is not None and gone.bars(f"{event.source}|{patient}")
+    # Only the gateway knows whether an identifier has been given to somebody else.
+    if message.topic == events.DERIVED:
+        return gone.bars(key)
+    return gone.repeats(key, f"{event.source}|{event.resource}")

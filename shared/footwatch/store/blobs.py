@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import uuid
+from collections.abc import Iterable
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
@@ -12,10 +13,22 @@ from footwatch.site import ConfigurationError
 from footwatch.store.location import without_location
 
 _URL = re.compile(r"urn:footwatch:blob:([0-9a-f]{64})")
+_URL_IN_TEXT = re.compile(_URL.pattern.encode())
+_FILE = re.compile(r"[0-9a-f]{2}/[0-9a-f]{64}(\.[0-9a-f]{32}\.partial)?")
 
 
 class MissingBlob(Exception):
     """The store is there, and does not hold this blob."""
+
+
+def addressed(content: bytes) -> tuple[str, bytes]:
+    """The URL that it would have, and what would be stored there."""
+    content = without_location(content)
+    return f"urn:footwatch:blob:{hashlib.sha256(content).hexdigest()}", content
+
+
+def urls_in(texts: Iterable[bytes]) -> set[str]:
+    return {match[0].decode() for text in texts for match in _URL_IN_TEXT.finditer(text)}
 
 
 class BlobStore:
@@ -34,8 +47,12 @@ class BlobStore:
 
     def put(self, content: bytes) -> str:
         """Returns the blob's URL once it is durable. A photo's location is not kept."""
-        content = without_location(content)
-        url = f"urn:footwatch:blob:{hashlib.sha256(content).hexdigest()}"
+        url, content = addressed(content)
+        self.write(url, content)
+        return url
+
+    def write(self, url: str, content: bytes) -> None:
+        """Takes what `addressed` gave."""
         path = self._path(url)
         if not isinstance(self.files, LocalFileSystem):
             self.files.pipe_file(path, content)
@@ -47,7 +64,14 @@ class BlobStore:
                 file.flush()
                 os.fsync(file.fileno())
             self.files.mv(partial, path)
-        return url
+
+    def has(self, url: str) -> bool:
+        return self.holds(url) and bool(self.files.exists(self._path(url)))
+
+    def names(self) -> list[str]:
+        """The file of every blob, and of any that was only partly written, below the root."""
+        names = (path.removeprefix(f"{self.root}/") for path in self.files.find(self.root))
+        return list(filter(_FILE.fullmatch, names))
 
     def get(self, url: str) -> bytes:
         try:
@@ -59,7 +83,7 @@ class BlobStore:
 
     def delete(self, url: str) -> bool:
         """Says whether it was there."""
-        if there := self.holds(url) and bool(self.files.exists(self._path(url))):
+        if there := self.has(url):
             self.files.rm_file(self._path(url))
         return there
 

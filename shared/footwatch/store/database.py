@@ -1,7 +1,9 @@
 """One service's database: a SQLite file, or a schema in PostgreSQL."""
 
+import fcntl
 import sqlite3
 import threading
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -49,11 +51,16 @@ class Database:
         return cls(engine)
 
     @classmethod
-    def postgresql(cls, url: str, service: str) -> Self:
+    def postgresql(cls, url: str, service: str, client: str = "footwatch") -> Self:
+        """`client` is the name under which the server lists its connections."""
         schema = f"footwatch_{service}"
         engine = sa.create_engine(
             sa.make_url(url).set(drivername="postgresql+psycopg"),
-            connect_args={"options": f"-csearch_path={schema}", "connect_timeout": 10},
+            connect_args={
+                "options": f"-csearch_path={schema}",
+                "connect_timeout": 10,
+                "application_name": client,
+            },
             hide_parameters=True,
         )
         return cls(engine, schema)
@@ -72,6 +79,36 @@ class Database:
 
     def read(self) -> sa.Connection:
         return self.engine.connect()
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Waits for a lock between processes, which is freed if its holder is killed."""
+        if self._schema:
+            with self.read().execution_options(isolation_level="AUTOCOMMIT") as connection:
+                connection.execute(sa.select(sa.func.pg_advisory_lock(_lock_number(name))))
+                try:
+                    yield
+                finally:
+                    connection.invalidate()
+        else:
+            with self._lock_file(name).open("a") as file:
+                fcntl.flock(file, fcntl.LOCK_EX)
+                yield
+
+    def is_locked(self, name: str) -> bool:
+        if self._schema:
+            with self.read() as connection:
+                taken = sa.func.pg_try_advisory_xact_lock_shared(_lock_number(name))
+                return not connection.scalar(sa.select(taken))
+        with self._lock_file(name).open("a") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+        return False
+
+    def _lock_file(self, name: str) -> Path:
+        return Path(f"{self.engine.url.database}.{name}.lock")
 
     def insert(self, table: sa.Table) -> PostgresInsert | SqliteInsert:
         """An INSERT that takes ON CONFLICT."""
@@ -139,3 +176,7 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def _lock_number(name: str) -> int:
+    return zlib.crc32(name.encode()) >> 1
