@@ -86,7 +86,7 @@ class Screen:
             if document["resourceType"] == "Bundle" and document["entry"]:
                 parts = [subjects.serialise(entry.get("resource")) for entry in document["entry"]]
                 kept = self.entries([Entry("", _name(part), part) for part in parts], _nothing)
-                rest = [entry and self.refused(entry.body) for entry in kept]
+                rest = [self.refused(entry.body) if entry else None for entry in kept]
                 if rest == parts:
                     return content
                 document["entry"] = [
