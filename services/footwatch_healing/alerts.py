@@ -1,11 +1,11 @@
 """The findings about one open wound."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
 
-from footwatch.findings import day_text, evidence, finding
-from footwatch.v1.common_pb2 import Evidence, Finding
+from footwatch.findings import day_text, evidence, finding, sign
+from footwatch.v1.common_pb2 import Evidence, Finding, Sign
 from footwatch_healing.areas import LEAD_DAYS, PHOTO, RULER, TRACED, Area
 from footwatch_healing.course import Course
 from footwatch_healing.four_weeks import FOUR_WEEKS, Change, shortfall
@@ -25,11 +25,11 @@ def findings(course: Course) -> list[Finding]:
 def _new_ulcer(course: Course) -> Finding | None:
     """First charted lately, which covers the patient who waited a month before coming."""
     chart, wound = course.chart, course.wound
-    signs = [(d.time, evidence(chart, d, "Ulcer diagnosed")) for d in wound.diagnoses if d.time]
-    signs += [(v.time, evidence(chart, v, "Wound assessed")) for v in wound.values[:1]]
-    if wound.stump or not (signs and wound.began) or not course.is_recent(chart.day(wound.began)):
+    said = [(d.time, evidence(chart, d, "Ulcer diagnosed")) for d in wound.diagnoses if d.time]
+    said += [(v.time, evidence(chart, v, "Wound assessed")) for v in wound.values[:1]]
+    if wound.stump or not (said and wound.began) or not course.is_recent(chart.day(wound.began)):
         return None
-    charted, first = min(signs, key=lambda sign: sign[0])
+    charted, first = min(said, key=lambda pair: pair[0])
     if not chart.within(charted, timedelta(days=course.settings.new_ulcer_days)):
         return None
     summary = f"New ulcer on the {wound.site.label}, since {day_text(chart, wound.began)}."
@@ -37,25 +37,27 @@ def _new_ulcer(course: Course) -> Finding | None:
 
 
 def _worsening(course: Course) -> Finding | None:
-    said, severity = [], 0
+    signs: list[Sign] = []
     shown: list[Evidence] = []
     if (change := _growth(course)) and course.days_since(change.after.day) <= _WORSENING_DAYS:
-        said.append(_in_words(change))
         shown += _areas(change)
         # One step, and one more for each doubling.
-        severity += 1 + int(math.log2(1 - change.reduction))
+        signs.append(_area_sign("larger", change, 1 + int(math.log2(1 - change.reduction))))
     exposed = deeper_structure(course.structures)
     sounded = greater_depth(course.visits, course.debrided, course.settings.deeper_cm)
-    for depths in filter(None, (exposed, sounded)):
-        if course.days_since(depths[1].day) <= _WORSENING_DAYS:
-            said.append(f"now {depths[1].text} (it was {depths[0].text})")
-            shown += [
+    for name, depths in (("deeper_structure", exposed), ("deeper", sounded)):
+        if depths and course.days_since(depths[1].day) <= _WORSENING_DAYS:
+            pair = [
                 Evidence(resource=d.resource, text=f"Wound {d.text}", date=d.day.isoformat())
                 for d in depths
             ]
-            severity += STRUCTURES.index(course.structures[-1][1]) if depths is exposed else 1
-    summary = f"The {course.wound.site.label} wound is {' and '.join(said)}."
-    return _about(course, "worsening", summary, shown, severity) if said else None
+            shown += pair
+            text = f"now {depths[1].text} (it was {depths[0].text})"
+            level = STRUCTURES.index(course.structures[-1][1]) if depths is exposed else 1
+            signs.append(sign(name, text, pair, level=level, measurements=pair[1:]))
+    summary = f"The {course.wound.site.label} wound is {' and '.join(s.text for s in signs)}."
+    severity = sum(each.level for each in signs)
+    return _about(course, "worsening", summary, shown, severity, signs) if signs else None
 
 
 def _growth(course: Course) -> Change | None:
@@ -91,14 +93,28 @@ def _not_healing(course: Course) -> Finding | None:
         summary += f"; {settings.four_week_reduction:.0%} smaller is expected by four weeks"
     # One step for each further four weeks without progress.
     severity = max(1, change.days // FOUR_WEEKS)
-    return _about(course, "not_healing", f"{summary}.", _areas(change), severity)
+    stalled = _area_sign("not_healing", change, severity)
+    return _about(course, "not_healing", f"{summary}.", _areas(change), severity, [stalled])
 
 
 def _about(
-    course: Course, kind: str, summary: str, shown: Iterable[Evidence], severity: int = 0
+    course: Course,
+    kind: str,
+    summary: str,
+    shown: Iterable[Evidence],
+    severity: int = 0,
+    signs: Sequence[Sign] = (),
 ) -> Finding:
     wound = course.wound
-    return finding(kind, summary, shown, foot=wound.site.side, wound=wound.id, severity=severity)
+    return finding(
+        kind, summary, shown, foot=wound.site.side, wound=wound.id, severity=severity, signs=signs
+    )
+
+
+def _area_sign(name: str, change: Change, level: int) -> Sign:
+    shown = list(_areas(change))
+    latest = [item for item in shown if item.resource in change.after.resources]
+    return sign(name, _in_words(change), shown, level=level, measurements=latest)
 
 
 def _in_words(change: Change) -> str:

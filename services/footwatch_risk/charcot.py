@@ -5,13 +5,14 @@ from datetime import timedelta
 
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import Diagnosis, Side
-from footwatch.findings import evidence, finding
+from footwatch.findings import evidence, finding, sign
 from footwatch.learning.feet import SIDES, Feet, Source, began, latest_by_foot
-from footwatch.v1.common_pb2 import Evidence, Finding
+from footwatch.v1.common_pb2 import Evidence, Finding, Sign
 from footwatch_risk.hot_spots import HotSpot
 from footwatch_risk.settings import RiskSettings
 
 MEASURES = ("foot_warmth", "foot_swelling")
+_CODED, _NUMB = "Charcot arthropathy", "Neuropathy"
 
 
 def suspected_charcot(
@@ -19,7 +20,7 @@ def suspected_charcot(
 ) -> list[Finding]:
     signs: dict[Side | None, tuple[str, list[Evidence]]] = {}
     if feet.lost_sensation.present:
-        numb = evidence(chart, feet.lost_sensation.sources[-1], "Neuropathy")
+        numb = evidence(chart, feet.lost_sensation.sources[-1], _NUMB)
         for side, shown in _hot_and_swollen(chart, spots, timedelta(settings.hot_swollen_days)):
             signs[side] = "hot and swollen, with neuropathy", [*shown, numb]
     for diagnosis in chart.current("charcot", timedelta(settings.charcot_days)):
@@ -27,7 +28,7 @@ def suspected_charcot(
             # A code with no side is about the foot that is already under suspicion.
             side = diagnosis.site.side or (next(iter(signs)) if len(signs) == 1 else None)
             earlier = signs[side][1] if side in signs else []
-            coded = evidence(chart, diagnosis, "Charcot arthropathy")
+            coded = evidence(chart, diagnosis, _CODED)
             signs[side] = "Charcot arthropathy newly coded", [*earlier, coded]
     if None in signs and len(signs) == 2:
         _, shown = signs.pop(None)
@@ -38,9 +39,17 @@ def suspected_charcot(
             f"{f'{side} foot'.capitalize() if side else 'Foot'}: {text}; no weight-bearing",
             shown,
             foot=side,
+            signs=list(_signs(shown)),
         )
         for side, (text, shown) in signs.items()
     ]
+
+
+def _signs(shown: list[Evidence]) -> Iterator[Sign]:
+    if coded := [item for item in shown if item.text == _CODED]:
+        yield sign("charcot", "Charcot arthropathy", coded)
+    if examined := [item for item in shown if item.text not in (_CODED, _NUMB)]:
+        yield sign("hot_swollen_foot", "a hot, swollen foot", examined, measurements=examined)
 
 
 def _is_new(chart: Chart, diagnosis: Diagnosis, settings: RiskSettings) -> bool:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import BodySite, Side
 from footwatch.chart.values import Measured
-from footwatch.findings import evidence, finding
+from footwatch.findings import evidence, finding, sign
 from footwatch.learning.feet import SIDES
 from footwatch.v1.common_pb2 import Evidence, Finding
 from footwatch_risk.settings import RiskSettings
@@ -42,7 +42,10 @@ class HotSpot:
             " other foot, and was too warm two days running"
         )
         severity = int(last.degrees // 2)
-        return finding("hot_spot", summary, self.evidence(chart), foot=self.side, severity=severity)
+        shown, site = self.evidence(chart), last.warmer.site
+        # The last two are the latest day's pair.
+        hot = sign("hot_spot", summary, shown, level=severity, site=site, measurements=shown[-2:])
+        return finding("hot_spot", summary, shown, foot=self.side, severity=severity, signs=[hot])
 
 
 def hot_spots(chart: Chart, settings: RiskSettings) -> list[HotSpot]:

@@ -1,19 +1,34 @@
 """A sign is one thing that the record shows, with its evidence."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from footwatch.chart.facts import Side
+from footwatch import findings
+from footwatch.chart.facts import NOWHERE, BodySite, Side
+from footwatch.chart.values import Measured
+from footwatch.v1 import common_pb2
 from footwatch.v1.common_pb2 import Evidence
+
+# A diagnosis's levels. They leave room above for a grade, or for shock.
+SUSPECTED, CONFIRMED = 1, 2
 
 
 @dataclass(frozen=True)
 class Sign:
+    """Its fields are those of the message `Sign`. Severities add up to the finding's."""
+
+    name: str
     text: str
     evidence: list[Evidence]
     side: Side | None = None
     severity: int = 0
+    level: int = CONFIRMED
+    site: BodySite = NOWHERE
+    measurements: Sequence[Evidence] = ()
+    until: datetime | None = None
+    # As `until`, where that is not a midnight.
     expires: datetime | None = None
 
 
@@ -29,6 +44,37 @@ class Grade:
     @property
     def settled(self) -> int | None:
         return self.low if self.low == self.high else None
+
+
+def as_messages(problems: Iterable[Sequence[Sign]]) -> list[common_pb2.Sign]:
+    """One for each name and place. A sign counts until the last of its problems is too old."""
+    places: dict[object, list[tuple[Sign, datetime | None]]] = defaultdict(list)
+    for problem in problems:
+        until = min((sign.until for sign in problem if sign.until), default=None)
+        for sign in problem:
+            places[sign.name, sign.site.regions, sign.site.toe].append((sign, until))
+    made = []
+    for group in places.values():
+        alike = [sign for sign, _ in group]
+        worst = max(alike, key=lambda sign: sign.level)
+        made.append(
+            findings.sign(
+                worst.name,
+                worst.text,
+                [item for sign in alike for item in sign.evidence],
+                level=worst.level,
+                site=worst.site,
+                measurements=(item for sign in alike for item in sign.measurements),
+                until=max((until for _, until in group if until), default=None),
+            )
+        )
+    return made
+
+
+def newest(values: list[Measured], now: datetime) -> list[Measured]:
+    """The latest readings. One from a clock that runs ahead must not hide those taken after it."""
+    last = max((v.time for v in values if v.time <= now), default=now)
+    return [v for v in values if v.time >= last]
 
 
 def distinct(evidence: Iterable[Evidence]) -> list[Evidence]:

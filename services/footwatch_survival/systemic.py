@@ -4,15 +4,15 @@ A normal reading does not cancel an earlier fever: fever comes in spikes, and pa
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from footwatch.chart.chart import Chart
 from footwatch.chart.values import Measured
 from footwatch.findings import evidence
 from footwatch.v1.common_pb2 import Evidence
 from footwatch_survival.settings import SurvivalSettings
-from footwatch_survival.signs import Sign
+from footwatch_survival.signs import CONFIRMED, SUSPECTED, Sign, newest
 
 # Two signs further apart than this are not one illness.
 TOGETHER = timedelta(hours=24)
@@ -40,28 +40,63 @@ _SIRS = {
 MEASURES = tuple(_SIRS)
 
 
+def illness(chart: Chart, settings: SurvivalSettings) -> list[Sign]:
+    """Fever, and sepsis. Vital signs still count as measurements of a sepsis that is coded."""
+    coded, measured = _coded_sepsis(chart, settings), _sirs(chart, settings)
+    if coded and measured:
+        coded = replace(coded, measurements=measured.measurements)
+    return [sign for sign in (fever(chart, settings), coded or measured) if sign]
+
+
 def fever(chart: Chart, settings: SurvivalSettings) -> Sign | None:
     window = timedelta(hours=settings.sepsis_hours)
     high = [v for v in _recent(chart, "temperature", window) if v.above(settings.fever_celsius)]
     if not high:
         return None
-    return Sign("fever", [_shown(chart, high[-1])], severity=1, expires=high[-1].time + window)
+    latest = [_shown(chart, v) for v in newest(high, chart.now)]
+    ends = high[-1].time + window
+    return Sign(
+        "fever", "fever", latest[-1:], severity=1, measurements=latest, until=ends, expires=ends
+    )
 
 
 def sepsis(chart: Chart, settings: SurvivalSettings) -> Sign | None:
-    """Coded sepsis, or two SIRS criteria within a day of each other."""
+    return _coded_sepsis(chart, settings) or _sirs(chart, settings)
+
+
+def _coded_sepsis(chart: Chart, settings: SurvivalSettings) -> Sign | None:
     window = timedelta(hours=settings.sepsis_hours)
-    if coded := chart.current("sepsis", window):
-        return Sign("sepsis", [evidence(chart, coded[-1], "Sepsis")], severity=2)
+    # Shock has a window of its own, since it may come days into a sepsis.
+    for concept, text, level in (("septic_shock", "septic shock", 1), ("sepsis", "sepsis", 0)):
+        if coded := chart.current(concept, window):
+            level += SUSPECTED if all(d.suspected for d in coded) else CONFIRMED
+            until = max(chart.diagnosis_until(d, concept, window) for d in coded)
+            shown = [evidence(chart, coded[-1], text.capitalize())]
+            return Sign("sepsis", text, shown, severity=2, level=level, until=until)
+    return None
+
+
+def _sirs(chart: Chart, settings: SurvivalSettings) -> Sign | None:
+    """Two SIRS criteria within a day of each other."""
+    window = timedelta(hours=settings.sepsis_hours)
     met = [v for name, rule in _SIRS.items() for v in _recent(chart, name, window) if rule.met(v)]
     later: dict[str, Measured] = {}
     for value in sorted(met, key=lambda v: (v.time, v.resource, v.measure), reverse=True):
         later[_SIRS[value.measure].group] = value
         together = [other for other in later.values() if other.time - value.time <= TOGETHER]
         if len(together) > 1:
-            shown = [_shown(chart, other) for other in together]
-            expires: datetime = value.time + window
-            return Sign("signs of sepsis", shown, severity=2, expires=expires)
+            ends = value.time + window
+            paired = [v for v in met if v.time - value.time <= TOGETHER]
+            return Sign(
+                "sepsis",
+                "signs of sepsis",
+                [_shown(chart, other) for other in together],
+                severity=2,
+                level=SUSPECTED,
+                measurements=[_shown(chart, v) for v in newest(paired, chart.now)],
+                until=ends,
+                expires=ends,
+            )
     return None
 
 

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import Outline, Photo, PhotoAnalysis
-from footwatch.findings import day_text, evidence, finding
+from footwatch.findings import day_text, evidence, finding, sign
+from footwatch.red_flags import NO_PICTURE
 from footwatch.site import Section, Site
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding
@@ -56,7 +57,10 @@ def _reading(chart: Chart, photo: Photo, analysis: PhotoAnalysis | None) -> Phot
         status="waiting",
         thermal_map=photo.thermal_map,
     )
-    if analysis:
+    if photo.url == NO_PICTURE:
+        reading.status = "not_judged"
+        reading.problems.append("No photo came with the patient's answers.")
+    elif analysis:
         unusable = "rejected" if analysis.reviewed else "not_judged"
         reading.status = "read" if analysis.judged else unusable
         reading.model = analysis.model
@@ -88,13 +92,20 @@ def _review(chart: Chart, photo: Photo, reading: PhotoReading) -> Finding:
     reasons = [f"the patient reports {flag}" for flag in photo.red_flags]
     if len(reading.wounds) > len(known):
         reasons.append("it shows a wound that is not on the chart")
-    summary = "A photo came from home" + (f": {'; '.join(reasons)}." if reasons else ".")
+    came = "Answers with no photo" if photo.url == NO_PICTURE else "A photo"
+    summary = f"{came} came from home" + (f": {'; '.join(reasons)}." if reasons else ".")
+    shown = [
+        evidence(
+            chart, photo, "Answers from home" if photo.url == NO_PICTURE else "Photo from home"
+        )
+    ]
     return finding(
         "photo_review",
         summary,
-        [evidence(chart, photo, "Photo from home")],
+        shown,
         foot=photo.site.side,
         wound=photo.resource,
         severity=int(bool(reasons)),
         urgency="urgent" if reasons else "routine",
+        signs=[sign(reason, reason, shown) for reason in reasons or ["a photo from home"]],
     )

@@ -1,13 +1,13 @@
 """The kinds of alert, and the pieces that a service builds an assessment from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from footwatch.chart.chart import Chart
-from footwatch.chart.facts import Fact
+from footwatch.chart.facts import NOWHERE, BodySite, Fact
 from footwatch.chart.values import Measured
-from footwatch.v1.common_pb2 import Evidence, Finding, Input
+from footwatch.v1.common_pb2 import Evidence, Finding, Input, Sign
 
 URGENCIES = ("emergency", "urgent", "routine")
 
@@ -80,8 +80,12 @@ def finding(
     urgency: str | None = None,
     basis: str = "guideline",
     expires: datetime | None = None,
+    signs: Sequence[Sign] = (),
 ) -> Finding:
-    """Give at most one for each kind, foot and wound: together they name the alert."""
+    """Give at most one for each kind, foot and wound: together they name the alert.
+
+    Without `signs`, it is one sign, which is new again whenever its severity passes its peak.
+    """
     return Finding(
         kind=kind,
         urgency=urgency or KINDS[kind].urgency,
@@ -92,6 +96,34 @@ def finding(
         evidence=evidence,
         basis=basis,
         expires=expires.isoformat() if expires else "",
+        signs=signs or [Sign(name=kind, text=summary, level=severity)],
+    )
+
+
+def sign(
+    name: str,
+    text: str,
+    evidence: Sequence[Evidence],
+    *,
+    level: int = 0,
+    site: BodySite = NOWHERE,
+    measurements: Iterable[Evidence] = (),
+    until: datetime | None = None,
+) -> Sign:
+    """A new one among its `measurements` reopens a closed alert. Diagnoses there are left out."""
+    return Sign(
+        name=name,
+        text=text,
+        level=level,
+        regions=sorted(site.regions),
+        toe=site.toe or 0,
+        resources=dict.fromkeys(item.resource for item in evidence),
+        measurements=dict.fromkeys(
+            f"{item.resource} {item.date} {item.text}"
+            for item in measurements
+            if not item.resource.startswith("Condition/")
+        ),
+        until=until.isoformat() if until else "",
     )
 
 

@@ -117,6 +117,62 @@ class Input(_message.Message):
 Global___Input: _TypeAlias = Input  # noqa: Y015
 
 @_typing.final
+class Sign(_message.Message):
+    """One thing that is wrong, such as gangrene or a fever. An alert pages for each sign that is new."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    LEVEL_FIELD_NUMBER: _builtins.int
+    REGIONS_FIELD_NUMBER: _builtins.int
+    TOE_FIELD_NUMBER: _builtins.int
+    RESOURCES_FIELD_NUMBER: _builtins.int
+    MEASUREMENTS_FIELD_NUMBER: _builtins.int
+    UNTIL_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The same in every finding that has this sign, such as `gangrene`."""
+    text: _builtins.str
+    """In plain words."""
+    level: _builtins.int
+    """Grows as the sign gets worse, or as a suspicion is confirmed."""
+    toe: _builtins.int
+    """From 1, the great toe, to 5."""
+    until: _builtins.str
+    """For a sign of an emergency: when it grows too old to count, if it ever does."""
+    @_builtins.property
+    def regions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Where on the foot it is, if the record says: any of toe, forefoot, midfoot and heel."""
+
+    @_builtins.property
+    def resources(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What shows it, as Type/id."""
+
+    @_builtins.property
+    def measurements(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Names each of its latest measurements. A diagnosis has none."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        text: _builtins.str = ...,
+        level: _builtins.int = ...,
+        regions: _abc.Iterable[_builtins.str] | None = ...,
+        toe: _builtins.int = ...,
+        resources: _abc.Iterable[_builtins.str] | None = ...,
+        measurements: _abc.Iterable[_builtins.str] | None = ...,
+        until: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["level", b"level", "measurements", b"measurements", "name", b"name", "regions", b"regions", "resources", b"resources", "text", b"text", "toe", b"toe", "until", b"until"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Sign: _TypeAlias = Sign  # noqa: Y015
+
+@_typing.final
 class Finding(_message.Message):
     """A reason for an alert, computed from dated facts."""
 
@@ -133,6 +189,7 @@ class Finding(_message.Message):
     WAITING_FIELD_NUMBER: _builtins.int
     EXPIRES_FIELD_NUMBER: _builtins.int
     CHARTED_BY_FIELD_NUMBER: _builtins.int
+    SIGNS_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
     urgency: _builtins.str
     """emergency, urgent or routine."""
@@ -154,6 +211,8 @@ class Finding(_message.Message):
     def charted_by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The practitioners, organisations and locations that charted the evidence, as Type/id."""
 
+    @_builtins.property
+    def signs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Sign]: ...
     def __init__(
         self,
         *,
@@ -168,10 +227,11 @@ class Finding(_message.Message):
         waiting: _builtins.bool = ...,
         expires: _builtins.str = ...,
         charted_by: _abc.Iterable[_builtins.str] | None = ...,
+        signs: _abc.Iterable[Global___Sign] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "charted_by", b"charted_by", "evidence", b"evidence", "expires", b"expires", "foot", b"foot", "kind", b"kind", "severity", b"severity", "summary", b"summary", "urgency", b"urgency", "waiting", b"waiting", "wound", b"wound"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "charted_by", b"charted_by", "evidence", b"evidence", "expires", b"expires", "foot", b"foot", "kind", b"kind", "severity", b"severity", "signs", b"signs", "summary", b"summary", "urgency", b"urgency", "waiting", b"waiting", "wound", b"wound"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

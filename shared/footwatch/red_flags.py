@@ -1,0 +1,15 @@
+"""What a patient at home is asked, and how each yes is recorded on the photo that they send."""
+
+FEVER = "fever or feeling unwell"
+BLACK_SKIN = "black or blue skin"
+NEW_WOUND = "a new wound"
+QUESTIONS = {
+    "Do you have a fever or chills, or feel unwell?": FEVER,
+    "Is the foot more red, hot or swollen?": "more redness, heat or swelling",
+    "Is there pus, or a bad smell?": "pus or a bad smell",
+    "Has any skin turned black or blue?": BLACK_SKIN,
+    "Is the pain new or worse?": "new or worse pain",
+    "Is there a new wound or blister?": NEW_WOUND,
+}
+# The address of the photo, when the answers came without one.
+NO_PICTURE = "about:blank"
