@@ -12,6 +12,7 @@ image:
 host: ""
 
 # Holds ingest_token, api_token, metrics_token, grpc_token, webhook_secret and session_secret.
+# With an action_token too, a pager system can act on alerts.
 secretName: footwatch
 
 # The site file. Quote codes that look like numbers. A source's hl7v2.ports become MLLP ports.

@@ -1,4 +1,4 @@
-"""The /api routes and the gRPC service: what other programs read."""
+"""The /api routes and the gRPC service: what other programs read, and how a pager answers."""
 
 from typing import Annotated
 
@@ -10,18 +10,21 @@ from footwatch.report import patient_report
 from footwatch.runtime.auth import holder
 from footwatch.v1 import care_pb2
 from footwatch_care import records
+from footwatch_care.actions import Action
+from footwatch_care.alerts import Conflict, NotAllowed
 from footwatch_care.desk import Desk
-from footwatch_care.notices import alert_report, iso
+from footwatch_care.notices import alert_report, anonymous_report, iso, step_report
+from footwatch_care.request_bodies import decoded, limited_body
 from footwatch_care.tables import alerts
 from footwatch_care.worklist import active_alerts
 
 LONGEST_PAGE = 1_000
+LARGEST_ACTION = 64 << 10
 
 
 def api_router(desk: Desk, token: str) -> APIRouter:
     async def authorised(request: Request) -> None:
-        if not holder(request.headers.get("authorization"), {"api": token}):
-            raise HTTPException(401, "send the API token", {"WWW-Authenticate": "Bearer"})
+        _require_token(request, "API", token)
 
     router = APIRouter(prefix="/api", dependencies=[Depends(authorised)])
 
@@ -63,9 +66,36 @@ def api_router(desk: Desk, token: str) -> APIRouter:
             if not (alert := records.load_alert(connection, alert_id)):
                 raise HTTPException(404, "there is no such alert")
             records.record_audit(connection, desk.clock(), "api", "view", alert.patient, alert.id)
-        return _json(alert_report(alert))
+            history = records.load_histories(connection, [alert.id])[alert.id]
+        return _json(alert_report(alert) | {"history": list(map(step_report, history))})
 
     return router
+
+
+def action_router(desk: Desk, token: str) -> APIRouter:
+    """Its token is held outside the hospital, so it can read nothing about a patient."""
+    router = APIRouter(prefix="/api")
+
+    async def action(request: Request) -> Action:
+        _require_token(request, "action", token)
+        return decoded(await limited_body(request, LARGEST_ACTION), Action)
+
+    @router.post("/alerts/{alert_id}/actions")
+    def act(alert_id: str, asked: Annotated[Action, Depends(action)]) -> Response:
+        with desk.database.read() as connection:
+            if not (alert := records.load_alert(connection, alert_id)):
+                raise HTTPException(404, "there is no such alert")
+        try:
+            return _json(anonymous_report(desk.act(alert, asked, "(by API)")))
+        except NotAllowed as error:
+            raise HTTPException(409 if isinstance(error, Conflict) else 400, str(error)) from error
+
+    return router
+
+
+def _require_token(request: Request, name: str, token: str) -> None:
+    if not holder(request.headers.get("authorization"), {name: token}):
+        raise HTTPException(401, f"send the {name} token", {"WWW-Authenticate": "Bearer"})
 
 
 def _json(content: object) -> Response:

@@ -2,7 +2,7 @@
 
 import uuid
 from contextlib import suppress
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import msgspec
 from fastapi import APIRouter, Depends, HTTPException, Request
@@ -14,6 +14,7 @@ from footwatch.report import Json
 from footwatch_care import records
 from footwatch_care.alerts import Alert
 from footwatch_care.desk import Desk
+from footwatch_care.request_bodies import decoded, limited_body
 from footwatch_care.settings import CareSettings, CdsCaller
 from footwatch_care.tables import alerts
 from footwatch_care.tokens import LEEWAY_SECONDS, BadToken, Verifier
@@ -22,8 +23,6 @@ from footwatch_care.worklist import active_alerts
 SERVICE = "footwatch-foot-alerts"
 LARGEST_CALL = 4 << 20
 _INDICATORS = {"emergency": "critical", "urgent": "warning", "routine": "info"}
-
-Shape = TypeVar("Shape")
 
 
 class _Context(Struct, rename="camel"):
@@ -69,12 +68,7 @@ def cds_router(desk: Desk, care: CareSettings, verifier: Verifier, url: str) -> 
     Caller = Annotated[CdsCaller, Depends(caller)]
 
     async def body(request: Request, _: Caller) -> bytes:
-        content = bytearray()
-        async for part in request.stream():
-            content += part
-            if len(content) > LARGEST_CALL:
-                raise HTTPException(413, f"a call may hold {LARGEST_CALL >> 20} MB")
-        return bytes(content)
+        return await limited_body(request, LARGEST_CALL)
 
     Body = Annotated[bytes, Depends(body)]
 
@@ -86,7 +80,7 @@ def cds_router(desk: Desk, care: CareSettings, verifier: Verifier, url: str) -> 
 
     @router.post(f"/{SERVICE}", response_model=None)
     def cards(ehr: Caller, content: Body) -> Json:
-        call = _decoded(content, _Call)
+        call = decoded(content, _Call)
         if call.hook != "patient-view":
             raise HTTPException(400, "this service takes the patient-view hook")
         reference = records.reference_of(call.context.patient_id.removeprefix("Patient/"))
@@ -103,7 +97,7 @@ def cds_router(desk: Desk, care: CareSettings, verifier: Verifier, url: str) -> 
     def feedback(ehr: Caller, content: Body) -> Json:
         """Goes in the audit log. One reader's override does not take an alert from the team."""
         with desk.database.write() as connection:
-            for item in _decoded(content, _Feedbacks).feedback:
+            for item in decoded(content, _Feedbacks).feedback:
                 alert = records.load_alert(connection, item.card.hex)
                 if alert and alert.patient.startswith(patient_key(ehr.source, "")):
                     detail = f"{alert.id} {item.outcome} {item.override_reason or ''}".strip()
@@ -114,13 +108,6 @@ def cds_router(desk: Desk, care: CareSettings, verifier: Verifier, url: str) -> 
         return {}
 
     return router
-
-
-def _decoded(content: bytes, shape: type[Shape]) -> Shape:
-    try:
-        return msgspec.json.decode(content, type=shape)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise HTTPException(400, str(error)) from error
 
 
 def _card(alert: Alert, url: str) -> Json:

@@ -12,6 +12,7 @@ from footwatch.runtime import metrics, tracing
 from footwatch.runtime.outbox import Row
 from footwatch.store.database import Database
 from footwatch.store.lists import among
+from footwatch_care.alerts import CLOCK_SKEW_SECONDS
 from footwatch_care.channels import TIMEOUT_SECONDS, Channel, Undelivered
 from footwatch_care.settings import WRITE_BACK
 from footwatch_care.tables import alerts, deliveries
@@ -44,6 +45,27 @@ def undelivered(now: float) -> sa.ColumnElement[bool]:
     return waiting.is_not(None) & ((deliveries.c.failures > 0) | (waiting < now - 60))
 
 
+def bring_forward(database: Database, now: float) -> None:
+    """If our clock ran ahead and was put back, no delivery waits for the wrong time to come."""
+    queued, attempt, soon = (
+        deliveries.c.queued_at,
+        deliveries.c.attempt_at,
+        now + CLOCK_SKEW_SECONDS,
+    )
+    never_deferred = (deliveries.c.failures > 0) | (deliveries.c.urgency == 0)
+    late_retry = never_deferred & (attempt > soon + LONGEST_RETRY_SECONDS)
+    wrong = attempt.is_not(None) & ((queued > soon) | late_retry)
+    with database.read() as connection:
+        if not connection.scalar(sa.select(sa.exists().where(wrong))):
+            return
+    mended = {
+        "attempt_at": sa.case((never_deferred, now), else_=attempt - queued + now),
+        "queued_at": sa.case((queued > now, now), else_=queued),
+    }
+    with database.write() as connection:
+        connection.execute(deliveries.update().where(wrong).values(mended))
+
+
 class Courier:
     def __init__(
         self, database: Database, lane: Lane, send: Channel, url: str, clock: Callable[[], float]
@@ -58,7 +80,10 @@ class Courier:
         due = due.order_by(deliveries.c.attempt_at, deliveries.c.queued_at)
         due = due.with_for_update(skip_locked=True).correlate(None)
         lease = deliveries.update().returning(deliveries)
-        self._take_first = lease.where(deliveries.c.id == due.limit(1).scalar_subquery())
+        # A page that has yet to be tried waits behind none that keep failing.
+        untried = due.where(deliveries.c.failures == 0).limit(1).scalar_subquery()
+        first = sa.func.coalesce(untried, due.limit(1).scalar_subquery())
+        self._take_first = lease.where(deliveries.c.id == first)
         self._take_digest = lease.where(deliveries.c.id.in_(due.where(deliveries.c.digest)))
 
     def step(self) -> bool:
@@ -86,7 +111,7 @@ class Courier:
         return True
 
     def _take(self) -> Sequence[Row]:
-        """The delivery that fell due first or, if that is for the digest, all of those."""
+        """The next delivery that is due or, if that is for the digest, all of those."""
         now = self._clock()
         leased = {"now": now, "attempt_at": now + LEASE_SECONDS}
         with self._database.write() as connection:

@@ -17,9 +17,11 @@ from footwatch.store.database import Database
 from footwatch.store.lists import among
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care import records, tables
-from footwatch_care.alerts import Alert, Ending, Event, reconcile
+from footwatch_care.actions import Action, apply
+from footwatch_care.alerts import CLOCK_SKEW_SECONDS, Alert
 from footwatch_care.delivery import WRITE_BACK_LANE, Lane
 from footwatch_care.directory import index_patients
+from footwatch_care.matching import Changes, reconcile
 from footwatch_care.notices import NO_CAUSES, Causes, Notices
 from footwatch_care.settings import WRITE_BACK, CareSettings
 from footwatch_care.tables import alerts
@@ -34,8 +36,6 @@ _QUIETABLE = set().union(*GOALS.values())
 # How long the survivor of a merge can take over the alerts of the record that it replaced.
 _ADOPTION_SECONDS = 3_600
 _WRITE_BACK_DELAY_SECONDS = 2
-
-Changes = list[tuple[Alert, Event | None]]
 
 
 class Desk:
@@ -66,24 +66,26 @@ class Desk:
                     after.setdefault(patient, dict(before[patient]))[service] = it
                     stored = {"revision": it.revision, "body": it.SerializeToString()}
                     rows.append({"patient": patient, "service": service, **stored})
-                    # With no finding now or before, there is no alert to raise or to end.
-                    if it.findings or (old and old.findings):
+                    if _may_change_alerts(old or Assessment(), it):
                         alerting.append(it)
             self.database.save(connection, tables.assessments, rows)
             index_patients(self.database, connection, before, after)
             changes += self._reconcile(connection, alerting)
             self._queue_write_back(connection, after, causes)
 
-    def act(
-        self, seen: Alert, user: str, action: str, change: Callable[[Alert, float], None]
-    ) -> None:
+    def act(self, shown: Alert, action: Action, channel: str = "") -> Alert:
         """Applies what a person did to the alert as it is now. Raises NotAllowed."""
-        with self._changing([seen.patient]) as (connection, changes):
-            (alert,) = records.load_alerts(connection, alerts.c.id == seen.id)
-            change(alert, now := self.clock())
-            detail = f"{alert.finding.kind} {alert.id} {alert.note}".strip()
-            records.record_audit(connection, now, user, action, alert.patient, detail)
-            changes.append((alert, None))
+        with self._changing([shown.patient]) as (connection, changes):
+            (alert,) = self._load(connection, alerts.c.id == shown.id)
+            if alert.patient == shown.patient:
+                changes.append((alert, apply(action, alert, self.clock())))
+                at, user, name, reason, note, _ = alert.new_steps[-1]
+                said = (alert.finding.kind, alert.id, channel, reason, note)
+                detail = " ".join(filter(None, said))
+                records.record_audit(connection, at, user, name, alert.patient, detail)
+                return alert
+        # A merge has just moved it, and its new patient's lock is the one to hold.
+        return self.act(alert, action, channel)
 
     def plan(
         self, patient: str, user: str, wound: str, items: Mapping[str, Mapping[str, str]]
@@ -104,7 +106,8 @@ class Desk:
 
     def follow_up(self, was_retracted: Callable[[Alert], bool]) -> bool:
         """Escalates, wakes and brings back the alerts whose time has come, and reports endings."""
-        due = alerts.c.check_at <= self.clock()
+        now = self.clock()
+        due = (alerts.c.check_at <= now) | (alerts.c.changed_at > now + CLOCK_SKEW_SECONDS)
         # An escalation must not wait behind routine alerts, or endings, which have no place.
         first = (alerts.c.place.is_(None), alerts.c.place, alerts.c.check_at)
         with self.database.read() as connection:
@@ -113,9 +116,13 @@ class Desk:
         if not waiting:
             return False
         withdrawn = {a.id for a in waiting if a.ended == "resolved" and was_retracted(a)}
-        with self._changing({alert.patient for alert in waiting}) as (connection, changes):
+        patients = {alert.patient for alert in waiting}
+        with self._changing(patients) as (connection, changes):
             ids = alerts.c.id.in_([alert.id for alert in waiting])
-            for alert in records.load_alerts(connection, ids, due):
+            for alert in self._load(connection, ids, due, among(alerts.c.patient, patients)):
+                if alert.check_at is None or alert.check_at > self.clock():
+                    changes.append((alert, None))  # Only its times were put right.
+                    continue
                 if alert.id in withdrawn:
                     alert.ended = "withdrawn"
                 changes.append((alert, alert.tick(self.clock())))
@@ -151,6 +158,13 @@ class Desk:
                 if cause := causes.get((alert.patient, alert.service)):
                     metrics.EVENT_TO_ALERT.labels("raised").observe(tracing.age(cause))
 
+    def _load(self, connection: sa.Connection, *where: sa.ColumnElement[bool]) -> list[Alert]:
+        """Alerts that are about to be changed."""
+        loaded = records.load_alerts(connection, *where)
+        for alert in loaded:
+            alert.keep_time(self.clock())
+        return loaded
+
     def _lock(self, connection: sa.Connection, patients: Collection[str]) -> None:
         """Until the transaction ends. A patient who is new gets an empty row to hold the lock."""
         blank = {"name": "", "record_number": "", "followed": False}
@@ -162,13 +176,11 @@ class Desk:
             return []
         now = self.clock()
         keys = {from_key(key) for it in fresh for key in (it.patient, *it.also_known_as)}
-        adoptable = (alerts.c.ended == "retired") & (alerts.c.closed_at > now - _ADOPTION_SECONDS)
+        adoptable = (alerts.c.ended == "retired") & (alerts.c.changed_at > now - _ADOPTION_SECONDS)
         standing: dict[tuple[str, str], list[Alert]] = defaultdict(list)
-        for alert in records.load_alerts(
-            connection,
-            among(alerts.c.patient, keys),
-            alerts.c.ended.is_(None) | adoptable,
-        ):
+        lapsed = (alerts.c.ended == "lapsed") & alerts.c.place.is_not(None)
+        wanted = alerts.c.ended.is_(None) | lapsed | adoptable
+        for alert in self._load(connection, among(alerts.c.patient, keys), wanted):
             standing[alert.patient, alert.service].append(alert)
         quietable = any(f.kind in _QUIETABLE for it in fresh for f in it.findings)
         quiet = _quieted(connection, keys) if quietable else set()
@@ -181,8 +193,16 @@ class Desk:
             ]
             # An alert that was adopted earlier in this batch is no longer its old patient's.
             mine = [a for key in known for a in standing[key, it.service] if a.patient in known]
-            ending: Ending = "retired" if it.retired else "resolved"
-            changes += reconcile(known[0], it.service, findings, mine, now, ending)
+            changes += reconcile(
+                known[0],
+                it.service,
+                findings,
+                mine,
+                now,
+                "retired" if it.retired else "resolved",
+                dead=it.demographics.deceased,
+                attended=not self._care.silent,
+            )
         return changes
 
     def _queue_write_back(
@@ -212,6 +232,12 @@ class Desk:
             if patient.partition("|")[0] in sources
         ]
         self.database.save(connection, tables.deliveries, rows)
+
+
+def _may_change_alerts(old: Assessment, new: Assessment) -> bool:
+    """With no finding now or before, only a lapsed alert is left: to end, or to carry over."""
+    gone = new.retired or new.demographics.deceased
+    return bool(new.findings or old.findings or gone or new.also_known_as != old.also_known_as)
 
 
 def _quieted(connection: sa.Connection, patients: Collection[str]) -> set[tuple[str, str, str]]:

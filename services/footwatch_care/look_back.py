@@ -7,7 +7,8 @@ from datetime import date, timedelta
 
 from footwatch.assessing import Assessor
 from footwatch.registry.history import Timeline
-from footwatch_care.alerts import Alert, reconcile
+from footwatch_care.alerts import Alert
+from footwatch_care.matching import reconcile
 
 # An alert warns of an amputation if it stood on any day this long before it.
 WARNING = timedelta(days=90)
@@ -49,7 +50,9 @@ class LookBack:
             for assessor in self.assessors:
                 name = assessor.model.name
                 findings = [f for it in assessor.assess(charts).values() for f in it.findings]
-                changes = reconcile(timeline.patient, name, findings, standing[name], 0)
+                changes = reconcile(
+                    timeline.patient, name, findings, standing[name], 0, attended=False
+                )
                 new = [alert for alert, event in changes if event == "raised"]
                 self.raised.update(alert.finding.kind for alert in new if day >= self.start)
                 standing[name] = [alert for alert in standing[name] + new if alert.active]

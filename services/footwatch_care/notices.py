@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from footwatch.findings import URGENCIES
 from footwatch.report import Json, finding_report
-from footwatch_care.alerts import Alert, Event
+from footwatch_care.alerts import Alert, Event, Step
 from footwatch_care.routing import Recipient, next_escalation, recipients
 from footwatch_care.settings import CareSettings
 from footwatch_care.tables import deliveries
@@ -27,10 +27,22 @@ def alert_report(alert: Alert) -> Json:
     """An alert as the API and the hospital's own webhooks give it."""
     source, _, reference = alert.patient.partition("|")
     patient = {"patient": reference, "source": source}
-    return _without_patient(alert) | patient | finding_report(alert.finding)
+    return anonymous_report(alert) | patient | finding_report(alert.finding)
 
 
-def _without_patient(alert: Alert) -> Json:
+def step_report(step: Step) -> Json:
+    return {
+        "at": iso(step.at),
+        "user": step.user or None,
+        "action": step.action,
+        "reason": step.reason,
+        "note": step.note,
+        "due": iso(step.due_at),
+    }
+
+
+def anonymous_report(alert: Alert) -> Json:
+    """All that may leave the hospital."""
     return {
         "id": alert.id,
         "kind": alert.finding.kind,
@@ -38,6 +50,7 @@ def _without_patient(alert: Alert) -> Json:
         "state": alert.status,
         "raised": iso(alert.raised_at),
         "due": iso(alert.due_at),
+        "version": alert.seen.version,
     }
 
 
@@ -85,7 +98,7 @@ class Notices:
 
     def _delivery(self, alert: Alert, event: Event, to: Recipient, now: float) -> Json:
         inside = self._care.teams[to.team].inside_hospital
-        report = alert_report(alert) if inside else _without_patient(alert)
+        report = alert_report(alert) if inside else anonymous_report(alert)
         link = f"{self._url}/alerts/{alert.id}"
         payload = {"event": event, "sequence": alert.notices, **report, "link": link}
         return {

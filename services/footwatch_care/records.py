@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import fields
 
+import msgspec
 import sqlalchemy as sa
 
 from footwatch.findings import URGENCIES
@@ -14,10 +15,14 @@ from footwatch.store.lists import among
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding
 from footwatch_care import tables
-from footwatch_care.alerts import Alert
+from footwatch_care.alerts import Alert, Step
+from footwatch_care.signs import SeenSigns
 
 ACTIVE_STATES = ("open", "acknowledged", "snoozed")
-_PLAIN = [field.name for field in fields(Alert) if field.name != "finding"]
+_PLAIN = [
+    field.name for field in fields(Alert) if field.name not in ("finding", "seen", "new_steps")
+]
+_decode_seen = msgspec.json.Decoder(SeenSigns).decode
 _LONGEST_DETAIL = 10_000
 _BODIES = sa.select(*tables.assessments.c["patient", "service", "body"])
 
@@ -36,7 +41,11 @@ def place(urgency: str, state: str) -> int:
 
 def alert_from(row: Row) -> Alert:
     cells = row._mapping
-    return Alert(finding=Finding.FromString(cells["finding"]), **{n: cells[n] for n in _PLAIN})
+    return Alert(
+        finding=Finding.FromString(cells["finding"]),
+        seen=_decode_seen(cells["seen"] or b"{}"),
+        **{name: cells[name] for name in _PLAIN},
+    )
 
 
 def load_alerts(connection: sa.Connection, *where: sa.ColumnElement[bool]) -> list[Alert]:
@@ -45,16 +54,36 @@ def load_alerts(connection: sa.Connection, *where: sa.ColumnElement[bool]) -> li
 
 
 def save_alerts(database: Database, connection: sa.Connection, alerts: Iterable[Alert]) -> None:
+    """And adds their new steps to their histories."""
+    distinct = {alert.id: alert for alert in alerts}.values()
     rows = [
         {name: getattr(alert, name) for name in _PLAIN}
         | {
             "finding": alert.finding.SerializeToString(),
+            "seen": msgspec.json.encode(alert.seen),
             "kind": alert.finding.kind,
             "place": place(alert.finding.urgency, alert.state) if alert.active else None,
         }
-        for alert in {alert.id: alert for alert in alerts}.values()
+        for alert in distinct
     ]
     database.save(connection, tables.alerts, rows)
+    steps = [
+        step._asdict()
+        | {"alert": alert.id, "patient": alert.patient}
+        | {"note": storable(step.note, _LONGEST_DETAIL)}
+        for alert in distinct
+        for step in alert.new_steps
+    ]
+    if steps:
+        connection.execute(tables.alert_steps.insert(), steps)
+
+
+def load_histories(connection: sa.Connection, alert_ids: Collection[str]) -> dict[str, list[Step]]:
+    steps, found = tables.alert_steps, defaultdict(list)
+    query = sa.select(steps.c.alert, *steps.c[Step._fields]).where(among(steps.c.alert, alert_ids))
+    for alert_id, *cells in connection.execute(query.order_by(steps.c.id)):
+        found[alert_id].append(Step(*cells))
+    return found
 
 
 def load_assessments(connection: sa.Connection, patients: Collection[str]) -> Assessed:

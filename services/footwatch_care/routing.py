@@ -19,7 +19,7 @@ def recipients(care: CareSettings, alert: Alert, now: datetime) -> list[Recipien
     """`now` is in the site's time zone. A team that is off duty is told when it next starts,
     except of an emergency, which the site file guarantees somebody on duty for.
     """
-    finding, waited = alert.finding, (now.timestamp() - alert.opened_at) / 60
+    finding, waited = alert.finding, max(0, now.timestamp() - alert.opened_at) / 60
     openings = [
         (route.hours.opening(now), team)
         for route in care.routes

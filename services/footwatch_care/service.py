@@ -17,10 +17,10 @@ from footwatch.v1.assessment_pb2_grpc import AssessmentServiceStub
 from footwatch.v1.care_pb2_grpc import add_CareServiceServicer_to_server
 from footwatch_care import tables
 from footwatch_care.alerts import Alert
-from footwatch_care.api import CareRpc, api_router
+from footwatch_care.api import CareRpc, action_router, api_router
 from footwatch_care.cds_hooks import cds_router
 from footwatch_care.channels import TIMEOUT_SECONDS, open_channel
-from footwatch_care.delivery import WRITE_BACK_LANE, Courier, Lane
+from footwatch_care.delivery import WRITE_BACK_LANE, Courier, Lane, bring_forward
 from footwatch_care.desk import Desk
 from footwatch_care.notices import Notices
 from footwatch_care.settings import care_settings
@@ -64,6 +64,7 @@ class Care(Service):
         verifier = Verifier(client)
         self.routers += [
             api_router(self.desk, settings.secret("api_token")),
+            action_router(self.desk, settings.secret("action_token")),
             cds_router(self.desk, care, verifier, settings.url),
             web_router(context, self.desk, care, verifier),
         ]
@@ -82,6 +83,7 @@ class Care(Service):
         self.desk.receive([it for _, it in read], tracing.followed("receive", causes, began))
 
     def _follow_up(self) -> bool:
+        bring_forward(self.database, self._now())
         with self.database.read() as connection:
             failing = failed_deliveries(connection, self._now())
         metrics.UNDELIVERED.set(sum(row.waiting for row in failing))

@@ -71,11 +71,42 @@ alerts = sa.Table(
     sa.Column("owner", sa.Text, nullable=False),
     sa.Column("note", sa.Text, nullable=False),
     sa.Column("notices", sa.Integer, nullable=False),
+    # See signs.SeenSigns.
+    sa.Column("seen", sa.LargeBinary),
+    sa.Column("changed_at", sa.Double),
+    sa.Column("snoozed_until", sa.Double),
+    sa.Index("alerts_changed", "changed_at"),
     sa.Index("alerts_patient", "patient"),
     sa.Index("alerts_worklist", "place", "due_at", "id"),
     sa.Index("alerts_check", "check_at"),
     sa.Index("alerts_kind", "kind", "place", "due_at", "id"),
     sa.Index("alerts_raised", "kind", "raised_at", "state", "acknowledged_at"),
+)
+# Each alert's history, which is only ever added to.
+alert_steps = sa.Table(
+    "alert_steps",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    sa.Column("alert", sa.Text, nullable=False),
+    sa.Column("patient", sa.Text, nullable=False),
+    sa.Column("at", sa.Double, nullable=False),
+    sa.Column("user", sa.Text, nullable=False),
+    sa.Column("action", sa.Text, nullable=False),
+    sa.Column("reason", sa.Text, nullable=False),
+    sa.Column("note", sa.Text, nullable=False),
+    sa.Column("due_at", sa.Double, nullable=False),
+    sa.Index("alert_steps_alert", "alert", "id"),
+    sa.Index("alert_steps_patient", "patient"),
+    sa.Index("alert_steps_action", "action", "reason", "at"),
+)
+# The newest test event that has come through each model service. Until one has, `arrived_at` is
+# when care began to wait for it.
+canary = sa.Table(
+    "canary",
+    metadata,
+    sa.Column("service", sa.Text, primary_key=True),
+    sa.Column("sent_at", sa.Double),
+    sa.Column("arrived_at", sa.Double, nullable=False),
 )
 _WAITING = sa.text("attempt_at IS NOT NULL")
 deliveries = sa.Table(

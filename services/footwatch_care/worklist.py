@@ -10,14 +10,14 @@ import sqlalchemy as sa
 from footwatch.findings import KINDS, URGENCIES
 from footwatch.runtime.outbox import Row
 from footwatch_care import records
+from footwatch_care.actions import WRONG
 from footwatch_care.delivery import undelivered
 from footwatch_care.lists import SCREENED
-from footwatch_care.tables import alerts, deliveries, listed, outcomes, patients, plans
+from footwatch_care.tables import alert_steps, alerts, deliveries, listed, outcomes, patients, plans
 
 # Counting stops here, so that a page costs the same however many patients there are.
 MOST_COUNTED = 200
 CLINIC_DAYS = 90
-WRONG = "Wrong alert"
 
 Query = sa.Select[*tuple[Any, ...]]
 
@@ -86,8 +86,10 @@ def clinic_figures(connection: sa.Connection, now: float, today: date) -> Clinic
     def count(*where: sa.ColumnElement[bool]) -> int:
         return connection.scalar(sa.select(sa.func.count()).where(*where)) or 0
 
-    recent = alerts.c.kind.in_(KINDS) & (alerts.c.raised_at > now - CLINIC_DAYS * 86_400)
-    wrong = (alerts.c.state == "dismissed") & alerts.c.note.startswith(WRONG)
+    since = now - CLINIC_DAYS * 86_400
+    recent = alerts.c.kind.in_(KINDS) & (alerts.c.raised_at > since)
+    said_wrong = sa.select(alert_steps.c.alert).filter_by(action="dismiss", reason=WRONG)
+    wrong = alerts.c.id.in_(said_wrong.where(alert_steps.c.at > since))
     totals = (
         sa.func.count(),
         sa.func.count(alerts.c.acknowledged_at),

@@ -10,6 +10,7 @@ from footwatch.findings import finding
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Evidence, PatientKey
 from footwatch_care import records
+from footwatch_care.actions import Action
 from tests.stack import stepped
 
 MONDAY_NOON = datetime(2027, 1, 4, 12, tzinfo=UTC).timestamp()
@@ -55,12 +56,17 @@ class Bench:
     def statuses(self):
         return sorted(alert.status for alert in self.alerts())
 
-    def act(self, method, *arguments):
-        (alert,) = [alert for alert in self.alerts() if alert.active]
-        self.care.desk.act(
-            alert, "nurse", method, lambda it, now: getattr(it, method)(*arguments, now)
-        )
+    def act(self, action, user="nurse", alert=None, **fields):
+        """On the one alert whose finding stands, unless another is given."""
+        if alert is None:
+            (alert,) = [alert for alert in self.alerts() if alert.ended in (None, "lapsed")]
+        self.care.desk.act(alert, Action(action, user, **fields))
         self.stack.settle()
+
+    def history(self, alert=None):
+        (alert,) = [alert] if alert else self.alerts()
+        with self.care.database.read() as connection:
+            return records.load_histories(connection, [alert.id])[alert.id]
 
 
 @contextmanager

@@ -69,10 +69,15 @@ def test_no_route_answers_without_credentials(client, headers):
 
 @pytest.mark.parametrize(
     ("token", "prefixes"),
-    [("ingest", ("/fhir", "/hl7")), ("api", ("/api", "/metrics")), ("metrics", ("/metrics",))],
+    [
+        ("ingest", ("POST /fhir", "PUT /fhir", "DELETE /fhir", "POST /hl7")),
+        ("api", ("GET /api", "GET /metrics")),
+        ("action", ("POST /api/alerts/x/actions",)),
+        ("metrics", ("GET /metrics",)),
+    ],
 )
 def test_a_token_opens_its_own_routes_and_no_others(client, token, prefixes):
-    own = {route for route in guarded_routes(client) if route[1].startswith(prefixes)}
+    own = {route for route in guarded_routes(client) if " ".join(route).startswith(prefixes)}
     opened = let_in(client, Visitor(client), headers=bearer(token))
     client.send(*diabetic("p1"))
     assert opened == own

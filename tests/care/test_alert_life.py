@@ -1,5 +1,4 @@
 import random
-from datetime import timedelta
 
 import pytest
 
@@ -40,7 +39,7 @@ def test_the_highest_revision_wins_in_any_order(care, seed):
 
 def test_it_is_raised_again_when_worse_but_not_when_it_wavers(care):
     care.finds(found("worsening", severity=1))
-    care.act("acknowledge", "nurse")
+    care.act("acknowledge")
     for severity in (2, 1, 2):
         care.finds(found("worsening", severity=severity))
     assert (care.statuses(), care.told()) == (["open"], ["raised", "worsened"])
@@ -57,8 +56,8 @@ def test_one_that_returns_after_recovery_is_a_new_alert(care):
 def test_a_dismissed_alert_stays_dismissed_until_it_gets_worse(care):
     care.finds(found("worsening", severity=1))
     with pytest.raises(NotAllowed, match="reason"):
-        care.act("close", "dismissed", "nurse", " ")
-    care.act("close", "dismissed", "nurse", "Wrong alert")
+        care.act("dismiss", reason=" ")
+    care.act("dismiss", reason="Wrong alert")
     care.finds(found("worsening", "Observation/later", severity=1))
     assert care.statuses() == ["dismissed"]
     care.finds(found("worsening", severity=2))
@@ -68,17 +67,17 @@ def test_a_dismissed_alert_stays_dismissed_until_it_gets_worse(care):
 def test_an_emergency_cannot_be_snoozed_and_repeats_until_acknowledged(care):
     care.finds(THREAT)
     with pytest.raises(NotAllowed, match="cannot be snoozed"):
-        care.act("snooze", "nurse", timedelta(1))
+        care.act("snooze", days=1)
     for _ in range(2):
         care.wait(15 * MINUTE)
-    care.act("acknowledge", "nurse")
+    care.act("acknowledge")
     care.wait(20 * MINUTE)
     assert care.told() == ["raised", "escalated", "escalated"]
 
 
 def test_a_snoozed_alert_wakes(care):
     care.finds(ULCER)
-    care.act("snooze", "nurse", timedelta(3))
+    care.act("snooze", days=3)
     care.wait(3 * DAY - 1)
     assert care.statuses() == ["snoozed"]
     care.wait(1)
@@ -87,12 +86,12 @@ def test_a_snoozed_alert_wakes(care):
 
 def test_an_acknowledged_alert_comes_back_unless_an_action_is_recorded(care):
     care.finds(ULCER)
-    care.act("acknowledge", "nurse")
+    care.act("acknowledge")
     care.wait(DAY - 1)
     assert care.statuses() == ["acknowledged"]
     care.wait(1)
     assert (care.statuses(), care.told()) == (["open"], ["raised", "overdue"])
-    care.act("record_action", "nurse", "Referred")
+    care.act("record", note="Referred")
     care.wait(30 * DAY)
     assert (care.statuses(), len(care.told())) == (["acknowledged"], 2)
 
@@ -101,7 +100,7 @@ def test_an_acknowledged_alert_comes_back_unless_an_action_is_recorded(care):
 @pytest.mark.parametrize("together", [True, False])
 def test_a_merge_carries_the_alert_over_and_pages_nobody(care, retired_first, together):
     care.finds(ULCER, patient="old")
-    care.act("acknowledge", "nurse")
+    care.act("acknowledge")
     merge = [
         care.assessment(ULCER, patient="new", also_known_as=[key("old")]),
         care.assessment(patient="old", retired=True),
@@ -135,8 +134,8 @@ def test_a_palliative_goal_quiets_healing_alerts_for_that_wound_only(care):
 
 def test_a_snoozed_alert_that_a_merge_carries_over_still_wakes(care):
     care.finds(ULCER, patient="old")
-    care.act("record_action", "nurse", "Referred")
-    care.act("snooze", "nurse", timedelta(3))
+    care.act("record", note="Referred")
+    care.act("snooze", days=3)
     care.finds(patient="old", retired=True)
     care.finds(ULCER, patient="new", also_known_as=[key("old")])
     care.wait(3 * DAY)

@@ -45,7 +45,8 @@ class Pod(ExitStack):
             self.environment |= secrets[source["secretRef"]["name"]]
         for variable in self.container["env"]:
             if named := variable.get("valueFrom", {}).get("secretKeyRef"):
-                self.environment[variable["name"]] = secrets[named["name"]][named["key"]]
+                if not named.get("optional") or named["key"] in secrets[named["name"]]:
+                    self.environment[variable["name"]] = secrets[named["name"]][named["key"]]
             else:
                 self.environment[variable["name"]] = self._local(variable["value"])
 

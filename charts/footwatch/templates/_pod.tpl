@@ -61,7 +61,7 @@ securityContext:
 {{- end }}
 {{- range $name, $from := $secrets }}
 - name: FOOTWATCH_{{ $name }}
-  valueFrom: {secretKeyRef: {name: {{ first $from | quote }}, key: {{ last $from | quote }}}}
+  valueFrom: {secretKeyRef: {name: {{ first $from | quote }}, key: {{ last $from | quote }}{{ if eq $name "ACTION_TOKEN" }}, optional: true{{ end }}}}
 {{- end }}
 {{- end }}
 

@@ -1,6 +1,6 @@
 {{- $tokens := dict
   "gateway" (list "ingest_token")
-  "care" (list "api_token" "webhook_secret" "session_secret") }}
+  "care" (list "api_token" "action_token" "webhook_secret" "session_secret") }}
 {{- $scheme := ternary "HTTPS" "HTTP" .Values.tls.https }}
 {{- range $name, $_ := .Values.services }}
 {{- $this := list $ $name }}

@@ -24,8 +24,8 @@ spec:
           {{- include "footwatch.container" $ | nindent 10 }}
           command: [footwatch, migrate]
           env:
-            {{- /* No service gets both of these tokens, so it is here that they must differ. */}}
-            {{- include "footwatch.env" (list $ "ingest_token" "api_token") | trim | nindent 12 }}
+            {{- /* No service gets all of these tokens, so it is here that they must differ. */}}
+            {{- include "footwatch.env" (list $ "ingest_token" "api_token" "action_token") | trim | nindent 12 }}
           resources: {{ toJson .Values.defaults.resources }}
           volumeMounts:
             {{- include "footwatch.mounts" $volumes | nindent 12 }}

@@ -7,6 +7,7 @@ from fastapi import Request, Response
 
 from footwatch.assessing import to_key
 from footwatch.fhir.reader import RED_FLAG_EXTENSION
+from footwatch.red_flags import QUESTIONS
 from footwatch.report import Json
 from footwatch.runtime.rpc import PeerUnavailable
 from footwatch_care import records
@@ -17,15 +18,6 @@ from footwatch_care.web.sessions import User
 
 HOME_LINK_DAYS = 14
 MOST_HOME_PHOTOS = 60
-# What the patient is asked, and how a yes is reported.
-RED_FLAGS = {
-    "Do you have a fever or chills, or feel unwell?": "fever or feeling unwell",
-    "Is the foot more red, hot or swollen?": "more redness, heat or swelling",
-    "Is there pus, or a bad smell?": "pus or a bad smell",
-    "Has any skin turned black or blue?": "black or blue skin",
-    "Is the pain new or worse?": "new or worse pain",
-    "Is there a new wound or blister?": "a new wound",
-}
 
 
 def add_home(pages: Pages) -> None:
@@ -59,13 +51,13 @@ def add_home(pages: Pages) -> None:
 
     @pages.route("GET", "/home/{token}", ANYONE, admit=link_holder)
     def home_page(visit: Visit) -> Response:
-        return pages.render(visit, "home.html", questions=RED_FLAGS)
+        return pages.render(visit, "home.html", questions=QUESTIONS)
 
-    @pages.route("POST", "/home/{token}", ANYONE, upload=True, admit=link_holder)
+    @pages.route("POST", "/home/{token}", ANYONE, upload=True, admit=link_holder, salvage=True)
     def home_photo(visit: Visit) -> Response:
         patient = visit.user.patient or ""
         flags = [
-            flag for n, flag in enumerate(RED_FLAGS.values()) if visit.field(f"flag{n}") == "yes"
+            flag for n, flag in enumerate(QUESTIONS.values()) if visit.field(f"flag{n}") == "yes"
         ]
         sender = "Patient/" + records.path_id(to_key(patient).reference)
         extra: Json = {"operator": {"reference": sender}}
@@ -78,7 +70,7 @@ def add_home(pages: Pages) -> None:
             verdict = take_photo(pages, visit, patient, visit.field("side"), extra, flags)
         except PeerUnavailable:
             verdict = {"saved": False, "retake": False, "problems": ["Please try again later."]}
-        return pages.render(visit, "home.html", questions=RED_FLAGS, verdict=verdict, flags=flags)
+        return pages.render(visit, "home.html", questions=QUESTIONS, verdict=verdict, flags=flags)
 
 
 def _digest(token: str) -> str:

@@ -1,7 +1,8 @@
 """What every page shares: sign-in, roles, forms, templates and safe headers."""
 
 import hmac
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
@@ -14,6 +15,8 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import ClientDisconnect
 
 from footwatch.findings import KINDS, URGENCIES
 from footwatch.runtime.rpc import InvalidRequest, NotFound, PeerUnavailable
@@ -30,6 +33,9 @@ from footwatch_care.web.sessions import COOKIE, SESSION_SECONDS, Signer, User
 LARGEST_UPLOAD = 40 << 20
 LONGEST_TEXT = 1_000
 _LARGEST_FORM = 100_000
+# How far an upload that is too large is read, for the fields that are sent with it.
+_LONGEST_SALVAGE = 5 * LARGEST_UPLOAD
+TOO_LARGE = f"That is too large. A photo may be {LARGEST_UPLOAD >> 20} MB."
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
     "Referrer-Policy": "no-referrer",
@@ -51,6 +57,8 @@ class Visit:
     request: Request
     user: User
     form: FormData
+    # Only on a route that salvages: why its files were dropped, if they were.
+    upload_fault: str = ""
 
     def query(self, name: str) -> str:
         return _text(self.request.query_params.get(name))
@@ -60,7 +68,9 @@ class Visit:
 
     def file(self, name: str) -> bytes:
         upload = self.form.get(name)
-        return upload.file.read() if isinstance(upload, UploadFile) else b""
+        return (
+            upload.file.read() if isinstance(upload, UploadFile) and not self.upload_fault else b""
+        )
 
 
 def number(text: str) -> float | None:
@@ -118,6 +128,7 @@ class Pages:
             "URGENCIES": URGENCIES,
             "LISTS": LISTS,
             "care": care,
+            "largest": LARGEST_UPLOAD - _LARGEST_FORM,
             "patient_url": patient_url,
         }
 
@@ -132,8 +143,12 @@ class Pages:
         role: str,
         upload: bool = False,
         admit: Callable[[Request], User] | None = None,
+        salvage: bool = False,
     ) -> Callable[[Handler], Handler]:
-        """`role` is who may use it. `admit` replaces the session as the way of knowing them."""
+        """`role` is who may use it. `admit` replaces the session as the way of knowing them.
+
+        With `salvage`, the handler gets a form's fields even if its upload is too large or cut off.
+        """
 
         def register(handler: Handler) -> Handler:
             async def endpoint(request: Request) -> Response:
@@ -142,7 +157,9 @@ class Pages:
                     visit.user = await run_in_threadpool(admit or self._signed_in, request)
                     self._check_role(visit, role, path)
                     if method == "POST":
-                        visit.form = await _form(visit, LARGEST_UPLOAD if upload else _LARGEST_FORM)
+                        limit = LARGEST_UPLOAD if upload else _LARGEST_FORM
+                        visit.form = await _form(visit, limit, salvage)
+                        _check_nonce(visit)
                     response = await run_in_threadpool(handler, visit)
                 except (Problem, NotAllowed, InvalidRequest, NotFound, PeerUnavailable) as error:
                     response = self._problem_page(visit, error)
@@ -224,12 +241,32 @@ class Pages:
         return f"{wording.day(str(moment.date()))} {moment:%H:%M}"
 
 
-async def _form(visit: Visit, limit: int) -> FormData:
-    length = visit.request.headers.get("content-length", "")
+async def _form(visit: Visit, limit: int, salvage: bool) -> FormData:
+    request = visit.request
+    if salvage and request.headers.get("content-type", "").startswith("multipart/"):
+        parser = MultiPartParser(request.headers, _salvaged(visit), max_files=2, max_fields=100)
+        try:
+            return await parser.parse()
+        except MultiPartException as error:
+            raise Problem(400, "The form did not arrive whole. Please send it again.") from error
+    length = request.headers.get("content-length", "")
     if not length.isdecimal() or int(length) > limit:
-        raise Problem(413, f"That is too large. A photo may be {LARGEST_UPLOAD >> 20} MB.")
-    form = await visit.request.form(max_files=2, max_fields=100)
-    if not hmac.compare_digest(str(form.get("nonce")).encode(), visit.user.nonce.encode()):
-        await form.close()
+        raise Problem(413, TOO_LARGE)
+    return await request.form(max_files=2, max_fields=100)
+
+
+async def _salvaged(visit: Visit) -> AsyncGenerator[bytes]:
+    size = 0
+    with suppress(ClientDisconnect):
+        async for part in visit.request.stream():
+            yield part
+            if (size := size + len(part)) > _LONGEST_SALVAGE:
+                break
+        visit.upload_fault = TOO_LARGE if size > LARGEST_UPLOAD else ""
+        return
+    visit.upload_fault = "The photo did not arrive whole."
+
+
+def _check_nonce(visit: Visit) -> None:
+    if not hmac.compare_digest(str(visit.form.get("nonce")).encode(), visit.user.nonce.encode()):
         raise Problem(403, "This form is out of date. Reload the page and try again.")
-    return form

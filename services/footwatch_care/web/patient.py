@@ -1,9 +1,8 @@
 """The patient page, and what a clinician does with its alerts and its plans."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 from fastapi import Response
@@ -16,6 +15,7 @@ from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.risk_pb2_grpc import RiskServiceStub
 from footwatch.v1.survival_pb2_grpc import SurvivalServiceStub
 from footwatch_care import records
+from footwatch_care.actions import DISMISSALS, Action
 from footwatch_care.alerts import Alert
 from footwatch_care.delivery import undelivered
 from footwatch_care.desk import GOALS
@@ -30,7 +30,6 @@ from footwatch_care.web.pages import (
     patient_url,
     redirect,
 )
-from footwatch_care.worklist import WRONG
 
 CHECKLIST = {
     "offloading": "Offloading",
@@ -39,12 +38,12 @@ CHECKLIST = {
     "appointment": "Next appointment",
 }
 PROGRESS = ("", "planned", "done", "not needed")
-DISMISSALS = (WRONG, "Already being treated", "Patient declines", "Other")
 # Of the many inputs that the models take, those that a clinician would ask about.
 WHAT_IFS = (
     *("hba1c", "bmi", "systolic", "creatinine", "albumin", "haemoglobin"),
     *("smoking", "lost_sensation", "artery_disease", "deformity", "past_ulcer", "dialysis"),
 )
+_MOST_EARLIER = 20
 _EXPLAIN_SECONDS = 1.5
 _EXPLAINERS: dict[str, tuple[Any, Any]] = {
     "risk": (RiskServiceStub, risk_pb2),
@@ -61,17 +60,22 @@ def add_patient(pages: Pages) -> None:
         pages.audit(visit, "view", patient)
         with pages.database.read() as connection:
             held = records.current_assessments(connection, patient)
-            raised = records.load_alerts(connection, alerts.c.patient == patient)
             known = [patient, *(from_key(k) for it in held.values() for k in it.also_known_as)]
+            raised = records.load_alerts(connection, alerts.c.patient.in_(known))
+            standing = [alert for alert in raised if alert.active]
+            # One that a person closed, and whose finding still stands, must not look like no alert.
+            closed = [alert for alert in raised if alert.closed and not alert.ended]
+            earlier = [alert for alert in reversed(raised) if alert.ended and not alert.active]
+            shown = [*standing, *closed, *earlier[:_MOST_EARLIER]]
+            histories = records.load_histories(connection, [alert.id for alert in shown])
             planned = connection.execute(plans.select().where(plans.c.patient.in_(known))).all()
-            ids = deliveries.c.alert.in_([alert.id for alert in raised if alert.active])
+            ids = deliveries.c.alert.in_([alert.id for alert in standing])
             failed = connection.execute(
                 deliveries.select().where(ids, undelivered(pages.desk.clock()))
             )
             unsent = {row.alert: row.team for row in failed}
         parts = defaultdict(Assessment, held)
         newest = max(held.values(), key=lambda it: it.revision, default=Assessment())
-        standing = [alert for alert in raised if alert.active]
         return pages.render(
             visit,
             "patient.html",
@@ -80,7 +84,9 @@ def add_patient(pages: Pages) -> None:
             parts=parts,
             held=held,
             alerts=sorted(standing, key=lambda a: records.place(a.finding.urgency, a.state)),
-            earlier=[alert for alert in reversed(raised) if not alert.active][:20],
+            closed=closed,
+            earlier=earlier[:_MOST_EARLIER],
+            histories=histories,
             unsent=unsent,
             grades={grade.id: grade for grade in parts["survival"].survival.wounds},
             plans={(row.wound, row.item): row for row in planned},
@@ -137,21 +143,16 @@ def add_patient(pages: Pages) -> None:
 
     @pages.route("POST", "/alerts/{id}", "clinician")
     def act(visit: Visit) -> Response:
-        alert, user, note = alert_in_path(visit), visit.user.name, visit.field("note")
-        days, reason = number(visit.field("days")) or 0, visit.field("reason")
-        why = note if reason == "Other" else ": ".join(filter(None, [reason, note]))
-        actions: dict[str, Callable[[Alert, float], None]] = {
-            "acknowledge": lambda it, now: it.acknowledge(user, now),
-            "record": lambda it, now: it.record_action(user, note, now),
-            "snooze": lambda it, now: it.snooze(
-                user, timedelta(days if 0 < days < 999 else 0), now
-            ),
-            "resolve": lambda it, now: it.close("resolved", user, note, now),
-            "dismiss": lambda it, now: it.close("dismissed", user, why, now),
-        }
-        if (action := visit.field("action")) not in actions:
-            raise Problem(400, "There is no such action.")
-        pages.desk.act(alert, user, action, actions[action])
+        alert, version = alert_in_path(visit), visit.field("version")[:9]
+        action = Action(
+            visit.field("action"),
+            visit.user.name,
+            visit.field("note"),
+            visit.field("reason"),
+            number(visit.field("days")),
+            int(version) if version.isdecimal() else None,
+        )
+        pages.desk.act(alert, action)
         return redirect(local_path(visit.field("back") or patient_url(alert.patient)))
 
     @pages.route("POST", "/patients/{id}/plan", "clinician")

@@ -7,6 +7,7 @@ from fastapi import Response
 
 from footwatch.assessing import to_key
 from footwatch.fhir.reader import THERMAL_MAP_EXTENSION, WOUND_EXTENSION
+from footwatch.red_flags import NO_PICTURE
 from footwatch.report import Json
 from footwatch.runtime.rpc import InvalidRequest, PeerUnavailable
 from footwatch.v1 import wound_pb2
@@ -93,7 +94,7 @@ def add_photos(pages: Pages) -> None:
 def take_photo(
     pages: Pages, visit: Visit, patient: str, side: str, extra: Json, flags: list[str]
 ) -> Json:
-    """Saves it, and says whether it needs taking again."""
+    """Saves it, and says whether it needs taking again. Red flags go even with no usable photo."""
     content = visit.file("photo")
     request = wound_pb2.CheckPhotoRequest(photo=content)
     verdict: Json = {"saved": True, "retake": False, "problems": []}
@@ -103,23 +104,32 @@ def take_photo(
         )
         verdict |= {"retake": not check.judged, "problems": list(check.problems)}
     except InvalidRequest as error:
-        reason = str(error) if content else "No photo was chosen."
-        # A red flag must reach the team even with no usable photo.
-        verdict = {"saved": bool(flags), "retake": True, "problems": [reason]}
+        verdict = {"saved": bool(flags), "retake": True, "problems": [str(error)]}
     except PeerUnavailable:
         verdict["problems"] = ["Its quality could not be checked just now."]
+    if not content:
+        problem = visit.upload_fault or "No photo was chosen."
+        verdict = {"saved": bool(flags), "retake": True, "problems": [problem]}
     if verdict["saved"]:
-        _save_picture(pages, visit, patient, side, content, extra)
+        try:
+            _save_picture(pages, visit, patient, side, content, extra)
+        except (InvalidRequest, PeerUnavailable):
+            if not (flags and content):
+                raise
+            _save_picture(pages, visit, patient, side, b"", extra)
+            verdict |= {"retake": True, "problems": ["The photo could not be stored."]}
     return verdict
 
 
 def _save_picture(
     pages: Pages, visit: Visit, patient: str, side: str, content: bytes, extra: Json
 ) -> None:
+    # With no picture, nothing is asked of the photo store, which may be what is failing.
+    held = {"data": base64.b64encode(content).decode()} if content else {"url": NO_PICTURE}
     media = new_resource("Media", patient, side) | {
         "status": "completed",
         "createdDateTime": iso(pages.desk.clock()),
-        "content": {"contentType": "image/*", "data": base64.b64encode(content).decode()},
+        "content": {"contentType": "image/*", **held},
     }
     submit(pages, patient, msgspec.json.encode(media | extra))
     pages.audit(visit, "photo", patient, f"Media/{media['id']}")

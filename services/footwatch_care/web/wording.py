@@ -20,6 +20,24 @@ _LABELS = {
     name: name.upper() for name in ("abi", "tbi", "bmi", "crp", "esr", "hdl", "uacr", "sinbad")
 }
 _LABELS |= {"hba1c": "HbA1c", "egfr": "eGFR", "tcpo2": "TcPO2", "wifi": "WIfI"}
+_STEPS = {
+    "raised": "Raised",
+    "worsened": "Raised again for a new sign",
+    "acknowledge": "Acknowledged",
+    "record": "Action recorded",
+    "snooze": "Snoozed",
+    "wake": "Woken",
+    "woken": "Woke from its snooze",
+    "overdue": "Came back, with no action on record",
+    "resolve": "Resolved",
+    "dismiss": "Dismissed",
+    "reopen": "Reopened",
+    "lapsed": "Its signs grew too old to count, with no action on record",
+    "ended": "Ended, since its finding no longer stands",
+    "withdrawn": "Withdrawn, since its evidence or the record was retracted",
+    "joined": "Took in another alert about the same problem",
+    "merged": "Goes on as part of another alert about the same problem",
+}
 _UNITS = {
     "1": "",
     "Cel": "°C",
@@ -62,6 +80,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "category": category_text,
     "amputation": amputation_text,
     "span": span,
+    "step": _STEPS.get,
     "sentence": sentence,
     "basis": lambda basis: _BASES.get(basis, basis),
     "label": lambda name: _LABELS.get(name) or sentence(name.replace("_", " ")),

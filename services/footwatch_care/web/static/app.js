@@ -32,6 +32,13 @@ addEventListener("beforeprint", () => {
   for (const photo of document.images) photo.loading = "eager";
 });
 
+// A proxy on the way may refuse a large upload, and the patient's answers with it.
+document.querySelector("[data-largest]")?.addEventListener("change", ({ target }) => {
+  const tooLarge = target.files[0]?.size > Number(target.dataset.largest);
+  if (tooLarge) target.value = "";
+  document.querySelector("#too-large").hidden = !tooLarge;
+});
+
 const canvas = document.querySelector("[data-draw]");
 if (canvas) {
   const points = [];

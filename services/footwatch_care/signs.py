@@ -1,0 +1,105 @@
+"""Which of a finding's signs the team has been told of, and which are news. No I/O."""
+
+import math
+from collections.abc import Iterable
+from datetime import datetime
+
+from msgspec import Struct
+
+from footwatch.chart.facts import NOWHERE, BodySite
+from footwatch.v1.common_pb2 import Finding, Sign
+
+# For each sign. A monitor gives a new measurement every minute.
+_MOST_REMEMBERED = 200
+
+
+class SeenSign(Struct, omit_defaults=True):
+    name: str
+    level: int
+    site: BodySite = NOWHERE
+    resources: list[str] = []
+    measurements: list[str] = []
+    # Whether the latest finding has it, and when time alone would take it from there.
+    standing: bool = False
+    until: float | None = None
+
+
+class SeenSigns(Struct, omit_defaults=True):
+    """An alert's memory. It is stored as it is defined here, so give a new field a default."""
+
+    foot: str = ""
+    signs: list[SeenSign] = []
+    # Counts the times that the team was told of something new.
+    version: int = 1
+    # A sign of an emergency grew too old to count before anyone had acted on it.
+    overlooked: bool = False
+
+    def news(self, finding: Finding, closed: bool, dismissed: bool) -> list[Sign]:
+        """Remembers the finding's signs, and gives those that the team must be told of."""
+        if finding.foot and self.foot not in ("", finding.foot):
+            self.signs = []
+        # To dismiss a code that names no foot says nothing about a later one that does.
+        newly_placed = dismissed and bool(finding.foot) and not self.foot
+        found, shown = [], []
+        for sign in finding.signs:
+            known = self._matching(sign)
+            measured = _any_new(sign.measurements, (seen.measurements for seen in known))
+            recorded = measured or _any_new(sign.resources, (seen.resources for seen in known))
+            returned = not any(seen.standing for seen in known)
+            worse = sign.level > max((seen.level for seen in known), default=-math.inf)
+            if worse or (closed and measured) or (recorded and (returned or newly_placed)):
+                found.append(sign)
+            shown += [(seen, sign) for seen in known or self._add(sign)]
+            if len(known) == 1:
+                known[0].site = known[0].site.refined(_site(sign))
+        self.forget_standing()
+        for seen, sign in shown:
+            _remember(seen, sign)
+        self.foot = finding.foot or self.foot
+        return found
+
+    def assume_seen(self, signs: Iterable[Sign]) -> None:
+        for sign in signs:
+            for seen in self._matching(sign) or self._add(sign):
+                _remember(seen, sign)
+
+    def any_lapsed(self, finding: Finding | None, now: float) -> bool:
+        """Whether a sign that the finding no longer has had reached the end of its time."""
+        kept = [
+            seen for sign in (finding.signs if finding else ()) for seen in self._matching(sign)
+        ]
+        gone = (seen for seen in self.signs if seen.standing and seen not in kept)
+        return any(seen.until is not None and seen.until <= now for seen in gone)
+
+    def forget_standing(self) -> None:
+        for seen in self.signs:
+            seen.standing, seen.until = False, None
+
+    def _matching(self, sign: Sign) -> list[SeenSign]:
+        site = _site(sign)
+        return [seen for seen in self.signs if seen.name == sign.name and seen.site.could_be(site)]
+
+    def _add(self, sign: Sign) -> list[SeenSign]:
+        self.signs.append(SeenSign(sign.name, sign.level, _site(sign)))
+        return self.signs[-1:]
+
+
+def _site(sign: Sign) -> BodySite:
+    return BodySite(regions=frozenset(sign.regions), toe=sign.toe or None)
+
+
+def _any_new(names: Iterable[str], known: Iterable[list[str]]) -> bool:
+    return bool(set(names).difference(*known))
+
+
+def _remember(seen: SeenSign, sign: Sign) -> None:
+    seen.level = max(seen.level, sign.level)
+    seen.resources = _newest(seen.resources, sign.resources)
+    seen.measurements = _newest(seen.measurements, sign.measurements)
+    seen.standing = True
+    seen.until = datetime.fromisoformat(sign.until).timestamp() if sign.until else None
+
+
+def _newest(older: list[str], newer: Iterable[str]) -> list[str]:
+    current = dict.fromkeys(newer)
+    return [name for name in older if name not in current][-_MOST_REMEMBERED:] + list(current)
