@@ -267,7 +267,7 @@ def _dead_letters(
 
 
 def _is_foreign(letter: Row) -> bool:
-    return letter.topic not in (*events.TOPICS, dead_letters.UNASSESSED)
+    return letter.topic not in (*events.TOPICS, dead_letters.UNASSESSED, dead_letters.UNPUBLISHED)
 
 
 def _envelope(header: bytes) -> events.Envelope | None:
