@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from footwatch.findings import KINDS, URGENCIES
+from footwatch.report import has_died
 from footwatch.v1.assessment_pb2 import Assessment
 
 LISTS = {
@@ -32,7 +33,7 @@ class Entry(NamedTuple):
 
 def memberships(held: Mapping[str, Assessment]) -> Iterator[Entry]:
     """`held` has a patient's assessments, by service."""
-    if not held or any(it.demographics.deceased for it in held.values()):
+    if not held or has_died(held.values()):
         return
     risk, stay = (at_risk := held.get("risk", Assessment())).risk, at_risk.stay
     wounds = held.get("healing", Assessment()).healing.wounds

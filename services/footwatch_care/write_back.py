@@ -3,6 +3,7 @@
 import msgspec
 
 from footwatch.assessing import to_key
+from footwatch.report import has_died
 from footwatch.runtime.rpc import InvalidRequest, PeerUnavailable
 from footwatch.runtime.service import Context
 from footwatch.site import ConfigurationError, Source
@@ -35,7 +36,7 @@ def write_back_channel(desk: Desk, context: Context, care: CareSettings) -> Chan
             rows = connection.execute(written.select().where(written.c.patient == patient))
             before = {row.resource: msgspec.json.decode(row.body) for row in rows}
         wanted = {name: it | {"status": "entered-in-error"} for name, it in before.items()}
-        if any(it.demographics.deceased for it in held.values()):
+        if has_died(held.values()):
             # What was true while they lived was no error.
             wanted = dict(before)
         for it in patient_resources(key.reference, held, raised, care.show_mortality):

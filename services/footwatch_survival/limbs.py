@@ -27,6 +27,7 @@ _PERFUSION = {
 _AT_THE_TOE = ("toe_pressure", "tcpo2")
 _ISCHAEMIC = {"acute_limb_ischaemia", "critical_ischaemia", "rest_pain", "ischaemic_ulcer"}
 _CUT_AWAY = {"gangrene", "osteomyelitis", "foot_abscess", "foot_infection", "deep_infection"}
+_OPERABLE = (*_ISCHAEMIC, *_CUT_AWAY, "peripheral_artery_disease")
 
 
 def same_foot(a: Side | None, b: Side | None) -> bool:
@@ -43,10 +44,6 @@ class Limbs:
         self.last_results: dict[tuple[str, BodySite], list[Measured]] = {}
         self._standing: dict[tuple[str, Side | None], list[Diagnosis]] = {}
         self._tests: dict[Side, tuple[list[Measured], list[Measured]]] = {}
-
-    @cached_property
-    def fever(self) -> Sign | None:
-        return systemic.fever(self.chart, self.settings)
 
     @cached_property
     def sepsis(self) -> Sign | None:
@@ -191,7 +188,7 @@ class Limbs:
         ]
 
     def _cures(self, operation: Treatment, diseased: BodySite, ill: set[Side]) -> bool:
-        if not _on_that_leg(operation, diseased, ill):
+        if not self._on_that_leg(operation, diseased, ill):
             return False
         if not operation.concepts.isdisjoint(("major_amputation", "revascularisation")):
             return True
@@ -212,26 +209,40 @@ class Limbs:
             return False
         if operation.site.side or operation.site.both:
             return on_leg_of(operation, BodySite(side))
-        return _on_that_leg(operation, test.site, self._wounded)
+        return self._on_that_leg(operation, test.site, self._wounded)
+
+    def _on_that_leg(self, operation: Treatment, diseased: BodySite, ill: set[Side]) -> bool:
+        """Where either of them names no side, they are of one leg unless the other is ill too."""
+        if operation.site.both or (diseased.side and operation.site.side):
+            return on_leg_of(operation, diseased)
+        if operation.side_disputed or diseased.both:
+            return False
+        if diseased.side:
+            return self._ever_ill <= {diseased.side}
+        return ill <= {operation.site.side} if operation.site.side else len(self._ever_ill) < 2
+
+    @cached_property
+    def _ever_ill(self) -> set[Side]:
+        """The legs on which the record gives any reason to operate."""
+        sites = {d.site for d in self.chart.diagnoses(*_OPERABLE) if d.active}
+        tests = (value for measure in _PERFUSION for value in self.chart.series(measure))
+        sites |= {value.site for value in tests if _ischaemia_grade(value)}
+        return self._wounded | _sides(sites)
 
     @cached_property
     def _wounded(self) -> set[Side]:
-        sites = {wound.site for wound in self.chart.current_wounds}
-        return {side for side in SIDES for site in sites if site.both or site.side == side}
+        return _sides({wound.site for wound in self.chart.current_wounds})
+
+
+def _sides(sites: set[BodySite]) -> set[Side]:
+    return {side for side in SIDES for site in sites if site.both or site.side == side}
 
 
 def unplaced_operations(chart: Chart, settings: SurvivalSettings) -> list[Treatment]:
-    """The recent operations that name no leg, and so end nothing on a leg that is named."""
+    """The recent operations that name no leg, and so may have ended nothing."""
     window = timedelta(days=settings.lasting_threat_days)
     done = chart.operations("amputation", "revascularisation")
     return [o for o in done if not (o.site.side or o.site.both) and chart.within(o.time, window)]
-
-
-def _on_that_leg(operation: Treatment, diseased: BodySite, ill: set[Side]) -> bool:
-    """A disease with no side is on the operated leg, unless another leg is known to be ill."""
-    if diseased.side or operation.site.both:
-        return on_leg_of(operation, diseased)
-    return not diseased.both and ill <= {operation.site.side}
 
 
 def _for_each_leg(diagnosis: Diagnosis) -> list[Diagnosis]:

@@ -88,7 +88,7 @@ def _outlined(outline: Outline) -> OutlinedWound:
 
 
 def _review(chart: Chart, photo: Photo, reading: PhotoReading) -> Finding:
-    known = [wound for wound in chart.wounds if wound.open and wound.site.could_be(photo.site)]
+    known = [wound for wound in chart.current_wounds if wound.site.could_be(photo.site)]
     reasons = [f"the patient reports {flag}" for flag in photo.red_flags]
     if len(reading.wounds) > len(known):
         reasons.append("it shows a wound that is not on the chart")

@@ -11,7 +11,7 @@ from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
 from footwatch.findings import KINDS, URGENCIES
-from footwatch.v1.assessment_pb2 import Assessment
+from footwatch.v1.assessment_pb2 import Assessment, Demographics
 from footwatch.v1.common_pb2 import Finding
 
 Json = dict[str, Any]
@@ -28,6 +28,19 @@ def category_text(category: int, is_minimum: bool) -> str:
 
 def amputation_text(level: str) -> str:
     return "Major amputation" if level == "major" else "Any amputation"
+
+
+def has_died(parts: Collection[Assessment]) -> bool:
+    """Each service keeps other results, so one may see a sign of life that the rest cannot."""
+    return bool(parts) and all(part.demographics.deceased for part in parts)
+
+
+def demographics(parts: Collection[Assessment]) -> Demographics:
+    """The newest."""
+    newest = Demographics()
+    newest.CopyFrom(max(parts, key=lambda part: part.revision, default=Assessment()).demographics)
+    newest.deceased = has_died(parts)
+    return newest
 
 
 def gaps(parts: Collection[Assessment]) -> Json:
@@ -62,7 +75,7 @@ def patient_report(assessments: Iterable[Assessment]) -> Json:
     return {
         "patient": parts[0].patient.reference,
         "source": parts[0].patient.source,
-        **as_json(parts[0].demographics),
+        **as_json(demographics(parts)),
         "inputs": {
             name: as_json(value) for part in parts for name, value in sorted(part.inputs.items())
         },

@@ -110,8 +110,9 @@ NO_PROOF = {
         for status in ("in-progress", "stopped", "on-hold", "unknown", "aborted", "planned")
     },
     "failed": [RIGHT_ISCHAEMIA, procedure(BYPASS, 5, site="right", outcome=UNSUCCESSFUL)],
-    "no side": [RIGHT_ISCHAEMIA, procedure(BYPASS, 5)],
-    "no side, after a low index": [
+    "no side": [RIGHT_ISCHAEMIA, condition("I70.212", 30), procedure(BYPASS, 5)],
+    "no side, after a low index in each leg": [
+        abi(0.7, 9, "left"),
         ulcer(20, "right heel"),
         abi(0.3, 9, "right"),
         procedure(BYPASS, 5),

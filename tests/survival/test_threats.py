@@ -93,7 +93,7 @@ QUIET = {
     "low index since improved": [ULCER, abi(0.3, 9), abi(0.9)],
     "good toe pressure decides": [ULCER, abi(0.5), toe_pressure(70)],
     "revascularised": [ULCER, abi(0.3, 9), procedure(BYPASS, 5, site="left")],
-    "ischaemic ulcer revascularised": [condition("I70.245", 9), procedure(BYPASS, 5, site="left")],
+    "ischaemic ulcer revascularised": [condition("I70.245", 9), procedure(BYPASS, 5)],
     "old gangrene": [condition("I96", 91)],
     "undated gangrene": [condition("I96")],
     "gangrene copied forward": [condition("I96", recordedDate=ago(d)) for d in (300, 150, 1)],

@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import Response
 
 from footwatch.assessing import from_key, to_key
-from footwatch.report import gaps
+from footwatch.report import demographics, gaps
 from footwatch.runtime.rpc import InvalidRequest, NotFound, PeerUnavailable
 from footwatch.v1 import risk_pb2, survival_pb2
 from footwatch.v1.assessment_pb2 import Assessment
@@ -75,12 +75,11 @@ def add_patient(pages: Pages) -> None:
             )
             unsent = {row.alert: row.team for row in failed}
         parts = defaultdict(Assessment, held)
-        newest = max(held.values(), key=lambda it: it.revision, default=Assessment())
         return pages.render(
             visit,
             "patient.html",
             patient=patient,
-            person=newest.demographics,
+            person=demographics(held.values()),
             parts=parts,
             held=held,
             alerts=sorted(standing, key=lambda a: records.place(a.finding.urgency, a.state)),

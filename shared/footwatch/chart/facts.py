@@ -162,6 +162,7 @@ class Treatment(Fact, frozen=True, kw_only=True):
     site: BodySite = NOWHERE
     active: bool = True
     unfinished: bool = False  # a procedure that is under way, was given up, or failed
+    side_disputed: bool = False  # its record names one leg here and the other there
 
 
 class Photo(Fact, frozen=True, kw_only=True):

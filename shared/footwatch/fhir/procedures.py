@@ -40,9 +40,13 @@ def read_procedure(terms: Terminology, procedure: Procedure) -> dict[str, Any] |
         or not _DISCONTINUED.isdisjoint(modifiers)
         or bool(procedure.outcome and procedure.outcome.has(_UNSUCCESSFUL))
     )
+    stated, coded = body_sites(terms, procedure.body_site), body_site(terms, [code])
+    site = _joined(stated, marked, coded)
+    disputed = {"left", "right"} <= {stated.side, marked.side, coded.side}
     return {
         "concepts": frozenset(concepts),
-        "site": _agreed(body_sites(terms, procedure.body_site), marked, body_site(terms, [code])),
+        "site": replace(site, side=None) if disputed else site,
+        "side_disputed": disputed,
         "unfinished": given_up and not concepts.isdisjoint(_ON_A_LEG),
     }
 
@@ -74,12 +78,9 @@ def _other_modifiers(procedure: Procedure) -> list[str]:
     return [code.upper() for code in found if _MODIFIER.fullmatch(code.upper())]
 
 
-def _agreed(stated: BodySite, marked: BodySite, coded: BodySite) -> BodySite:
-    """An operation whose record names one leg here and the other there has no side."""
+def _joined(stated: BodySite, marked: BodySite, coded: BodySite) -> BodySite:
     site = stated.refined(marked).refined(coded)
     if len(coded.regions) > 1:
         # A forefoot is lost with its toes, whichever part the site names.
         site = replace(site, regions=coded.regions | stated.regions)
-    if {"left", "right"} <= {stated.side, marked.side, coded.side}:
-        return replace(site, side=None)
     return site
