@@ -10,6 +10,7 @@ from footwatch.assessing import Assessor
 from footwatch.chart.chart import Moment
 from footwatch.chart.facts import AnyFact, Photo, PhotoAnalysis
 from footwatch.chart.memory import records_of
+from footwatch.fhir.bases import not_own
 from footwatch.fhir.reader import FactReader
 from footwatch.fhir.references import literal
 from footwatch.report import Json, patient_report
@@ -54,7 +55,9 @@ class OfflineRecord:
         unsent = [
             f"{name}: the notification names it, and does not hold it" for name in document.wanted
         ]
-        return [v.entry.explain(v.reason) for v in verdicts if isinstance(v, Rejected)] + unsent
+        refused = [v.entry.explain(v.reason) for v in verdicts if isinstance(v, Rejected)]
+        foreign = [item.entry.explain(not_own(base)) for item in batch for base in item.foreign]
+        return refused + foreign + unsent
 
     def reports(self, moment: Moment) -> Iterator[Json]:
         facts = [fact for _, fact in self._newest.values() if fact]

@@ -20,12 +20,11 @@ def replay(
     site: SiteOption = None,
 ) -> None:
     """Publish the archive again. First restart the services with the changed site file."""
-    from footwatch_gateway.publishing import replayed
+    from footwatch_gateway.replaying import replay_messages
 
     with installation(data, site) as context:
         start = since.replace(tzinfo=context.site.timezone) if since else None
-        rows = archive_of(context).rows(source, start)
-        messages = (replayed(r) for r in rows if context.reader.reads(r.resource.partition("/")[0]))
+        messages = replay_messages(archive_of(context), context.reader, source, start)
         count = 0
         while batch := list(islice(messages, _BATCH)):
             context.bus.publish(batch)

@@ -10,12 +10,13 @@ from typing import Any
 
 import msgspec
 import sqlalchemy as sa
+import structlog
 
 from footwatch import events
 from footwatch.bus import Message
 from footwatch.chart.facts import AnyFact, Photo
 from footwatch.fhir.references import literal
-from footwatch.runtime import tracing
+from footwatch.runtime import metrics, tracing
 from footwatch.runtime.outbox import Row
 from footwatch.store.blobs import BlobStore
 from footwatch.store.database import Database, Serial
@@ -30,6 +31,8 @@ _PAGE = 1_000
 # An import with no event for so long has stopped, and what rests on it must wait no longer.
 IMPORT_IDLE_SECONDS = 600
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 4_000, 4_000
+
+log = structlog.get_logger()
 
 metadata = sa.MetaData()
 archive = sa.Table(
@@ -189,6 +192,9 @@ class Archive:
             elif import_id:
                 going = {"source": source, "import_id": import_id, "last_event": time.time()}
                 self.database.save(connection, open_imports, [going])
+        if foreign := sum(1 for item in batch if item.foreign):
+            metrics.RECEIVED.labels(source, "other_server").inc(foreign)
+            log.warning("events name another server; see `footwatch coverage`", source=source)
 
     def _remember(self, source: str, batch: Sequence[Admitted]) -> None:
         # Those that another replica published are never taken.
@@ -207,6 +213,13 @@ class Archive:
             rows.append(row | {"subject": message.key.partition("|")[2], "cause": event.cause})
         with self.database.write() as connection:
             connection.execute(archive.insert(), rows)
+
+    def refile(self, row: Row, resource: str, subject: str | None, attachment: str | None) -> Row:
+        """Files an event under what it is now read as. Its body stays as it was sent."""
+        filed = archive.update().where(archive.c.sequence == row.sequence).returning(archive)
+        with self.database.write() as connection:
+            values = {"resource": resource, "subject": subject, "attachment": attachment}
+            return connection.execute(filed.values(values)).first() or row
 
     def complete_import(self, source: str, import_id: str) -> int:
         """Sends a marker after each patient's last event, and says how many patients there were."""

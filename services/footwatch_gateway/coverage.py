@@ -10,9 +10,11 @@ import msgspec
 from footwatch.chart.facts import Diagnosis, Person, Result, Treatment
 from footwatch.events import Envelope
 from footwatch.fhir import resources as fhir
+from footwatch.fhir.bases import not_own
 from footwatch.fhir.codes import codes, texts
 from footwatch.fhir.contained import inner
 from footwatch.fhir.reader import FactReader, InvalidResource, NoPatient
+from footwatch.fhir.references import base_of
 from footwatch.terminology.concepts import SYSTEMS
 
 _MOST_KINDS = 100_000
@@ -32,8 +34,14 @@ class Coverage:
         self._unmapped: Counter[tuple[str, ...]] = Counter()
 
     def add(self, event: Envelope, body: bytes) -> None:
+        if elsewhere := base_of(event.resource):
+            _count(self._unusable, "fullUrl", not_own(elsewhere))
+            return
         kind = event.resource_type
         self._types[kind] += 1
+        if self._reader.reads(kind):
+            for base in self._reader.bases.foreign_in(event.source, body):
+                _count(self._unusable, kind, not_own(base))
         try:
             fact = self._reader.read(event, body)
         except (InvalidResource, NoPatient) as error:

@@ -14,6 +14,8 @@ import httpx
 import msgspec
 
 from footwatch.site import ConfigurationError, FhirServer, secret_in
+from footwatch_gateway.characters import mended_json
+from footwatch_gateway.documents import Refused
 from footwatch_gateway.smart import SmartClient
 
 FHIR_JSON = "application/fhir+json"
@@ -50,8 +52,8 @@ class Reply:
 
     def decode(self, shape: type[Any]) -> Any:
         try:
-            return msgspec.json.decode(self.body, type=shape, strict=False)
-        except (ValueError, RecursionError) as error:
+            return msgspec.json.decode(mended_json(self.body), type=shape, strict=False)
+        except (ValueError, RecursionError, Refused) as error:
             raise EhrRefused(f"the server's reply cannot be read: {error}") from error
 
     @property

@@ -8,6 +8,7 @@ from pathlib import Path
 import httpx
 import msgspec
 
+from footwatch.fhir.bases import not_own
 from footwatch_gateway.credentials import SIGNATURE_HEADER, Credentials
 from footwatch_gateway.documents import Refused
 from footwatch_gateway.files import pieces
@@ -102,4 +103,8 @@ def _errors(response: httpx.Response) -> list[str]:
     reply = response.json()
     outcomes = [entry["response"].get("outcome", {}) for entry in reply.get("entry", [])]
     issues = [issue for outcome in [reply, *outcomes] for issue in outcome.get("issue", [])]
-    return [issue["diagnostics"] for issue in issues if issue["severity"] == "error"]
+    return [issue["diagnostics"] for issue in issues if _is_complaint(issue)]
+
+
+def _is_complaint(issue: dict[str, str]) -> bool:
+    return issue["severity"] == "error" or issue["diagnostics"].endswith(not_own(""))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 
 import sqlalchemy as sa
 from msgspec.structs import replace
@@ -44,15 +45,18 @@ _COLUMNS = (
 def publisher(held: Archive, bus: Bus, reader: FactReader) -> Callable[[], bool]:
     """A worker's step. Most of a hospital's events are of no use, and stay in the archive."""
 
+    # Once for each send, however many of a resource's versions are in it.
+    newest = cache(held.newest)
+
     def messages(row: Row) -> list[Message]:
         if row.subject is None and row.attachment is None and row.superseded is None:
             return []
         # Only the newest version's analysis would count.
-        photos = _photos(held, row) if row.attachment and not row.superseded else ()
-        return [*_versions(held, reader, row), *photos]
+        photos = photo_messages(held, row) if row.attachment and not row.superseded else ()
+        return [*_versions(held, reader, row, newest), *photos]
 
     order = (archive.c.origin, archive.c.sequence)
-    return relay(
+    send = relay(
         held.database,
         bus,
         archive,
@@ -63,6 +67,12 @@ def publisher(held: Archive, bus: Bus, reader: FactReader) -> Callable[[], bool]
         _GATHER_SECONDS,
     )
 
+    def step() -> bool:
+        newest.cache_clear()
+        return send()
+
+    return step
+
 
 def replayed(row: Row) -> Message:
     """The event again, behind live ones, for the services to read afresh. It waits on no import."""
@@ -72,11 +82,13 @@ def replayed(row: Row) -> Message:
     return _message(events.BACKFILL, again, row)
 
 
-def _versions(held: Archive, reader: FactReader, row: Row) -> Iterator[Message]:
+def _versions(
+    held: Archive, reader: FactReader, row: Row, find_newest: Callable[[str, str], Row | None]
+) -> Iterator[Message]:
     event, topic = envelope(row), events.BACKFILL if row.import_id else events.LIVE
     if not reader.reads(event.resource_type):
         return
-    if row.superseded and (newest := held.newest(row.source, row.resource)):
+    if row.superseded and (newest := find_newest(row.source, row.resource)):
         yield _message(topic, envelope(newest), newest)
     remembered = (row.source, row.resource, row.body)
     fact = held.read_lately.pop(remembered, None) if event.origin == "live" else None
@@ -88,7 +100,8 @@ def _versions(held: Archive, reader: FactReader, row: Row) -> Iterator[Message]:
     yield message if len(message.header) <= _LONGEST_HEADER else _message(topic, event, row)
 
 
-def _photos(held: Archive, row: Row) -> Iterator[Message]:
+def photo_messages(held: Archive, row: Row) -> Iterator[Message]:
+    """What has a photo analysed, for a row that has an attachment."""
     photos = [row]
     if row.resource.startswith("Binary/"):
         # The photos that name it may have come first.

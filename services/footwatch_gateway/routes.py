@@ -5,6 +5,7 @@ import gzip
 import io
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from typing import Protocol
@@ -28,12 +29,16 @@ from footwatch_gateway.importer import IMPORT_HEADER
 from footwatch_gateway.outcomes import acceptance, capabilities, refusal
 from footwatch_gateway.together import MOST_TOGETHER, Together
 from footwatch_gateway.unpacking import unpack, unpack_at, unpack_where
+from footwatch_gateway.uploads import Busy, Upload, Uploads
 
 LARGEST_REQUEST = 64 << 20
 MOST_BYTES_IN_FLIGHT = 256 << 20
 MOST_REQUESTS_IN_FLIGHT = 512
+SILENT_SECONDS = 60
 # Large requests take turns, which bounds memory and leaves threads for single events.
 _LARGE, _MOST_LARGE_AT_ONCE = 256 << 10, 2
+# The threads that one source's photos and long lists may hold, and as many for its imports.
+_MOST_ALONE_AT_ONCE = 6
 # Read on the event loop, which is quicker than handing it to a thread.
 _SMALL = 16 << 10
 _IMPORT_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
@@ -54,17 +59,16 @@ class _TooLarge(Exception):
     pass
 
 
-class _Busy(Exception):
-    pass
-
-
 class FhirRoutes:
     def __init__(self, intake: Intake, credentials: Mapping[str, Credentials], site: Site) -> None:
         self._intake, self._credentials, self._site = intake, credentials, site
         self._tokens = {name: it.token for name, it in credentials.items() if it.token}
-        # Changed only on the event loop.
-        self._bytes = self._requests = 0
+        self._uploads = Uploads()
         self._turns = asyncio.Semaphore(_MOST_LARGE_AT_ONCE)
+        # Each source's live events and its imports queue apart, so that none is behind the rest.
+        self._lanes: dict[tuple[str, bool], asyncio.Semaphore] = defaultdict(
+            partial(asyncio.Semaphore, _MOST_ALONE_AT_ONCE)
+        )
         self._together = {
             name: Together(partial(intake.take, name, import_id=None)) for name in self._tokens
         }
@@ -117,10 +121,12 @@ class FhirRoutes:
         return await self._serve(request, partial(self._take, read))
 
     async def _complete(self, request: Request) -> Response:
-        async def complete(source: str, import_id: str | None, _: bytes) -> Response:
+        async def complete(upload: Upload, import_id: str | None, _: bytes) -> Response:
             if not import_id:
                 raise Refused(f"name the import in the {IMPORT_HEADER} header")
-            patients = await run_in_threadpool(self._intake.complete_import, source, import_id)
+            patients = await run_in_threadpool(
+                self._intake.complete_import, upload.source, import_id
+            )
             return acceptance(f"import complete for {patients} patients")
 
         return await self._serve(request, complete)
@@ -128,15 +134,17 @@ class FhirRoutes:
     async def _take(
         self,
         read: Callable[[str, bytes], Document],
-        source: str,
+        upload: Upload,
         import_id: str | None,
         body: bytes,
     ) -> Response:
+        source, lane = upload.source, self._lanes[upload.source, bool(import_id)]
+
         async def alone(document: Document) -> Response:
             return (await run_in_threadpool(self._intake.take, source, [document], import_id))[0]
 
         if len(body) > _LARGE:
-            async with self._turns:
+            async with upload.turn(lane), upload.turn(self._turns):
                 return await alone(await run_in_threadpool(read, source, body))
         small = len(body) <= _SMALL
         document = read(source, body) if small else await run_in_threadpool(read, source, body)
@@ -144,11 +152,12 @@ class FhirRoutes:
         # The blob store may be slow or away, which must hold up no other request.
         attached = any(entry.resource.startswith(WITH_ATTACHMENTS) for entry in document.entries)
         if attached or import_id or len(document.entries) > MOST_TOGETHER:
-            return await alone(document)
+            async with upload.turn(lane):
+                return await alone(document)
         return await self._together[source].take(document)
 
     async def _serve(
-        self, request: Request, act: Callable[[str, str | None, bytes], Awaitable[Response]]
+        self, request: Request, act: Callable[[Upload, str | None, bytes], Awaitable[Response]]
     ) -> Response:
         if not (source := holder(request.headers.get("authorization"), self._tokens)):
             text = "send the source's ingest token, as 'Authorization: Bearer TOKEN'"
@@ -156,27 +165,25 @@ class FhirRoutes:
         import_id = request.headers.get(IMPORT_HEADER)
         if import_id is not None and not _IMPORT_ID.fullmatch(import_id):
             return refusal(400, "invalid", f"{IMPORT_HEADER} takes up to 64 letters and digits")
-        held = 0
+        upload = Upload(source)
 
         def hold(size: int) -> None:
-            nonlocal held
-            held += size
-            self._bytes += size
-            if held > LARGEST_REQUEST:
+            if upload.size + size > LARGEST_REQUEST:
                 raise _TooLarge
-            if self._bytes > MOST_BYTES_IN_FLIGHT or self._requests > MOST_REQUESTS_IN_FLIGHT:
-                raise _Busy
+            # A request of the usual size is never refused for what others hold.
+            self._uploads.grow(upload, size, MOST_BYTES_IN_FLIGHT, MOST_BYTES_IN_FLIGHT >> 10)
 
-        self._requests += 1
         try:
-            body = await _body(request, hold)
+            share = MOST_REQUESTS_IN_FLIGHT // len(self._tokens)
+            self._uploads.begin(upload, MOST_REQUESTS_IN_FLIGHT, share)
+            body = await _body(request, upload, hold)
             if not self._credentials[source].signed(
                 body, request.headers.get(SIGNATURE_HEADER, "")
             ):
                 return refusal(401, "security", f"{SIGNATURE_HEADER} does not match the body")
             if request.headers.get("content-encoding", "").lower() == "gzip":
                 body = await _gunzipped(body, hold)
-            return await act(source, import_id, body)
+            return await act(upload, import_id, body)
         except Refused as error:
             return refusal(400, "structure", str(error))
         except ClientDisconnect:
@@ -184,23 +191,26 @@ class FhirRoutes:
         except _TooLarge:
             text = f"a request may hold {LARGEST_REQUEST >> 20} MB; send it in parts"
             return refusal(413, "too-long", text)
-        except _Busy:
-            return refusal(429, "throttled", "too many requests at once", _RETRY)
+        except Busy:
+            text = "there are too many requests at once, or this one came too slowly"
+            return refusal(429, "throttled", text, _RETRY | {"Connection": "close"})
         except PASSING_FAULTS as error:
             log.warning("could not archive a request", **fault(error))
             return refusal(503, "transient", "it could not be stored; send it again", _RETRY)
         finally:
-            self._requests -= 1
-            self._bytes -= held
+            self._uploads.end(upload)
 
 
-async def _body(request: Request, hold: Callable[[int], None]) -> bytes:
+async def _body(request: Request, upload: Upload, hold: Callable[[int], None]) -> bytes:
     if int(request.headers.get("content-length", 0)) > LARGEST_REQUEST:
         raise _TooLarge
     parts = []
-    async for part in request.stream():
-        hold(len(part))
-        parts.append(part)
+    loop = asyncio.get_running_loop()
+    async with upload.waiting(SILENT_SECONDS) as wait:
+        async for part in request.stream():
+            hold(len(part))
+            parts.append(part)
+            wait.reschedule(loop.time() + SILENT_SECONDS)
     return b"".join(parts)
 
 

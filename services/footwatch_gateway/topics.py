@@ -14,6 +14,7 @@ from footwatch.runtime.logs import fault
 from footwatch.runtime.worker import IDLE_SECONDS
 from footwatch.site import ConfigurationError, KafkaFeed, secret_in
 from footwatch.store.dead_letters import DeadLetters
+from footwatch_gateway.characters import mended_json
 from footwatch_gateway.documents import Document, Entry, Refused
 from footwatch_gateway.intake import Intake
 from footwatch_gateway.unpacking import unpack
@@ -39,7 +40,9 @@ def unpack_record(key: str, value: bytes) -> Document:
         return Document("several", [Entry("", named)] if named else [])
     try:
         envelope = (
-            msgspec.json.decode(value, type=_Envelope) if b'"operationType"' in value else None
+            msgspec.json.decode(mended_json(value), type=_Envelope)
+            if b'"operationType"' in value
+            else None
         )
     except (ValueError, RecursionError):
         envelope = None

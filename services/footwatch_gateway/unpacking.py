@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -10,9 +11,10 @@ from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from footwatch.events import IMPORT_COMPLETE
-from footwatch.fhir.references import ID, literal
+from footwatch.fhir.references import ID, base_of, literal
 from footwatch.fhir.resources import Coding
 from footwatch.site import WATCHED_TYPES
+from footwatch_gateway.characters import REPLACEMENT, mended_json, mended_xml
 from footwatch_gateway.documents import MOST_ENTRIES, Document, Entry, Refused, digest
 from footwatch_gateway.fhir_xml import to_json
 from footwatch_gateway.notifications import STATUS_TYPES, Notice, read_notice
@@ -128,10 +130,13 @@ def unpack_where(resource_type: str, search: str, content: bytes) -> Document:
 def _as_json(content: bytes) -> bytes:
     content = content.removeprefix(codecs.BOM_UTF8)
     if content[:200].lstrip().startswith(b"<"):
-        return to_json(content.lstrip())
+        # As it came first, since XML may declare another encoding.
+        with suppress(Refused):
+            return to_json(content.lstrip())
+        return to_json(mended_xml(content.lstrip()))
     if len(content) > MOST_VALUES and content.count(b",") > MOST_VALUES:
         raise Refused(f"the JSON has over {MOST_VALUES:,} values; send it in parts")
-    return content
+    return mended_json(content)
 
 
 def _notice(bundle: _Bundle) -> Notice | None:
@@ -158,8 +163,8 @@ def _notification(bundle: _Bundle, notice: Notice) -> Document:
 def is_resource(line: bytes) -> bool:
     """Tells NDJSON from one indented document with a fault in it."""
     try:
-        return not line[:1].isspace() and bool(_head(line))
-    except _MALFORMED:
+        return not line[:1].isspace() and bool(_head(mended_json(line)))
+    except (*_MALFORMED, Refused):
         return False
 
 
@@ -213,6 +218,9 @@ def _bundle_entries(
         if notification and (index == 0 or _only_names(item)):
             continue
         found = _limited(_requested(place, item, depth))
+        # A notification is from the source's own server, whatever that calls itself.
+        if not notification and (base := _base(item)):
+            found = [replace(entry, base=entry.base or base) for entry in found]
         if item.full_url and len(found) == 1 and found[0].body:
             named[msgspec.json.encode(item.full_url)] = msgspec.json.encode(found[0].resource)
         entries += found
@@ -227,6 +235,10 @@ def _bundle_entries(
         if b'"urn:' in entry.body:
             entry = replace(entry, body=_URN.sub(resolve, entry.body))
         yield entry
+
+
+def _base(item: _BundleEntry) -> str | None:
+    return base_of(item.full_url or "") or (base_of(item.request.url) if item.request else None)
 
 
 def _only_names(item: _BundleEntry) -> bool:
@@ -289,4 +301,6 @@ def _misnamed(resource_type: str, resource_id: str) -> str | None:
         return f"{resource_type!r} is not a FHIR resource type; write {spelt!r}"
     if not _ID.fullmatch(resource_id):
         return "its id must be 1 to 255 characters, with no space or any of / ? # |"
+    if REPLACEMENT in resource_id:
+        return "its id has a character that is not UTF-8 text"
     return None

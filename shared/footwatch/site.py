@@ -56,7 +56,7 @@ def _beside_site_file(path: Path, info: ValidationInfo) -> Path:
 
 
 SitePath = Annotated[Path, AfterValidator(_beside_site_file)]
-WebAddress = Annotated[str, Field(pattern=r"^https?://[^\s/?#]+[^\s?#]*$")]
+WebAddress = Annotated[str, Field(pattern=r"^(?i:https?)://[^\s/?#]+[^\s?#]*$")]
 
 
 class FhirServer(Section):
@@ -119,6 +119,8 @@ class Source(Section):
     token_env: str | None = None
     signature_secret_env: str | None = None
     attachment_hosts: list[str] = []
+    # What its server is called in references, beside `fhir.url`.
+    base_urls: list[WebAddress] = []
     fhir: FhirServer | None = None
     hl7v2: Hl7Feed = Hl7Feed()
     kafka: KafkaFeed | None = None

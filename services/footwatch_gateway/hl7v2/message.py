@@ -8,12 +8,15 @@ from typing import Any
 
 import hl7
 
+from footwatch_gateway.characters import REPLACEMENT
 from footwatch_gateway.documents import Refused
 
 LARGEST_MESSAGE = 32 << 20
 MOST_FIELDS = 100_000
 START, END = b"\x0b", b"\x1c\r"
 _MOST_ERRORS = 20
+_EXACT: dict[str, tuple[int, ...]] = {"PID": (2, 3), "MRG": (1, 4)}
+_EXACT |= dict.fromkeys(["OBX", "DG1", "PRB", "PR1"], (3,))
 _HEADER = re.compile(r"MSH([^\w\s])([^\w\s]{4,5}?)\1")
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:MSH|FHS|BHS)[^\w\s]")
 _LINE = re.compile(r"[^\r\n\x0b\x1c]+")
@@ -84,6 +87,9 @@ class Message:
         self.segments = [Segment(parsed, self) for parsed in hl7.parse(text)]
         self.header = self.segments[0]
         self.absent = Segment([], self)
+        for segment in self.segments if REPLACEMENT in text else ():
+            if field := _spoilt(segment):
+                raise Refused(f"{field} is not text in the source's hl7v2.encoding; set that")
 
     def unescape(self, text: str) -> str:
         # The library's own would log the text of a field that it cannot read.
@@ -112,12 +118,18 @@ class Message:
         return "".join(filter(str.isprintable, text[:200])).translate(codes)
 
 
+def _spoilt(segment: Segment) -> str | None:
+    """A record number, code, number or unit with a bad character. A name or note can spare one."""
+    fields = _EXACT.get(segment.name, ())
+    if segment.name == "OBX" and segment[2]().upper() in ("NM", "SN"):
+        fields += (5, 6)
+    return next((f"{segment.name}-{n}" for n in fields if REPLACEMENT in segment[n]()), None)
+
+
 def split(content: bytes, encoding: str) -> Iterator[list[str]]:
     """Each message's lines, from one message, a batch or a file of them. Raises Refused."""
-    try:
-        text = content.removeprefix(b"\xef\xbb\xbf").decode(encoding)
-    except UnicodeDecodeError as error:
-        raise Refused(f"the text is not {encoding}; set the source's hl7v2.encoding") from error
+    text = content.removeprefix(b"\xef\xbb\xbf").decode(encoding, "replace")
+    text = text.replace("\x00", REPLACEMENT)
     lines: list[str] = []
     for match in _LINE.finditer(text):
         line = match[0].lstrip("\ufeff \t")

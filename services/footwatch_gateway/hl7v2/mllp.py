@@ -4,24 +4,30 @@ import socket
 import socketserver
 import ssl
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
 from ipaddress import ip_address
 from itertools import islice
 from typing import Any
 
 import structlog
 
+from footwatch.runtime.connections import giving_way, hang_up
 from footwatch.runtime.logs import fault
 from footwatch.site import ConfigurationError, Hl7Feed, Tls
 from footwatch_gateway.documents import Document, Refused
 from footwatch_gateway.hl7v2.message import END, LARGEST_MESSAGE, START, Message, split
 from footwatch_gateway.hl7v2.translation import translate
 
-MOST_CONNECTIONS = 16
+MOST_CONNECTIONS = 64
+MOST_BYTES_IN_FLIGHT = 256 << 20
 _HANDSHAKE_SECONDS = 10
+_ACKNOWLEDGE_SECONDS = 30
 # A feed keeps its connection open through quiet hours. A sender that is cut off connects again.
 _IDLE_SECONDS = 3_600
+_READ = 1 << 16
 _UNKNOWN_SENDER = ["MSH|^~\\&|"]
 
 # Archives a document, and says what was wrong with the entries that it could not take.
@@ -29,15 +35,27 @@ Take = Callable[[Document], list[str]]
 log = structlog.get_logger()
 
 
+@dataclass(eq=False)
+class _Peer:
+    handle: socket.socket
+    address: str
+    # When it connected, or last ended a frame. Part of a frame counts for nothing.
+    heard_at: float = field(default_factory=time.monotonic)
+    has_sent: bool = False
+    archiving: bool = False
+    buffered: int = 0
+
+
 class Listener(socketserver.ThreadingTCPServer):
     allow_reuse_address = True
     daemon_threads = True
     timeout = 0.25
+    request_queue_size = 1_024
 
     def __init__(self, host: str, port: int, feed: Hl7Feed, take: Take) -> None:
         self._feed, self._take = feed, take
         self._tls = _tls_context(feed.tls) if feed.tls else None
-        self._open: set[socket.socket] = set()
+        self._open: set[_Peer] = set()
         self._lock = threading.Lock()
         try:
             super().__init__((host, port), socketserver.BaseRequestHandler)
@@ -60,37 +78,61 @@ class Listener(socketserver.ThreadingTCPServer):
     def finish_request(self, request: Any, client_address: Any) -> None:
         # TLS takes over the socket that it is given, and a copy can still end the connection.
         with request.dup() as handle:
-            with self._lock:
-                if len(self._open) >= MOST_CONNECTIONS:
-                    log.warning("too many MLLP connections", port=self.port)
-                    return
-                self._open.add(handle)
+            if not self._let_in(peer := _Peer(handle, client_address[0])):
+                return
             try:
-                self._converse(request)
+                self._converse(request, peer)
             except Exception as error:
                 # With no acknowledgement the sender keeps the message, and sends it again.
                 log.warning("MLLP connection ended", port=self.port, **fault(error))
             finally:
                 with self._lock:
-                    self._open.remove(handle)
+                    self._open.discard(peer)
 
     def server_close(self) -> None:
         super().server_close()
         with self._lock:
-            for connection in self._open:
-                with suppress(OSError):
-                    connection.shutdown(socket.SHUT_RDWR)
+            for peer in self._open:
+                hang_up(peer.handle)
 
-    def _converse(self, connection: socket.socket) -> None:
+    def _let_in(self, peer: _Peer) -> bool:
+        with self._lock:
+            if len(self._open) >= MOST_CONNECTIONS:
+                log.warning("too many MLLP connections", port=self.port)
+                if not (idle := [other for other in self._open if not other.archiving]):
+                    return False
+                # Those that never sent a message do not crowd out a feed on the same machine.
+                self._drop(
+                    giving_way(idle, lambda p: (p.address, p.has_sent), lambda p: p.heard_at)
+                )
+            self._open.add(peer)
+        return True
+
+    def _hold(self, peer: _Peer, size: int) -> None:
+        with self._lock:
+            peer.buffered = size
+            if size > _READ and sum(p.buffered for p in self._open) > MOST_BYTES_IN_FLIGHT:
+                waiting = (p for p in self._open if p.buffered > _READ and not p.archiving)
+                self._drop(min(waiting, key=lambda p: p.heard_at, default=peer))
+
+    def _drop(self, peer: _Peer) -> None:
+        self._open.discard(peer)
+        hang_up(peer.handle)
+
+    def _converse(self, connection: socket.socket, peer: _Peer) -> None:
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         if self._tls:
             connection.settimeout(_HANDSHAKE_SECONDS)
             connection = self._tls.wrap_socket(connection, server_side=True)
         with connection:
             connection.settimeout(_IDLE_SECONDS)
-            for frame, whole in _frames(connection):
+            for frame, whole in _frames(connection, partial(self._hold, peer)):
+                peer.archiving = peer.has_sent = True
                 answer = self._answer(frame, whole).encode(self._feed.encoding, "replace")
+                peer.heard_at, peer.archiving = time.monotonic(), False
+                connection.settimeout(_ACKNOWLEDGE_SECONDS)
                 connection.sendall(START + answer + END)
+                connection.settimeout(_IDLE_SECONDS)
 
     def _answer(self, frame: bytes, whole: bool) -> str:
         # The header alone, so that the sender can tell which message was refused.
@@ -113,10 +155,10 @@ class Listener(socketserver.ThreadingTCPServer):
         return message.acknowledgement("E" if errors else "A", errors)
 
 
-def _frames(connection: socket.socket) -> Iterator[tuple[bytes, bool]]:
+def _frames(connection: socket.socket, hold: Callable[[int], None]) -> Iterator[tuple[bytes, bool]]:
     """Each frame's content, and whether that is all of it. One too large keeps only its start."""
     buffer, whole = bytearray(), True
-    while part := connection.recv(1 << 16):
+    while part := connection.recv(_READ):
         searched = max(0, len(buffer) - 1)
         buffer += part
         while (end := buffer.find(END, searched)) >= 0:
@@ -126,6 +168,7 @@ def _frames(connection: socket.socket) -> Iterator[tuple[bytes, bool]]:
         if len(buffer) > LARGEST_MESSAGE:
             del buffer[2_000:-1]
             whole = False
+        hold(len(buffer))
 
 
 def _tls_context(tls: Tls) -> ssl.SSLContext:

@@ -14,6 +14,7 @@ from footwatch.chart.wounds import EPISODE_GAP
 from footwatch.events import IMPORT_COMPLETE, Envelope
 from footwatch.fhir import references
 from footwatch.fhir import resources as fhir
+from footwatch.fhir.bases import Bases
 from footwatch.fhir.codes import body_site, body_sites, codes, texts
 from footwatch.fhir.contained import inner
 from footwatch.fhir.dates import parse_time, span
@@ -55,6 +56,7 @@ class FactReader:
     def __init__(self, site: Site) -> None:
         self.site = site
         self.terms = Terminology(site)
+        self.bases = Bases(site)
         # For telling a user why nobody seems to have diabetes.
         self.unknown_diagnosis_systems: set[str] = set()
         readers: dict[str, tuple[type, Read]] = {
@@ -91,7 +93,7 @@ class FactReader:
             return facts.Person(**_own(event, event.resource), deleted=True) if is_patient else None
         decode, read = self._readers[event.resource_type]
         try:
-            resource = decode(body)
+            resource = decode(self.bases.told_apart(event.source, body))
             if status := getattr(resource, "status", None):
                 resource.status = status.strip().lower()
             return read(resource, event)

@@ -12,13 +12,30 @@ from footwatch.fhir.resources import Identifier, Patient, Reference
 ID = r"[^\s/?#|\x00-\x1f]{1,255}"
 _LITERAL = re.compile(rf"(?:^|/)([A-Z][A-Za-z]{{1,40}}/{ID})(?:/_history/[^/]+)?/?$")
 _URN = re.compile(rf"urn:(?:uuid|oid):({ID})")
+_ABSOLUTE = re.compile(r"(?:https?:)?//", re.IGNORECASE)
 _LONGEST_IDENTIFIER = 600
+_LONGEST_BASE = 500
+# Starts the id that stands for a resource on another server: see `bases`.
+ELSEWHERE = "footwatch-elsewhere-"
 
 
 def literal(text: str) -> str | None:
     """`Type/id` of a relative, absolute or versioned reference."""
     match = _LITERAL.search(text.strip()[-700:])
     return match[1] if match else None
+
+
+def base_of(text: str) -> str | None:
+    """The server of an absolute reference, be it literal or a search for a patient."""
+    if not _ABSOLUTE.match(text := text.strip()):
+        return None
+    if "Patient?" in text:
+        base = text.partition("Patient?")[0]
+    elif match := _LITERAL.search(text, max(0, len(text) - 700)):
+        base = text[: match.start()]
+    else:
+        return None
+    return quote(base.rstrip("/"), safe=":/%[]@~")[:_LONGEST_BASE]
 
 
 def target(reference: Reference | None, likely_type: str) -> str | None:
@@ -52,6 +69,9 @@ def patient(reference: Reference | None, contained: list[Raw]) -> str | None:
     if text.startswith("#"):
         for person in inner(contained, Patient, text):
             identifier = record_number(person.identifier)
+    elif text.startswith(f"Patient/{ELSEWHERE}"):
+        # An identifier means the same on any server only if it names its system.
+        identifier = identifier if identifier and identifier.system else None
     elif "Patient?" in text:
         tokens = parse_qs(text.partition("?")[2]).get("identifier", [""])
         system, bar, value = tokens[0].partition("|")

@@ -1,5 +1,6 @@
 """Runs services in this process: their workers, a gRPC server each, and one HTTP server."""
 
+import os
 import socket
 import threading
 import time
@@ -14,6 +15,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from footwatch.runtime import metrics, tracing
 from footwatch.runtime.auth import holder
+from footwatch.runtime.connections import BoundedListener
 from footwatch.runtime.logs import fault
 from footwatch.runtime.rpc import serve_grpc, serve_health
 from footwatch.runtime.service import Context, Service
@@ -21,6 +23,7 @@ from footwatch.runtime.tls import Identity
 from footwatch.runtime.worker import PASSING_FAULTS
 from footwatch.site import ConfigurationError
 
+MOST_CONNECTIONS = 2_048
 _DRAIN_SECONDS = 20
 
 log = structlog.get_logger()
@@ -124,7 +127,10 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from error
     # Accepted sockets inherit this. Without it, each reply waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+    # The databases and the other ports need files too.
+    files = os.sysconf("SC_OPEN_MAX") if hasattr(os, "sysconf") else -1
+    spare = files // 2 if files > 0 else MOST_CONNECTIONS
+    return BoundedListener(listener, min(MOST_CONNECTIONS, spare))
 
 
 @contextmanager
@@ -132,6 +138,8 @@ def _serving_http(app: FastAPI, listener: socket.socket, tls: Identity | None) -
     # No access log: paths hold patients' ids.
     config = uvicorn.Config(
         app,
+        # uvloop would accept connections without asking the listener.
+        loop="asyncio",
         log_config=None,
         access_log=False,
         server_header=False,
