@@ -197,12 +197,13 @@ def test_connections_that_never_end_their_headers_give_way(tmp_path, connect, mo
         assert eventually(lambda: sum(map(has_ended, silent)) == 41, 5)
 
 
-def test_stalled_tls_handshakes_give_way(tmp_path, connect):
+def test_stalled_tls_handshakes_give_way(tmp_path, connect, monkeypatch):
+    monkeypatch.setattr("footwatch_gateway.hl7v2.mllp.MOST_CONNECTIONS", 3)
     certificate, key = self_signed(tmp_path)
     tls = {"certificate": certificate.name, "private_key": key.name}
     client = ssl.create_default_context(cafile=certificate)
     with gateway(tmp_path, {"sources": {"ehr": {"hl7v2": FEED | {"tls": tls}}}}) as served:
-        stalled = [connect(served.service.listeners[0].port, b"\x16\x03") for _ in range(80)]
+        stalled = [connect(served.service.listeners[0].port, b"\x16\x03") for _ in range(4)]
         eventually(lambda: any(map(has_ended, stalled)))
         with client.wrap_socket(served.mllp(), server_hostname="127.0.0.1") as feed:
             assert exchange(feed, oru(obr(), obx()))[1][1] == "AA"
