@@ -38,7 +38,7 @@ def marked():
     return [*story(MARKS["id"], name=[{"family": MARKS["name"]}], identifier=[number]), allergy]
 
 
-def traces_of(settings):
+def traces_of(settings, *more):
     """Each table and stored file that holds something of the marked patient."""
     found = set()
     with Stores(settings) as stores:
@@ -46,7 +46,7 @@ def traces_of(settings):
             for name, table in stores.tables(service).items():
                 with database.read() as connection:
                     text = str([tuple(row) for row in connection.execute(table.select())])
-                if any(mark in text for mark in MARKS.values()):
+                if any(mark in text for mark in (*MARKS.values(), *more)):
                     found.add(f"{service}.{name}")
         picture = hashlib.sha256(photo(MARKS["id"])).hexdigest()
         found |= {path for path in stores.blobs.files.find(stores.blobs.root) if picture in path}
@@ -60,7 +60,7 @@ def whole_traces(settings, *more):
     """Wherever any byte of the data folder, the blob store or a table holds a mark or a photo."""
     marks = [mark.encode() for mark in MARKS.values()] + [*more]
     roots = [settings.data, *([Path(settings.blobs)] if settings.blobs else [])]
-    found = traces_of(settings)
+    found = traces_of(settings, *(mark.decode() for mark in more if mark.isascii()))
     for path in (path for root in roots for path in root.rglob("*") if path.is_file()):
         # In another process: closing a database's file here would drop this one's locks on it.
         content = subprocess.run(["cat", path], capture_output=True).stdout

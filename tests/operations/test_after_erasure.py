@@ -243,6 +243,17 @@ def test_no_byte_is_left_of_refused_photos_or_of_what_names_them(
     assert [path.read_bytes() for path in folder.glob("blobs/??/*")] == [photo("other")]
 
 
+def test_a_former_identifier_bars_what_was_erased_and_nothing_new(running, erase, site):
+    former = {"identifier": {"system": "urn:test:mrn", "value": "FORMER-1234"}}
+    theirs = fhir.condition("E11.9", subject=former, note=[{"text": MARKS["name"]}])
+    running.send(fhir.patient(ME, identifier=[former["identifier"]]), theirs)
+    running.send(marked()[0])
+    erase()
+    running.send(theirs, gangrene("", subject=former))
+    assert threatened(running) == {"FORMER-1234"}
+    assert not whole_traces(settings_for(site))
+
+
 def test_an_erasure_keeps_a_sites_own_models(running, erase, site):
     registry = Registry(running.context.blobs, "risk")
     version = registry.add(b"weights", "site", fhir.NOW.date(), 1, 1)

@@ -1,9 +1,12 @@
+import time
+
 import pytest
 
+from footwatch.store import charts
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care import tables
 from tests.operations.people import story
-from tests.stack import stepped
+from tests.stack import Receiver, stepped
 
 
 def standing(running):
@@ -36,6 +39,23 @@ def test_what_was_on_the_bus_during_a_backup_still_raises_its_alert(site, tmp_pa
     assert any("ehr|Patient/in-flight" in it and "limb_threat" in it for it in alerts)
     (photos,) = [it[3] for it in assessments if it[:2] == ("ehr|Patient/in-flight", "wound")]
     assert Assessment.FromString(photos).photos.photos[0].wounds
+
+
+def test_a_restore_keeps_queued_pages_and_everyone_due(site, tmp_path, footwatch):
+    with Receiver() as pager:
+        pager.answer = lambda: 503
+        with stepped(site, webhook_url=pager.url) as running:
+            running.send(*story("unheard"))
+        footwatch("backup", tmp_path / "backup", data=site)
+        footwatch("restore", tmp_path / "backup", data=tmp_path / "new")
+        pager.answer = lambda: 200
+        with stepped(tmp_path / "new", webhook_url=pager.url) as running:
+            running.services["care"].desk.clock = lambda: time.time() + 120
+            running.settle()
+            with running.services["survival"].database.read() as connection:
+                due = {row.patient for row in connection.execute(charts.due.select())}
+    assert "limb_threat" in [notice["kind"] for notice in pager.notices("raised")]
+    assert {"ehr|Patient/unheard", "ehr|Patient/other"} <= due
 
 
 def test_a_restore_overwrites_nothing_and_takes_no_damaged_backup(site, tmp_path, footwatch):

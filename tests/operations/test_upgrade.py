@@ -16,7 +16,8 @@ from footwatch.store import charts
 from footwatch_gateway.archive import archive
 from tests import fhir, stack
 from tests.care.web import Visitor
-from tests.stack import Receiver, live, stepped
+from tests.operations.people import whole_traces
+from tests.stack import Receiver, live, settings_for, stepped
 
 pytestmark = pytest.mark.datasets
 # Some minutes after the sample was made, when its open emergencies are due to be repeated.
@@ -93,6 +94,8 @@ def test_the_released_sample_opens_whole(way, database, holds, request, tmp_path
             check_patients(client, nurse, holds)
             check_alerts(client, nurse, holds)
         footwatch("doctor", "gateway", data=data, **stores)
+    footwatch("erase", "03a-osteo", "--yes", data=data, **stores)
+    assert not whole_traces(settings_for(data, **stores), b"03a-osteo", b"Admitted to ward 7")
 
     paged = {notice["id"] for notice in pager.notices()}
     assert paged, "the emergencies that nobody acknowledged are repeated"
@@ -134,5 +137,10 @@ def check_alerts(client, nurse, holds):
         # Nor has it been raised again under another id.
         alike = [a["id"] for a in standing if (a["patient"], a["kind"]) == wanted[:2]]
         assert alike == ([] if held["state"] in ("resolved", "dismissed") else [held["id"]])
+        steps = [step for step in alert["history"] if step["user"] == NURSE]
+        assert len(steps) == 1 and steps[0]["at"].startswith("2027-01-02")
         if held["note"]:
+            assert [
+                step for step in alert["history"] if held["note"] in (step["note"] or "")
+            ] == steps
             assert held["note"] in nurse.get(f"/alerts/{held['id']}").text

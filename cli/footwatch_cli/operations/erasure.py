@@ -63,6 +63,8 @@ def enforce_erasures(
 
     publish()
     theirs, others = identifiers_held(gateway, Digests(gone), asked)
+    # A former identifier may have been put on them by mistake, so it bars only repeats.
+    gone |= set(map(digest, theirs - others - gone))
     reassigned = (others & gone).difference(asked)
     lists["gateway"].reassign(gone - reassigned, False)
     lists["gateway"].reassign(reassigned)

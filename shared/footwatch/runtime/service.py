@@ -139,7 +139,7 @@ class Service:
 def _is_erased(message: Message, gone: erased.Digests) -> bool:
     """The gateway screens what is new, so only what it let through earlier is looked for here."""
     key = message.key
-    if not gone.covers(key):
+    if not gone.knows(key):
         return False
     if erased.is_patient(key) and not erased.is_identifier(key):
         return True

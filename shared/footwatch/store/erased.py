@@ -55,6 +55,10 @@ class Digests(frozenset[str]):
     def covers(self, key: str) -> bool:
         return digest(key) in self
 
+    def knows(self, key: str) -> bool:
+        """Also of former identifiers, which are listed as the digests of their digests."""
+        return (hashed := digest(key)) in self or (is_identifier(key) and digest(hashed) in self)
+
     def bars(self, key: str) -> bool:
         """Whether this reference can only mean an erased patient.
 
@@ -71,7 +75,7 @@ class Digests(frozenset[str]):
         """Whether it is an erased resource, filed under the reference that it had before."""
         # In HL7 v2, everyone with the same placeholder has the same Patient.
         anyone = _is_placeholder(patient) and is_patient(resource)
-        return self.covers(patient) and self.covers(resource) and not anyone
+        return self.knows(patient) and self.covers(resource) and not anyone
 
 
 class Erased:
