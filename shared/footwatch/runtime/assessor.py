@@ -19,6 +19,7 @@ from footwatch.runtime import metrics, model_metrics, tracing
 from footwatch.runtime.isolating import isolate
 from footwatch.runtime.logs import fault
 from footwatch.runtime.worker import PASSING_FAULTS
+from footwatch.runtime.yielding import yielding
 from footwatch.store import charts
 from footwatch.store.dead_letters import UNASSESSED, DeadLetters
 from footwatch.store.heavy_charts import HeavyCharts, Job
@@ -106,8 +107,9 @@ class DueAssessor:
                 return False
             self._in_hand.add(job.patient)
         try:
-            # Only now, so that the model and the date are no older than the request.
-            self._assess_job(job, *current())
+            with yielding():
+                # Only now, so that the model and the date are no older than the request.
+                self._assess_job(job, *current())
         finally:
             self._in_hand.remove(job.patient)
         return True
