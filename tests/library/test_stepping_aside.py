@@ -321,6 +321,10 @@ def test_a_key_that_is_too_long_for_postgresql_to_index_is_not_taken_for_an_outa
     tmp_path, postgres
 ):
     with stepped(tmp_path, services=SERVICES, database_url=postgres) as stack:
-        number = {"system": "urn:mrn", "value": random.Random(1).randbytes(4_000).hex()}
-        stack.send(patient("bad", identifier=[number]), *ill("other"))
+        deleted = events.Envelope(
+            "ehr", f"Condition/{random.Random(1).randbytes(4_000).hex()}", b""
+        )
+        stack.context.bus.publish([Message(events.LIVE, "k", b"", events.encode_envelope(deleted))])
+        stack.send(*ill("other"))
         assert emergencies(stack) == {"other"}
+        assert letters(stack.services["survival"]) == [(events.LIVE, "k")]
