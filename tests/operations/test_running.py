@@ -9,7 +9,7 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 from prometheus_client.metrics import MetricWrapperBase
 
-from footwatch.runtime import metrics, worker
+from footwatch.runtime import metrics
 from footwatch.runtime.settings import Settings
 from tests.parts.servers import eventually, free_port
 from tests.stack import Receiver, live
@@ -17,7 +17,7 @@ from tests.stack import Receiver, live
 MANUAL = Path(__file__).parents[2] / "docs/operations.md"
 
 
-def test_both_probes_notice_a_stuck_consumer(tmp_path, monkeypatch):
+def test_both_probes_notice_a_stuck_consumer(tmp_path):
     port, freed = free_port(), threading.Event()
     with (
         live(tmp_path, services=["risk"], health_port=port) as client,
@@ -28,9 +28,9 @@ def test_both_probes_notice_a_stuck_consumer(tmp_path, monkeypatch):
             status = HealthStub(channel).Check(HealthCheckRequest(), 30).status
             return status == HealthCheckResponse.SERVING, client.api.get("/healthz").is_success
 
-        monkeypatch.setattr(worker, "STUCK_SECONDS", 2)
         eventually(lambda: probes() == (True, True))
         consumer = next(w for w in client.services["risk"].workers if "fhir.events" in w.name)
+        consumer._stuck_seconds = 2
         consumer._waiting_step = lambda _: not freed.wait()
         eventually(lambda: probes() == (False, False))
         freed.set()
