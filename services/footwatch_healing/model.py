@@ -7,6 +7,7 @@ from footwatch.chart.chart import Chart
 from footwatch.learning import feet, stored
 from footwatch.site import Site
 from footwatch.v1.assessment_pb2 import Assessment
+from footwatch.v1.common_pb2 import Finding
 from footwatch.v1.healing_pb2 import Healing
 from footwatch_healing import one_year, sequence
 from footwatch_healing.alerts import findings
@@ -38,6 +39,10 @@ class HealingModel:
     def courses(self, chart: Chart) -> list[Course]:
         background = Background(chart)
         return [Course(background, wound, self.settings) for wound in chart.wounds]
+
+    def findings(self, chart: Chart) -> list[Finding]:
+        """With no forecast, for a chart that breaks one."""
+        return [found for c in self.courses(chart) if c.current for found in findings(c)]
 
     def _assess(self, chart: Chart) -> Assessment:
         assessment = Assessment(healing=Healing())

@@ -11,4 +11,5 @@ from footwatch_healing.model import HealingModel
 
 def build(context: Context) -> ModelService:
     registry = Registry(context.blobs, HealingModel.name)
-    return ModelService(context, CurrentModel(registry, partial(HealingModel, context.site)))
+    current = CurrentModel(registry, partial(HealingModel, context.site))
+    return ModelService(context, current, lambda chart: current.in_use.findings(chart))

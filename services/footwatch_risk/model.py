@@ -68,7 +68,7 @@ class RiskModel:
         made = []
         for case, risk in zip(cases, self.score(cases), strict=True):
             assessment = Assessment(
-                risk=risk, findings=self._findings(case), missing=case.stratum.to_examine
+                risk=risk, findings=self.findings(case), missing=case.stratum.to_examine
             )
             record_results(case.chart, case.profile, assessment)
             made.append(assessment)
@@ -143,7 +143,7 @@ class RiskModel:
         risk.ordering_score = round(rank, DIGITS)
         risk.priority = round(1 - (1 - rank) * (1 - self.settings.need_weight) ** unweighed, DIGITS)
 
-    def _findings(self, case: Case) -> list[Finding]:
+    def findings(self, case: Case) -> list[Finding]:
         chart, feet, settings = case.chart, case.profile.feet, self.settings
         spots = hot_spots(chart, settings)
         due = case.screening_due

@@ -80,8 +80,10 @@ def test_a_chart_that_breaks_the_model_holds_up_no_other_and_is_tried_again(tmp_
         with monkeypatch.context() as patched:
             patched.setattr(model_type, "assess", fragile)
             stack.send(*diabetic("p1"), *diabetic("p2"), *diabetic("p3"))
-        assessed = [bool(risk.store.assessment(f"ehr|Patient/p{n}")) for n in (1, 2, 3)]
+        # Its findings are still worked out, with no forecast.
+        assessed = [risk.store.assessment(f"ehr|Patient/p{n}").HasField("risk") for n in (1, 2, 3)]
         assert (assessed, risk.dead_letters.count()) == ([True, False, True], 1)
         risk.store.mark_all_due()
         stack.settle()
-        assert risk.store.assessment("ehr|Patient/p2") and risk.dead_letters.count() == 0
+        assert risk.store.assessment("ehr|Patient/p2").HasField("risk")
+        assert risk.dead_letters.count() == 0
