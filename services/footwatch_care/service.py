@@ -8,6 +8,7 @@ import httpx
 from footwatch import events
 from footwatch.assessing import to_key
 from footwatch.bus import Message
+from footwatch.canary import SOURCE as CANARY
 from footwatch.findings import URGENCIES
 from footwatch.runtime import metrics, tracing
 from footwatch.runtime.rpc import PeerUnavailable, Servicer
@@ -15,7 +16,7 @@ from footwatch.runtime.service import Context, Service
 from footwatch.v1.assessment_pb2 import Assessment, ListRetractedRequest
 from footwatch.v1.assessment_pb2_grpc import AssessmentServiceStub
 from footwatch.v1.care_pb2_grpc import add_CareServiceServicer_to_server
-from footwatch_care import tables
+from footwatch_care import canary, tables
 from footwatch_care.alerts import Alert
 from footwatch_care.api import CareRpc, action_router, api_router
 from footwatch_care.cds_hooks import cds_router
@@ -38,6 +39,11 @@ class Care(Service):
         self.desk = Desk(self.database, care, Notices(care, context.site.timezone, settings.url))
         if not care.silent:
             self.desk.end_silence()
+
+        canary.expect(self.database, care.canary, self._now())
+        if not settings.database_url:
+            # It has no replica, so once it is stopped on purpose nobody waits for the canary.
+            context.callback(canary.expect, self.database, (), 0)
 
         client = context.enter_context(httpx.Client(timeout=TIMEOUT_SECONDS))
         channels = {
@@ -79,6 +85,11 @@ class Care(Service):
 
     def _receive(self, batch: Sequence[Message]) -> None:
         began, read = time.time_ns(), [(m, Assessment.FromString(m.value)) for m in batch]
+        if tests := [it for _, it in read if it.patient.source == CANARY]:
+            canary.record(self.database, tests, self._now())
+            read = [(m, it) for m, it in read if it.patient.source != CANARY]
+        if not read:
+            return
         causes = {(m.key, it.service): m.header.decode() for m, it in read if m.header}
         self.desk.receive([it for _, it in read], tracing.followed("receive", causes, began))
 
@@ -86,6 +97,8 @@ class Care(Service):
         bring_forward(self.database, self._now())
         with self.database.read() as connection:
             failing = failed_deliveries(connection, self._now())
+            for service, at in canary.last_sent(connection).items():
+                metrics.CANARY.labels(service).set(at)
         metrics.UNDELIVERED.set(sum(row.waiting for row in failing))
         unreachable: set[str] = set()
 

@@ -103,6 +103,8 @@ class CareSettings(Section):
     escalate_minutes: float = Field(default=15, gt=0)
     digest_at: time = time(7, 30)
     quiet_feed_hours: float = Field(default=6, gt=0)
+    # The model services that the site runs, through each of which the canary must come.
+    canary: Names = ["risk", "survival", "wound", "healing"]
     # The sources whose EHR gets results written back.
     write_back: Names = []
     show_mortality: bool = False

@@ -12,7 +12,7 @@ import msgspec
 import sqlalchemy as sa
 import structlog
 
-from footwatch import events
+from footwatch import canary, events
 from footwatch.bus import Message
 from footwatch.chart.facts import AnyFact, Photo
 from footwatch.fhir.references import literal
@@ -269,6 +269,7 @@ class Archive:
             last = connection.scalar(sa.select(sa.func.max(archive.c.sequence))) or 0
         query = archive.select().where(archive.c.received_at >= (since.timestamp() if since else 0))
         query = query.where(~archive.c.resource.startswith(f"{events.IMPORT_COMPLETE}/"))
+        query = query.where(archive.c.source != canary.SOURCE)
         # Not by the index on source, which would sort all of that source's events for each page.
         query = query.where(archive.c.source.concat("") == source) if source else query
         for start in range(0, last, _PAGE):

@@ -27,6 +27,7 @@ from footwatch.v1.gateway_pb2 import (
 from footwatch.v1.gateway_pb2_grpc import add_GatewayServiceServicer_to_server
 from footwatch_gateway import archive, pulls
 from footwatch_gateway.admission import Admitted, Rejected, admit
+from footwatch_gateway.canary import CanarySender
 from footwatch_gateway.credentials import all_credentials
 from footwatch_gateway.documents import Document, Refused
 from footwatch_gateway.ehr import Ehr, EhrRefused
@@ -59,6 +60,7 @@ class Gateway(Service):
         self._credentials = all_credentials(context.site, context.settings)
         self._sources, self._watched_at = SourceWatch(self.archive, self._credentials), -math.inf
         self.work("watch", self._watch)
+        self.work("canary", CanarySender(context, self.archive, self._publishing.wake).step)
         self.routers.append(FhirRoutes(self, self._credentials, context.site).router)
         self.servicers.append(
             Servicer("footwatch.v1.GatewayService", add_GatewayServiceServicer_to_server, self)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import msgspec
 import structlog
@@ -10,8 +11,9 @@ from footwatch.bus import BusUnavailable, Message
 from footwatch.fhir.references import literal
 from footwatch.runtime import metrics
 from footwatch.runtime.consumer import Consumer
+from footwatch.runtime.isolating import isolate
 from footwatch.runtime.logs import fault
-from footwatch.runtime.worker import IDLE_SECONDS
+from footwatch.runtime.worker import IDLE_SECONDS, PASSING_FAULTS
 from footwatch.site import ConfigurationError, KafkaFeed, secret_in
 from footwatch.store.dead_letters import DeadLetters
 from footwatch_gateway.characters import mended_json
@@ -61,6 +63,12 @@ def unpack_record(key: str, value: bytes) -> Document:
 
 
 def take_records(intake: Intake, source: str, batch: Sequence[Message]) -> None:
+    # As the gateway's own dead letter, it is not replayed to the hospital's topic.
+    for message, error in isolate(batch, partial(_take, intake, source), PASSING_FAULTS):
+        intake.keep_refused(source, message.value, f"{type(error).__name__}: {error}")
+
+
+def _take(intake: Intake, source: str, batch: Sequence[Message]) -> None:
     read = []
     for message in batch:
         try:

@@ -1,6 +1,7 @@
 """Old is not current: imports, retractions, deaths, the passing of time and looking back."""
 
 import json
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -42,7 +43,8 @@ def ten_years(id):
 
 def test_an_import_pages_no_one_but_for_yesterdays_emergencies(tmp_path, receiver):
     def paged():
-        return sorted(notice["patient"] for notice in receiver.notices("raised"))
+        raised = receiver.notices("raised")
+        return sorted(notice["patient"] for notice in raised if notice["urgency"] != "routine")
 
     site = {"care": {"teams": {"all": {"webhook": receiver.url, "inside_hospital": True}}}}
     with stepped(tmp_path, site) as stack:
@@ -60,7 +62,9 @@ def test_an_import_pages_no_one_but_for_yesterdays_emergencies(tmp_path, receive
         stack.services["gateway"].complete_import("ehr", "history")
         stack.settle()
     assert paged() == ["Patient/inside", "Patient/live"]
-    assert {notice["kind"] for notice in receiver.notices()} == {"limb_threat"}
+    # Nobody closed the last ulcer, so each patient's is overdue. The nine before it are not.
+    kinds = Counter(notice["kind"] for notice in receiver.notices())
+    assert kinds == {"limb_threat": 2, "visit_overdue": 3}
 
 
 @pytest.fixture(scope="module")

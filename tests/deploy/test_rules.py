@@ -24,6 +24,11 @@ CASES = {
         {'footwatch_dead_letters{service="risk"}': ("0x20", "0x5 stale")},
     ),
     "FootwatchNotScraped": ("10m", {}, {'up{job="footwatch"}': ("1x10", "0x10")}),
+    "FootwatchCanaryStalled": (
+        "10m",
+        {'footwatch_canary_timestamp_seconds{service="risk"}': "0+60x10"},
+        {'footwatch_canary_timestamp_seconds{service="survival"}': ("0+60x10", "0+60x5 300x4")},
+    ),
     "FootwatchAlertsUndelivered": ("10m", {}, {"footwatch_undelivered": ("1 1 0x8", "1x10")}),
     "FootwatchAlertsSlow": (
         "20m",
@@ -46,6 +51,11 @@ CASES = {
         "30m",
         {'footwatch_events_received_total{outcome="accepted"}': "0+100x30"},
         {'footwatch_events_received_total{outcome="refused"}': ("0+1x30", "0+20x30")},
+    ),
+    "FootwatchOtherServer": (
+        "10m",
+        {'footwatch_events_received_total{outcome="accepted"}': "0+100x10"},
+        {'footwatch_events_received_total{outcome="other_server"}': ("0x10", "0x5 1x4")},
     ),
     "FootwatchSourceSilent": (
         "7h",

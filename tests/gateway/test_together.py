@@ -60,10 +60,10 @@ def test_each_of_many_senders_gets_the_answer_to_its_own_request(served):
 def test_a_photo_that_waits_for_the_blob_store_holds_up_no_other_request(served, monkeypatch):
     replies = []
 
-    def put(content):
+    def write(url, content):
         replies.append(served.post(observation("8310-5", 39, "Cel")))
         raise ConnectionError
 
-    monkeypatch.setattr(served.context.blobs, "put", put)
+    monkeypatch.setattr(served.context.blobs, "write", write)
     assert served.post(media({"data": "AAAA"})).status_code == 503
     assert [reply.status_code for reply in replies] == [200]

@@ -175,5 +175,5 @@ def test_doctor_says_when_no_team_would_be_told(site, tmp_path, footwatch):
     assert "NOTE    alert routes" in footwatch("doctor", "care", data=site)
     (silent := tmp_path / "site.yaml").write_text("care: {silent: true}")
     with Receiver() as pager:
-        said = footwatch("doctor", "care", data=site, site=silent, webhook_url=pager.url, exits=1)
-    assert "no team would be told" in said
+        said = footwatch("doctor", "care", data=site, site=silent, webhook_url=pager.url)
+    assert "NOTE    alert routes: no team is told" in said

@@ -17,6 +17,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Prometheus reaches no Footwatch process.
+      - alert: FootwatchCanaryStalled
+        expr: abs(time() - max by (namespace, service) (footwatch_canary_timestamp_seconds)) > 120
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: The canary is not getting from the gateway through {{ $labels.service }} to care.
       - alert: FootwatchAlertsUndelivered
         expr: max by (namespace) (footwatch_undelivered) > 0
         for: 5m
@@ -65,6 +71,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Over 5% of the events from {{ $labels.source }} are refused.
+      - alert: FootwatchOtherServer
+        expr: |
+          sum by (namespace, source) (
+            increase(footwatch_events_received_total{outcome="other_server"}[1h])
+          ) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Events from {{ $labels.source }} name patients on another server, and are set aside.
       - alert: FootwatchSourceSilent
         expr: |
           time() - max by (namespace, source) (footwatch_source_last_event_timestamp_seconds)

@@ -1,6 +1,5 @@
 """Starts Footwatch in a temporary folder, and feeds it."""
 
-import secrets
 import tempfile
 import time
 from contextlib import ExitStack
@@ -14,7 +13,7 @@ from pydantic import SecretStr
 from footwatch.runtime.host import running
 from footwatch.runtime.logs import configure_logs
 from footwatch.runtime.service import Context
-from footwatch.runtime.settings import load_settings
+from footwatch.runtime.settings import load_settings, new_secret
 from footwatch.site import Site
 from footwatch_care.web.sessions import sign_in_link
 from footwatch_cli.demo import hospital
@@ -39,7 +38,7 @@ def run_demo(check: bool, photos: Path | None, port: int) -> bool:
     stopped = until_stopped()
     configure_logs("warning")
     with ExitStack() as stack:
-        webhook_secret = secrets.token_urlsafe()
+        webhook_secret = new_secret("webhook_secret")
         webhook_url, notices = stack.enter_context(hospital.pager(webhook_secret))
         # Only the tokens come from the environment: simulated patients must reach no real store.
         given = load_settings()

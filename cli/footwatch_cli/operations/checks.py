@@ -27,6 +27,7 @@ from footwatch.store import journal
 from footwatch.store.database import Database
 from footwatch.store.dead_letters import DeadLetters
 from footwatch.store.erased import Erased
+from footwatch_care import canary
 from footwatch_care.channels import open_channel
 from footwatch_care.settings import Team, care_settings
 from footwatch_care.worklist import failed_deliveries
@@ -80,6 +81,7 @@ class Doctor:
         if "care" in self._services:
             yield "alert routes", self._routes, "correct the site file's care section"
             yield "deliveries", self._deliveries, "mend the care database first"
+            yield "canary", self._canary, "mend the care database first"
 
     def _source_checks(self) -> Iterator[Check]:
         yield "sources", self._sources, "mend the gateway database first"
@@ -207,9 +209,7 @@ class Doctor:
         if not self._teams:
             raise Caution("there are no teams, so an emergency shows only on the worklist")
         if care_settings(self._site, self._settings).silent:
-            raise ConfigurationError(
-                "no team would be told of an emergency: remove care.silent once the trial is over"
-            )
+            raise Caution("no team is told of an emergency until care.silent is removed")
         return ", ".join(self._teams)
 
     def _deliveries(self) -> str:
@@ -219,6 +219,21 @@ class Doctor:
             teams = ", ".join(sorted({row.team for row in failing}))
             raise ConfigurationError(f"alerts are not reaching {teams}: the worklist says why")
         return "none has failed"
+
+    def _canary(self) -> str:
+        with self._open("care") as database, database.read() as connection:
+            expected, stalled = (
+                canary.last_sent(connection),
+                canary.stalled(connection, time.time()),
+            )
+        if stalled:
+            raise ConfigurationError(
+                f"stalled for {max(stalled.values()) / 60:.0f} minutes through {', '.join(stalled)}"
+                ", so alerts may be missed: check that the gateway, they and care are running"
+            )
+        if not expected:
+            raise Caution("care is not running, so nothing shows that the whole path works")
+        return f"not stalled in {', '.join(expected)}"
 
 
 def outcome(check: Check) -> tuple[Literal["ok", "NOTE", "FAILED"], str]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 
 import sqlalchemy as sa
 
+from footwatch import canary
 from footwatch.store.erased import REFRESH_SECONDS, Digests, Erased, digest
 from footwatch_care import records
 from footwatch_care.tables import alerts
@@ -99,6 +100,7 @@ def inactive(stores: Stores, before: float) -> list[frozenset[str]]:
     with stores.databases["care"].read() as connection:
         listed = sa.select(alerts.c.patient).where(alerts.c.place.is_not(None))
         staying = {*connection.scalars(listed), *(k for k, at in last.items() if at >= before)}
+    staying |= {key for key in last if key.startswith(f"{canary.SOURCE}|")}
     people = [person.keys for person in everybody(gateway)]
     people += [frozenset({key}) for key in last.keys() - set().union(*people)]
     return [keys for keys in people if staying.isdisjoint(keys)]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from footwatch import events
+from footwatch import canary, events
 from footwatch.bus.embedded import RETENTION_SECONDS
 from footwatch.fhir.reader import FactReader
 from footwatch.runtime.settings import Settings
@@ -17,6 +17,7 @@ from footwatch.site import ConfigurationError, Site
 from footwatch.store import charts
 from footwatch.store.blobs import BlobStore
 from footwatch.store.erased import table as erased
+from footwatch_care.tables import canary as arrivals
 from footwatch_cli.operations import backups
 from footwatch_cli.operations.erasure import enforce_erasures
 from footwatch_cli.operations.ledger import Ledger
@@ -83,6 +84,8 @@ def _fill(
         stores.migrate()
         enforce_erasures(stores, files.names, running=False)
         _resend_what_was_on_the_bus(stores)
+        with stores.databases["care"].write() as connection:
+            connection.execute(arrivals.delete())
         os.sync()
         stores.journal.finish("restore")
     return manifest
@@ -104,10 +107,17 @@ def _erasures(manifest: backups.Manifest, target: BlobStore, given: str | None) 
 
 def _require_empty(stores: Stores) -> None:
     for service, database in stores.databases.items():
-        tables = [it for name, it in stores.tables(service).items() if name != erased.name]
+        # Services that have only been started hold the canary, which is no loss.
+        passing = (erased.name, arrivals.name)
+        tables = [it for name, it in stores.tables(service).items() if name not in passing]
         with database.read() as connection:
             for table in tables:
-                if connection.execute(table.select().limit(1)).first():
+                keys = (column for column in table.c if column.name in ("source", "patient"))
+                real = (
+                    ~sa.func.coalesce(key, "").startswith(canary.SOURCE, autoescape=True)
+                    for key in keys
+                )
+                if connection.execute(table.select().where(*real).limit(1)).first():
                     raise ConfigurationError(
                         f"{service}.{table.name} holds data, and nothing is overwritten: "
                         "give a new data folder or an empty database"

@@ -16,7 +16,7 @@ from footwatch.runtime.rpc import PeerUnavailable
 from footwatch.v1.common_pb2 import Finding
 from footwatch.v1.gateway_pb2 import ListSourcesRequest
 from footwatch.v1.gateway_pb2_grpc import GatewayServiceStub
-from footwatch_care import records, worklist
+from footwatch_care import canary, records, worklist
 from footwatch_care.lists import LISTS
 from footwatch_care.notices import iso
 from footwatch_care.search import narrowed
@@ -67,13 +67,14 @@ def add_lists(pages: Pages) -> None:
         page = paged(visit, alerts_asked_for(visit))
         with pages.database.read() as connection:
             failing = worklist.failed_deliveries(connection, pages.desk.clock())
+            stalled = canary.stalled(connection, pages.desk.clock())
             counts = {
                 urgency: worklist.count_some(connection, worklist.active_alerts(urgency))
                 for urgency in URGENCIES
             }
         page["rows"] = [(records.alert_from(row), row) for row in page["rows"]]
         page |= {"counts": counts, "most": worklist.MOST_COUNTED, "failing": failing}
-        return pages.render(visit, "worklist.html", **page, quiet=feeds.quiet())
+        return pages.render(visit, "worklist.html", **page, stalled=stalled, quiet=feeds.quiet())
 
     @pages.route("GET", "/worklist.csv", "viewer")
     def alerts_csv(visit: Visit) -> Response:

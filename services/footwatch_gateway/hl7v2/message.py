@@ -20,7 +20,6 @@ _EXACT |= dict.fromkeys(["OBX", "DG1", "PRB", "PR1"], (3,))
 _HEADER = re.compile(r"MSH([^\w\s])([^\w\s]{4,5}?)\1")
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:MSH|FHS|BHS)[^\w\s]")
 _LINE = re.compile(r"[^\r\n\x0b\x1c]+")
-_TIME = re.compile(r"\d{4}(\d\d){0,5}(\.\d{1,9})?([-+]\d{4})?")
 
 
 def is_hl7(content: bytes) -> bool:
@@ -58,18 +57,6 @@ class Segment:
 
     def raw(self, field: int) -> str:
         return str(self._parsed[field]) if field < len(self._parsed) else ""
-
-    def time(self, field: int) -> str | None:
-        """In FHIR's form. Raises ValueError."""
-        # Some senders write zeros for no time.
-        if not (text := self[field]()).strip("0"):
-            return None
-        try:
-            if _TIME.fullmatch(text):
-                return str(hl7.parse_datetime(text).isoformat())
-        except ValueError:
-            pass
-        raise ValueError(f"{self.name}-{field} {text[:40]!r} is not a time, as YYYYMMDDHHMMSS")
 
 
 class Message:

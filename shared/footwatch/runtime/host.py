@@ -41,9 +41,10 @@ def http_app(context: Context, services: Sequence[Service]) -> FastAPI:
     if context.settings.otlp_url:
         app.add_middleware(tracing.TracedRequests)
 
-    def probe(check: Callable[[Service], bool]) -> JSONResponse:
+    def probe(check: Callable[[Service], bool], trouble: str = "") -> JSONResponse:
         states = {service.name: check(service) for service in services}
-        return JSONResponse(states, 200 if all(states.values()) else 503)
+        body = {**states, "trouble": trouble} if trouble else states
+        return JSONResponse(body, 200 if all(states.values()) else 503)
 
     @app.get("/healthz")
     async def alive() -> JSONResponse:
@@ -51,7 +52,9 @@ def http_app(context: Context, services: Sequence[Service]) -> FastAPI:
 
     @app.get("/readyz")
     async def ready() -> JSONResponse:
-        return probe(lambda service: service.ready)
+        return probe(
+            lambda service: service.ready, "".join(service.trouble for service in services)
+        )
 
     @app.get("/metrics")
     def scrape(request: Request) -> Response:

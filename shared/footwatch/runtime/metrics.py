@@ -20,6 +20,9 @@ UNANSWERED = Counter("footwatch_grpc_unanswered", "gRPC calls made that got no a
 LAST_EVENT = Gauge(
     "footwatch_source_last_event_timestamp_seconds", "When a source last sent an event", ["source"]
 )
+CANARY = Gauge(
+    "footwatch_canary_timestamp_seconds", "When the last canary to reach care was sent", ["service"]
+)
 EVENT_TO_ALERT = Histogram(
     "footwatch_event_to_alert_seconds",
     "From the gateway's receipt of a live event until its alert is raised, or delivered",

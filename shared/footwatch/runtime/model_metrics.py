@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
+from footwatch import canary
 from footwatch.runtime import metrics
 from footwatch.v1.assessment_pb2 import Assessment
 
@@ -12,6 +13,7 @@ _SURVIVAL = ("death_1y", "amputation_1y")
 
 def observe(service: str, made: Collection[Assessment]) -> None:
     """Counts unchanged ones too. Everyone is assessed each day, so a day covers all patients."""
+    made = [assessment for assessment in made if assessment.patient.source != canary.SOURCE]
     metrics.CHARTS.labels(service).inc(len(made))
     metrics.INCOMPLETE.labels(service).inc(sum(bool(it.missing) for it in made))
     for name, count in Counter(name for it in made for name in it.inputs).items():
