@@ -31,7 +31,7 @@ from footwatch.report import patient_report
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding
 from footwatch_cli.wiring import MODEL_SERVICES, SERVICES
-from footwatch_wound.scenes import draw_scene
+from footwatch_wound.photo.scenes import draw_scene
 from tests.care.web import Hospital
 from tests.fhir import area, condition, diabetic, media, observation, ulcer
 from tests.parts.servers import eventually, free_port
@@ -187,7 +187,7 @@ def outcome(stack: Footwatch) -> dict[str, Any]:
     for patient, body in stack.query("SELECT patient, body FROM footwatch_care.assessments"):
         parts.setdefault(patient, []).append(Assessment.FromString(body))
     found = {patient: patient_report(held) | {"raised": []} for patient, held in parts.items()}
-    alerts = "SELECT patient, finding, ended FROM footwatch_care.alerts ORDER BY kind"
+    alerts = "SELECT patient, finding, ended FROM footwatch_care.alerts.alert ORDER BY kind"
     for patient, finding, ended in stack.query(alerts):
         found[patient]["raised"].append((Finding.FromString(finding), ended))
     return found
@@ -245,7 +245,7 @@ def run(on: Servers, faults: int, seed: int, commit_early: bool = False) -> list
         waiting = "SELECT count(*) FROM footwatch_care.deliveries WHERE attempt_at IS NOT NULL"
         eventually(lambda: stack.query(waiting) == [(0,)], 300, pause=0.5)
         broken = outcome(stack)
-        ids = {id for (id,) in stack.query("SELECT id FROM footwatch_care.alerts")}
+        ids = {id for (id,) in stack.query("SELECT id FROM footwatch_care.alerts.alert")}
         tables = (f"SELECT count(*) FROM footwatch_{name}.dead_letters" for name in SERVICES)
         dead = sum(stack.query(table)[0][0] for table in tables)
 

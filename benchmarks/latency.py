@@ -22,14 +22,14 @@ from footwatch.runtime.settings import Settings
 from footwatch.v1.assessment_pb2 import GetAssessmentRequest
 from footwatch.v1.assessment_pb2_grpc import AssessmentServiceStub
 from footwatch.v1.common_pb2 import PatientKey
-from footwatch_gateway.importer import IMPORT_HEADER
-from footwatch_wound.scenes import draw_scene
+from footwatch_gateway.files.importer import IMPORT_HEADER
+from footwatch_wound.photo.scenes import draw_scene
 from tests.fhir import condition, media
 from tests.parts.servers import eventually
 from tests.stack import SECRETS, Receiver
 
 PATIENTS, ALERTS, SECONDS = 4_000, 200, 20
-_ARCHIVED = "SELECT count(*) FROM footwatch_gateway.archive WHERE"
+_ARCHIVED = "SELECT count(*) FROM footwatch_gateway.archive.store WHERE"
 _IMPORTING = f"{_ARCHIVED} NOT published AND import_id IS NOT NULL"
 _PHOTOS_READ = f"{_ARCHIVED} origin LIKE '%derived'"
 

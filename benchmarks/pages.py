@@ -28,10 +28,10 @@ from benchmarks import workloads
 from footwatch.runtime.host import http_app
 from footwatch.runtime.logs import configure_logs
 from footwatch.v1.assessment_pb2 import Assessment
-from footwatch_care import records
-from footwatch_care.cds_hooks import SERVICE
+from footwatch_care.ehr.cds_hooks import SERVICE
+from footwatch_care.store import records
 from footwatch_care.web.sessions import sign_in_link
-from footwatch_wound.scenes import draw_scene
+from footwatch_wound.photo.scenes import draw_scene
 from tests.care.web import Hospital, Visitor
 from tests.fhir import area, diabetic, media, observation, ulcer
 from tests.gateway.messages import obr, obx, oru
@@ -101,7 +101,7 @@ class Site(ExitStack):
         client.send(*diabetic("new"), ulcer(1, patient="new"), area(2, 1, patient="new"))
         eventually(lambda: all(len(client.patient(id)["models"]) == 4 for id in ("well", "new")))
         eventually(lambda: client.patient()["photos"][0]["wounds"] and client.patient()["alerts"])
-        desk = client.services["care"].desk
+        desk = client.services["care"].manager
         with desk.database.read() as connection:
             held = records.load_assessments(connection, ["ehr|Patient/new", "ehr|Patient/well"])
         for start in range(0, self.size.patients, 500):

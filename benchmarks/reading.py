@@ -14,8 +14,8 @@ from pathlib import Path
 from benchmarks import workloads
 from footwatch.fhir.reader import FactReader
 from footwatch.site import Site
-from footwatch_gateway.admission import admit
-from footwatch_gateway.unpacking import unpack
+from footwatch_gateway.parsing.admission import admit
+from footwatch_gateway.parsing.unpacking import unpack
 
 _PYTHON = Path("build/healthchain/bin/python")
 _HEALTHCHAIN = """

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
-from footwatch_gateway.unpacking import unpack
+from footwatch_gateway.parsing.unpacking import unpack
 from tests.fhir import diabetic, observation
 
 _SHIFTED_YEAR = re.compile(rb'"(2[12]\d\d)(?=-\d\d-\d\d)')

@@ -13,11 +13,11 @@ import timm
 import torch
 from torch import Tensor, nn
 
-from footwatch_wound import scenes
-from footwatch_wound.analysis import Analyzer
-from footwatch_wound.drawing import jpeg
 from footwatch_wound.network import OUTLINE, load
-from footwatch_wound.outline import wound_logits
+from footwatch_wound.photo import scenes
+from footwatch_wound.photo.analysis import Analyzer
+from footwatch_wound.photo.drawing import jpeg
+from footwatch_wound.photo.outline import wound_logits
 from footwatch_wound.pixels import fitted
 
 ROUNDS = 21

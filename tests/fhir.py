@@ -4,7 +4,7 @@ import itertools
 import json
 from datetime import UTC, datetime, timedelta
 
-from footwatch.assessing import Assessor
+from footwatch.assessor import Assessor
 from footwatch.chart.chart import Chart, Moment
 from footwatch.chart.memory import records_of
 from footwatch.events import Envelope

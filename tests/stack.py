@@ -86,7 +86,7 @@ class Stepped:
         self.services = {name: builder(name)(context) for name in services}
 
     def send(self, *resources, import_id=None):
-        from footwatch_gateway.unpacking import unpack
+        from footwatch_gateway.parsing.unpacking import unpack
 
         document = unpack(json.dumps(bundle(resources, "transaction")).encode())
         (response,) = self.services["gateway"].take("ehr", [document], import_id)

@@ -7,19 +7,20 @@ from pathlib import Path
 import msgspec
 
 from footwatch import events
+from footwatch.errors import Refusal
 from footwatch.fhir.reader import FactReader, InvalidResource
-from footwatch.registry import sheets
-from footwatch.registry.history import History
-from footwatch.registry.sheet_record import SheetRecord
-from footwatch.registry.study import Refusal, Say
 from footwatch.runtime.service import Context
 from footwatch.site import DEFAULT_SOURCE
+from footwatch.training import sheets
+from footwatch.training.history import History
+from footwatch.training.sheet_record import SheetRecord
+from footwatch.training.study import Say
 from footwatch_cli.sources import archive_of, printable
-from footwatch_gateway.admission import Admitted, Rejected, judge
-from footwatch_gateway.archive import envelope
-from footwatch_gateway.files import documents
+from footwatch_gateway.archive.store import envelope
+from footwatch_gateway.files.reader import documents
+from footwatch_gateway.files.stamping import Stamper
 from footwatch_gateway.hl7v2.withdrawals import Names, with_deletes
-from footwatch_gateway.stamping import Stamper
+from footwatch_gateway.parsing.admission import Admitted, Rejected, judge
 
 # An envelope, its body, and when it was received.
 Event = tuple[events.Envelope, bytes, datetime | None]

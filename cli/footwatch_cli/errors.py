@@ -15,7 +15,7 @@ def fail(message: str) -> NoReturn:
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """A wrong setting gets its message and no traceback."""
-    from footwatch.site import ConfigurationError
+    from footwatch.errors import ConfigurationError
 
     try:
         yield

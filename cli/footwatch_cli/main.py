@@ -5,22 +5,22 @@ from importlib.util import find_spec
 
 import typer
 
-from footwatch_cli.assess import assess
-from footwatch_cli.coverage import coverage
-from footwatch_cli.dead_letters import dead_letters
+from footwatch_cli.commands import operations as operations
+from footwatch_cli.commands.assess import assess
+from footwatch_cli.commands.coverage import coverage
+from footwatch_cli.commands.dead_letters import dead_letters
+from footwatch_cli.commands.import_files import import_files
+from footwatch_cli.commands.look_back import look_back
+from footwatch_cli.commands.marker import marker
+from footwatch_cli.commands.models import models
+from footwatch_cli.commands.photo import photo
+from footwatch_cli.commands.replay import replay
+from footwatch_cli.commands.serve import serve
+from footwatch_cli.commands.sign_in import sign_in
+from footwatch_cli.commands.site_models import TRAINABLE, evaluator, trainer
+from footwatch_cli.commands.subscribe import subscribe
+from footwatch_cli.commands.thermogram import thermogram
 from footwatch_cli.demo.command import demo
-from footwatch_cli.importing import import_files
-from footwatch_cli.look_back import look_back
-from footwatch_cli.marker import marker
-from footwatch_cli.models import models
-from footwatch_cli.operations import commands as operations
-from footwatch_cli.photo import photo
-from footwatch_cli.replay import replay
-from footwatch_cli.serve import serve
-from footwatch_cli.sign_in import sign_in
-from footwatch_cli.site_models import TRAINABLE, evaluator, trainer
-from footwatch_cli.subscribe import subscribe
-from footwatch_cli.thermogram import thermogram
 from footwatch_cli.wiring import MODEL_SERVICES
 
 app = typer.Typer(

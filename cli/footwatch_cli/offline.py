@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from footwatch.assessing import Assessor
+from footwatch.assessor import Assessor
 from footwatch.chart.chart import Moment
 from footwatch.chart.facts import AnyFact, Photo, PhotoAnalysis
 from footwatch.chart.memory import records_of
@@ -18,13 +18,13 @@ from footwatch.site import DEFAULT_SOURCE, Site
 from footwatch.store.blobs import BlobStore, MissingBlob
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_cli.wiring import models
-from footwatch_gateway.admission import Admitted, Rejected, judge
-from footwatch_gateway.documents import Document
+from footwatch_gateway.files.stamping import Stamper
 from footwatch_gateway.hl7v2.withdrawals import Names, with_deletes
-from footwatch_gateway.stamping import Stamper
+from footwatch_gateway.parsing.admission import Admitted, Rejected, judge
+from footwatch_gateway.parsing.documents import Document
 
 if TYPE_CHECKING:
-    from footwatch_wound.analysis import Analyzer
+    from footwatch_wound.photo.analysis import Analyzer
 
 _BATCH = 500
 
@@ -75,12 +75,12 @@ class OfflineRecord:
 
     @cached_property
     def _analyzer(self) -> "Analyzer":
-        from footwatch_wound.analysis import Analyzer
+        from footwatch_wound.photo.analysis import Analyzer
 
         return Analyzer()
 
     def _analyse(self, photo: Photo) -> PhotoAnalysis:
-        from footwatch_wound.observations import analysed, unread
+        from footwatch_wound.photo.observations import analysed, unread
 
         try:
             content = self._blobs.get(self._binaries.get(literal(photo.url) or "") or photo.url)

@@ -11,8 +11,8 @@ from footwatch_cli.errors import fail, plain_errors
 if TYPE_CHECKING:
     from footwatch.runtime.service import Context
     from footwatch.site import Site
-    from footwatch_gateway.archive import Archive
-    from footwatch_gateway.ehr import Ehr
+    from footwatch_gateway.archive.store import Archive
+    from footwatch_gateway.ehr.client import Ehr
 
 SourceOption = Annotated[str, typer.Option(help="The source, as the site file names it.")]
 AnySourceOption = Annotated[str | None, typer.Option(help="Only this source.", show_default="all")]
@@ -20,8 +20,8 @@ AnySourceOption = Annotated[str | None, typer.Option(help="Only this source.", s
 
 @contextmanager
 def source_errors(advice: str = "") -> Iterator[None]:
-    from footwatch_gateway.documents import Refused
-    from footwatch_gateway.ehr import EhrRefused
+    from footwatch_gateway.ehr.client import EhrRefused
+    from footwatch_gateway.parsing.documents import Refused
 
     with plain_errors():
         try:
@@ -33,7 +33,7 @@ def source_errors(advice: str = "") -> Iterator[None]:
 
 
 def server_of(site: "Site", source: str) -> "Ehr":
-    from footwatch_gateway.ehr import Ehr
+    from footwatch_gateway.ehr.client import Ehr
 
     if (server := site.source(source).fhir) is None:
         fail(f"source '{source}' needs a fhir section in the site file (--site)")
@@ -43,7 +43,7 @@ def server_of(site: "Site", source: str) -> "Ehr":
 def archive_of(context: "Context") -> "Archive":
     import sqlalchemy as sa
 
-    from footwatch_gateway.archive import Archive
+    from footwatch_gateway.archive.store import Archive
 
     database = context.database("gateway")
     if not sa.inspect(database.engine).has_table("archive"):

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from footwatch.assessing import Model
+    from footwatch.assessor import Model
     from footwatch.runtime.service import Context, Service
     from footwatch.site import Site
 

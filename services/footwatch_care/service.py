@@ -6,29 +6,29 @@ from collections.abc import Sequence
 import httpx
 
 from footwatch import events
-from footwatch.assessing import to_key
 from footwatch.bus import Message
 from footwatch.canary import SOURCE as CANARY
 from footwatch.findings import URGENCIES
+from footwatch.keys import to_key
 from footwatch.runtime import metrics, tracing
 from footwatch.runtime.rpc import PeerUnavailable, Servicer
 from footwatch.runtime.service import Context, Service
 from footwatch.v1.assessment_pb2 import Assessment, ListRetractedRequest
 from footwatch.v1.assessment_pb2_grpc import AssessmentServiceStub
 from footwatch.v1.care_pb2_grpc import add_CareServiceServicer_to_server
-from footwatch_care import canary, tables
-from footwatch_care.alerts import Alert
-from footwatch_care.api import CareRpc, action_router, api_router
-from footwatch_care.cds_hooks import cds_router
-from footwatch_care.channels import TIMEOUT_SECONDS, open_channel
-from footwatch_care.delivery import WRITE_BACK_LANE, Courier, Lane, bring_forward
-from footwatch_care.desk import Desk
-from footwatch_care.notices import Notices
+from footwatch_care.alerts.alert import Alert
+from footwatch_care.alerts.manager import AlertManager
+from footwatch_care.api.routes import CareRpc, action_router, api_router
+from footwatch_care.api.tokens import Verifier
+from footwatch_care.delivery.channels import TIMEOUT_SECONDS, open_channel
+from footwatch_care.delivery.courier import WRITE_BACK_LANE, Courier, Lane, bring_forward
+from footwatch_care.delivery.notices import Notices
+from footwatch_care.ehr.cds_hooks import cds_router
+from footwatch_care.ehr.write_back import write_back_channel
 from footwatch_care.settings import care_settings
-from footwatch_care.tokens import Verifier
+from footwatch_care.store import canary, tables
+from footwatch_care.store.queries import failed_deliveries
 from footwatch_care.web.app import web_router
-from footwatch_care.worklist import failed_deliveries
-from footwatch_care.write_back import write_back_channel
 
 
 class Care(Service):
@@ -36,9 +36,11 @@ class Care(Service):
         settings = context.settings
         care = care_settings(context.site, settings)
         super().__init__(context, "care", tables.HISTORY)
-        self.desk = Desk(self.database, care, Notices(care, context.site.timezone, settings.url))
+        self.manager = AlertManager(
+            self.database, care, Notices(care, context.site.timezone, settings.url)
+        )
         if not care.silent:
-            self.desk.end_silence()
+            self.manager.end_silence()
 
         canary.expect(self.database, care.canary, self._now())
         if not settings.database_url:
@@ -52,7 +54,7 @@ class Care(Service):
             for urgency in range(len(URGENCIES))
         }
         if care.write_back:
-            channels[WRITE_BACK_LANE] = write_back_channel(self.desk, context, care)
+            channels[WRITE_BACK_LANE] = write_back_channel(self.manager, context, care)
         self._couriers = {
             lane: self.work(
                 f"deliver.{lane.team}",
@@ -63,25 +65,25 @@ class Care(Service):
         # From zero, so that Prometheus counts the first alert too.
         for stage in ("raised", "delivered"):
             metrics.EVENT_TO_ALERT.labels(stage)
-        self.desk.on_queued = lambda lane: self._couriers[lane].wake()
+        self.manager.on_queued = lambda lane: self._couriers[lane].wake()
         self.consume(events.ASSESSMENTS, self._receive)
         self.work("follow-up", self._follow_up)
 
         verifier = Verifier(client)
         self.routers += [
-            api_router(self.desk, settings.secret("api_token")),
-            action_router(self.desk, settings.secret("action_token")),
-            cds_router(self.desk, care, verifier, settings.url),
-            web_router(context, self.desk, care, verifier),
+            api_router(self.manager, settings.secret("api_token")),
+            action_router(self.manager, settings.secret("action_token")),
+            cds_router(self.manager, care, verifier, settings.url),
+            web_router(context, self.manager, care, verifier),
         ]
         self.servicers.append(
             Servicer(
-                "footwatch.v1.CareService", add_CareServiceServicer_to_server, CareRpc(self.desk)
+                "footwatch.v1.CareService", add_CareServiceServicer_to_server, CareRpc(self.manager)
             )
         )
 
     def _now(self) -> float:
-        return self.desk.clock()
+        return self.manager.clock()
 
     def _receive(self, batch: Sequence[Message]) -> None:
         began, read = time.time_ns(), [(m, Assessment.FromString(m.value)) for m in batch]
@@ -90,8 +92,8 @@ class Care(Service):
             read = [(m, it) for m, it in read if it.patient.source != CANARY]
         if not read:
             return
-        causes = {(m.key, it.service): m.header.decode() for m, it in read if m.header}
-        self.desk.receive([it for _, it in read], tracing.followed("receive", causes, began))
+        traces = {(m.key, it.service): m.header.decode() for m, it in read if m.header}
+        self.manager.receive([it for _, it in read], tracing.followed("receive", traces, began))
 
     def _follow_up(self) -> bool:
         bring_forward(self.database, self._now())
@@ -117,7 +119,7 @@ class Care(Service):
                 return False
             return bool(answer.resources)
 
-        return self.desk.follow_up(was_retracted)
+        return self.manager.follow_up(was_retracted)
 
 
 build = Care

@@ -5,10 +5,11 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, HttpUrl, PlainValidator, model_validator
 
+from footwatch.errors import ConfigurationError
 from footwatch.findings import KINDS, URGENCIES
 from footwatch.runtime.settings import Settings
-from footwatch.site import ConfigurationError, Section, Site
-from footwatch_care.hours import WEEK, Hours, describe_minute
+from footwatch.site import Section, Site
+from footwatch_care.delivery.hours import WEEK, Hours, describe_minute
 
 Role = Literal["viewer", "clinician", "auditor"]
 ROLES: tuple[Role, ...] = get_args(Role)

@@ -9,18 +9,18 @@ import structlog
 
 from footwatch import events
 from footwatch.bus import LARGEST_VALUE, Message
+from footwatch.bus.dead_letters import DeadLetters
 from footwatch.chart.facts import Diagnosis, Photo
 from footwatch.runtime import metrics
 from footwatch.runtime.service import Context
 from footwatch.store.blobs import BlobStore, addressed, urls_in
-from footwatch.store.dead_letters import DeadLetters
 from footwatch.store.erased import Erased
-from footwatch_gateway import pulls
-from footwatch_gateway.admission import Admitted, Echo, Rejected, Verdict, judge
-from footwatch_gateway.archive import Archive, archive, attachment_of
-from footwatch_gateway.documents import Document, Entry, Refused
+from footwatch_gateway.archive.screening import Screen
+from footwatch_gateway.archive.store import Archive, archive, attachment_of
+from footwatch_gateway.ehr import fetch_queue
 from footwatch_gateway.hl7v2.withdrawals import with_deletes
-from footwatch_gateway.screening import Screen
+from footwatch_gateway.parsing.admission import Admitted, Echo, Rejected, Verdict, judge
+from footwatch_gateway.parsing.documents import Document, Entry, Refused
 
 # How the ids of the gateway's own imports start.
 PULLED = "pulled:"
@@ -70,7 +70,7 @@ class Intake:
         self._context, self._archive, self._archived = context, archive, archived
         self._dead_letters = DeadLetters(archive.database)
         self._erased = Erased(archive.database)
-        self.pulls = pulls.Pulls(archive.database)
+        self.pulls = fetch_queue.FetchQueue(archive.database)
         self._servers = {name: it.fhir for name, it in context.site.sources.items() if it.fhir}
         self._asked: set[tuple[str, str, str]] = set()
 
@@ -97,7 +97,7 @@ class Intake:
         for outcome in outcomes:
             batch += (admitted := outcome.admitted)
             for item in admitted:
-                item.cause = outcome.document.cause
+                item.trace = outcome.document.trace
             # A delete with no version outranks all of its batch, so what follows it starts another.
             if outcome is outcomes[-1] or not all(item.body for item in admitted):
                 self._archive.append(source, batch, import_id, only_new=only_new)
@@ -185,7 +185,7 @@ class Intake:
 
     def _ask_for_the_rest(self, source: str, document: Document) -> None:
         if document.wanted:
-            self.pulls.ask(source, pulls.READ, document.wanted)
+            self.pulls.ask(source, fetch_queue.READ, document.wanted)
         gap = document.count is not None and self.pulls.has_gap(source, document.count)
         if document.ping or gap:
             self.pulls.ask_for_changes(source)
@@ -201,18 +201,18 @@ class Intake:
         unsent = (
             b for b in binaries if b.startswith("Binary/") and not self._archive.newest(source, b)
         )
-        self.pulls.ask(source, pulls.READ, unsent)
+        self.pulls.ask(source, fetch_queue.READ, unsent)
         if not server.history:
             return
         if not import_id:
             # The link that an HL7 v2 merge becomes is on no server.
             people = {fact.subject for fact in facts if "/hl7v2-" not in fact.subject}
-            self._ask_once(source, pulls.PATIENT, people)
+            self._ask_once(source, fetch_queue.PATIENT, people)
         # An import from files or an export is itself the history.
         if not import_id or import_id.startswith(PULLED) or server.per_patient:
             diagnoses = (fact for fact in facts if isinstance(fact, Diagnosis))
             with_diabetes = {fact.subject for fact in diagnoses if "diabetes" in fact.concepts}
-            self._ask_once(source, pulls.HISTORY, with_diabetes)
+            self._ask_once(source, fetch_queue.HISTORY, with_diabetes)
 
     def _ask_once(self, source: str, kind: str, patients: set[str]) -> None:
         if new := [patient for patient in patients if (source, kind, patient) not in self._asked]:

@@ -25,24 +25,25 @@ from footwatch.v1.gateway_pb2 import (
     WriteBackResponse,
 )
 from footwatch.v1.gateway_pb2_grpc import add_GatewayServiceServicer_to_server
-from footwatch_gateway import archive, pulls
-from footwatch_gateway.admission import Admitted, Rejected, admit
-from footwatch_gateway.canary import CanarySender
-from footwatch_gateway.credentials import all_credentials
-from footwatch_gateway.documents import Document, Refused
-from footwatch_gateway.ehr import Ehr, EhrRefused
+from footwatch_gateway.archive import store
+from footwatch_gateway.archive.canary import CanarySender
+from footwatch_gateway.archive.publishing import publisher
+from footwatch_gateway.archive.source_watch import SourceWatch
+from footwatch_gateway.ehr import fetch_queue
+from footwatch_gateway.ehr.client import Ehr, EhrRefused
+from footwatch_gateway.ehr.fetch_worker import FetchWorker
 from footwatch_gateway.hl7v2.mllp import Listener
+from footwatch_gateway.inbound.credentials import all_credentials
+from footwatch_gateway.inbound.kafka_feed import TopicReader, take_records
+from footwatch_gateway.inbound.replies import reply
+from footwatch_gateway.inbound.routes import FhirRoutes
 from footwatch_gateway.intake import Intake
-from footwatch_gateway.outcomes import reply
-from footwatch_gateway.publishing import publisher
-from footwatch_gateway.pulling import Puller
-from footwatch_gateway.routes import FhirRoutes
-from footwatch_gateway.silence import SourceWatch
-from footwatch_gateway.topics import TopicReader, take_records
-from footwatch_gateway.unpacking import unpack
+from footwatch_gateway.parsing.admission import Admitted, Rejected, admit
+from footwatch_gateway.parsing.documents import Document, Refused
+from footwatch_gateway.parsing.unpacking import unpack
 
 # A thread each, so that a long history holds up no live event.
-_PULLERS = ([pulls.READ], [pulls.CHANGES], [pulls.HISTORY, pulls.PATIENT])
+_PULLERS = ([fetch_queue.READ], [fetch_queue.CHANGES], [fetch_queue.HISTORY, fetch_queue.PATIENT])
 _WATCH_SECONDS = 5
 
 log = structlog.get_logger()
@@ -50,8 +51,8 @@ log = structlog.get_logger()
 
 class Gateway(Service):
     def __init__(self, context: Context) -> None:
-        super().__init__(context, "gateway", archive.HISTORY)
-        self.archive = archive.Archive(self.database)
+        super().__init__(context, "gateway", store.HISTORY)
+        self.archive = store.Archive(self.database)
         self._publishing = self.work(
             "publish", publisher(self.archive, context.bus, context.reader)
         )
@@ -150,7 +151,7 @@ class Gateway(Service):
         heard = self.archive.last_heard(source)
         self.intake.pulls.watch(source, server.types, heard.timestamp() if heard else time.time())
         for kinds in _PULLERS:
-            puller = Puller(source, kinds, ehr, self.intake)
+            puller = FetchWorker(source, kinds, ehr, self.intake)
             self.context.callback(puller.release)
             self.work(f"{source}.{kinds[0]}", puller.step)
 
@@ -171,7 +172,7 @@ class Gateway(Service):
                 # A dead letter of the gateway's own, replayed.
                 take_records(self.intake, event.source, [Message(message.topic, "", content)])
             elif "/" in event.resource:
-                self.intake.pulls.ask(event.source, pulls.READ, [event.resource])
+                self.intake.pulls.ask(event.source, fetch_queue.READ, [event.resource])
         if derived:
             self.archive.append_derived(derived)
             self._publishing.wake()

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import BodySite, Photo, Result
-from footwatch.learning.profile import Profile, read_profile
+from footwatch.clinical.profile import Profile, read_profile
 
 
 @dataclass(frozen=True)

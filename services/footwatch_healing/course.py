@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from functools import cached_property
 
 from footwatch.chart.wounds import CONFIRMATION, Wound
-from footwatch.learning.profile import Profile
+from footwatch.clinical.profile import Profile
 from footwatch_healing.areas import Area, Series, area_series, leading
 from footwatch_healing.background import Background
 from footwatch_healing.four_weeks import from_baseline

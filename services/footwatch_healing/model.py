@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from hashlib import sha256
 
 from footwatch.chart.chart import Chart
-from footwatch.learning import feet, stored
+from footwatch.clinical import feet
+from footwatch.learning import stored
 from footwatch.site import Site
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding
@@ -13,8 +14,8 @@ from footwatch_healing import one_year, sequence
 from footwatch_healing.alerts import findings
 from footwatch_healing.background import Background
 from footwatch_healing.course import Course
-from footwatch_healing.describing import describe, forecasts, gaps
 from footwatch_healing.settings import HealingSettings
+from footwatch_healing.summary import describe, forecasts, gaps
 
 
 class HealingModel:

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from footwatch.registry.serving import CurrentModel
-from footwatch.registry.store import Registry
+from footwatch.learning.registry import Registry
+from footwatch.runtime.current_model import CurrentModel
 from footwatch.runtime.model_service import ModelService
 from footwatch.runtime.service import Context
 from footwatch_healing.model import HealingModel

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import Diagnosis, Side
+from footwatch.clinical.feet import SIDES, Feet, Source, began, latest_by_foot
 from footwatch.findings import evidence, finding, sign
-from footwatch.learning.feet import SIDES, Feet, Source, began, latest_by_foot
 from footwatch.v1.common_pb2 import Evidence, Finding, Sign
 from footwatch_risk.hot_spots import HotSpot
 from footwatch_risk.settings import RiskSettings

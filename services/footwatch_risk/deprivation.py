@@ -8,7 +8,7 @@ from pathlib import Path
 import fsspec
 
 from footwatch.chart.facts import Person
-from footwatch.site import ConfigurationError
+from footwatch.errors import ConfigurationError
 
 MOST_CHARACTERS = 200_000_000
 _TITLE_ROWS = 20

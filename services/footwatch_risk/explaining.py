@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 from footwatch.chart.chart import Chart
+from footwatch.clinical.social_needs import NEEDS
 from footwatch.findings import evidence
 from footwatch.learning import reasons
 from footwatch.learning.features import LABELS, as_table, input_of
-from footwatch.learning.needs import NEEDS
 from footwatch.v1.explanation_pb2 import Explanation, Reason
 from footwatch.v1.risk_pb2 import ExplainRiskResponse, Risk, WhatIfRiskResponse
 from footwatch_risk import gemini, podus

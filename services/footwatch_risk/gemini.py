@@ -14,8 +14,8 @@ import numpy as np
 
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import Encounter
+from footwatch.clinical.feet import Feet, Source, began
 from footwatch.learning.features import Array, Table
-from footwatch.learning.feet import Feet, Source, began
 
 _MODEL = json.loads((Path(__file__).parent / "weights" / "gemini.json").read_bytes())
 _BASELINE = _MODEL["baseline"]

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import BodySite, Side
 from footwatch.chart.values import Measured
+from footwatch.clinical.feet import SIDES
 from footwatch.findings import evidence, finding, sign
-from footwatch.learning.feet import SIDES
 from footwatch.v1.common_pb2 import Evidence, Finding
 from footwatch_risk.settings import RiskSettings
 

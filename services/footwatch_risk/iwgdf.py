@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from footwatch.chart.chart import Chart
+from footwatch.clinical.feet import Feet, Source
 from footwatch.findings import evidence
-from footwatch.learning.feet import Feet, Source
 from footwatch.v1.common_pb2 import Evidence
 
 HIGH = 3

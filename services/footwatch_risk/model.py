@@ -6,12 +6,13 @@ from datetime import date, timedelta
 from msgspec import Struct
 
 from footwatch.chart.chart import Chart
+from footwatch.clinical import profile
+from footwatch.clinical.profile import Profile, read_profile, record_results
+from footwatch.clinical.social_needs import NEEDS
 from footwatch.findings import day_text
-from footwatch.learning import profile, stored
+from footwatch.learning import stored
 from footwatch.learning.features import as_table
-from footwatch.learning.needs import NEEDS
-from footwatch.learning.profile import Profile, read_profile, record_results
-from footwatch.registry.loading import load_own
+from footwatch.learning.site_model import load_own
 from footwatch.site import Site
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding

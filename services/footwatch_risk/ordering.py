@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from footwatch.learning.features import Array, Table, features
-from footwatch.learning.gaps import Gaps
+from footwatch.learning.imputation import Gaps
 from footwatch.learning.trees import Trees
 
 WEIGHTS = Path(__file__).parent / "weights" / "ordering.json"

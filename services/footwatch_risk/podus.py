@@ -1,7 +1,7 @@
 """The PODUS rule (Chappell et al., BMJ Open Diab Res Care 2021;9:e002150)."""
 
 from footwatch.chart.chart import Chart
-from footwatch.learning.feet import Feet, Status
+from footwatch.clinical.feet import Feet, Status
 
 # By score: an ulcer within two years, with its 95% interval.
 ULCER_2Y = (

@@ -3,8 +3,8 @@
 from datetime import date, timedelta
 
 from footwatch.chart.chart import Chart
+from footwatch.clinical.feet import Feet
 from footwatch.findings import evidence, finding
-from footwatch.learning.feet import Feet
 from footwatch.v1.common_pb2 import Finding
 from footwatch_risk.iwgdf import Stratum, stratify
 from footwatch_risk.settings import RiskSettings

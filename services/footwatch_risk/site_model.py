@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from footwatch.learning.features import Array, Table, features
-from footwatch.learning.gaps import Gaps
+from footwatch.learning.imputation import Gaps
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from footwatch.learning.features import Array, Table, features
-from footwatch.learning.gaps import Gaps
+from footwatch.learning.imputation import Gaps
 
 WEIGHTS = Path(__file__).parent / "weights" / "death.json"
 YEARS = np.arange(6.0)

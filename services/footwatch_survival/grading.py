@@ -1,8 +1,8 @@
 """WIfI, SINBAD, Wagner, Texas and IWGDF/IDSA grades of one wound."""
 
 from footwatch.chart.facts import Diagnosis
+from footwatch.clinical.feet import NORMAL_LASTS, Status
 from footwatch.findings import evidence
-from footwatch.learning.feet import NORMAL_LASTS, Status
 from footwatch.v1.survival_pb2 import WoundGrade
 from footwatch_survival import wifi
 from footwatch_survival.examination import Depth, Examination

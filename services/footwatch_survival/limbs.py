@@ -10,10 +10,10 @@ from footwatch.chart.chart import Chart
 from footwatch.chart.facts import BodySite, Diagnosis, Side, Treatment
 from footwatch.chart.values import Measured
 from footwatch.chart.wounds import Wound
+from footwatch.clinical.feet import SIDES, STIFF_ABI, Feet, began, latest_by_foot
 from footwatch.findings import evidence
-from footwatch.learning.feet import SIDES, STIFF_ABI, Feet, began, latest_by_foot
 from footwatch.v1.common_pb2 import Evidence
-from footwatch_survival import systemic
+from footwatch_survival import fever_and_sepsis
 from footwatch_survival.settings import SurvivalSettings
 from footwatch_survival.signs import Grade, Sign
 from footwatch_survival.wifi import ISCHAEMIA_LIMITS
@@ -47,7 +47,7 @@ class Limbs:
 
     @cached_property
     def sepsis(self) -> Sign | None:
-        return systemic.sepsis(self.chart, self.settings)
+        return fever_and_sepsis.sepsis(self.chart, self.settings)
 
     @cached_property
     def bedside_tests(self) -> dict[str, list[Measured]]:

@@ -7,15 +7,16 @@ import numpy as np
 from msgspec import Struct
 
 from footwatch.chart.chart import Chart
-from footwatch.learning import profile, stored
+from footwatch.clinical import profile
+from footwatch.clinical.profile import Profile, read_profile, record_results
+from footwatch.learning import stored
 from footwatch.learning.features import as_table
-from footwatch.learning.profile import Profile, read_profile, record_results
-from footwatch.registry.loading import load_own
+from footwatch.learning.site_model import load_own
 from footwatch.site import Site
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding
 from footwatch.v1.survival_pb2 import Survival, WoundGrade
-from footwatch_survival import curves, examination, systemic, ukpds
+from footwatch_survival import curves, examination, fever_and_sepsis, ukpds
 from footwatch_survival.death import WEIGHTS, YOUNGEST, Band, DeathModel
 from footwatch_survival.examination import Examination
 from footwatch_survival.grading import grade_wound
@@ -65,7 +66,11 @@ class Case(Struct, frozen=True):
 
 class SurvivalModel:
     name = "survival"
-    measures = profile.MEASURES | {*systemic.MEASURES, *examination.MEASURES, *ISCHAEMIA_LIMITS}
+    measures = profile.MEASURES | {
+        *fever_and_sepsis.MEASURES,
+        *examination.MEASURES,
+        *ISCHAEMIA_LIMITS,
+    }
 
     def __init__(self, site: Site, trained: bytes | None = None, version: str = "") -> None:
         """`trained` is a site's own model, and `version` its name in the registry."""

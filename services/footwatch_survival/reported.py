@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from footwatch import red_flags
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import Photo
+from footwatch.clinical import red_flags
 from footwatch.findings import evidence
 from footwatch_survival.settings import SurvivalSettings
 from footwatch_survival.signs import Sign

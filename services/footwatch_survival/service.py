@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from footwatch.learning.asking import ask
-from footwatch.registry.serving import CurrentModel
-from footwatch.registry.store import Registry
+from footwatch.learning.registry import Registry
+from footwatch.runtime.current_model import CurrentModel
+from footwatch.runtime.explanations import ask
 from footwatch.runtime.model_service import ModelService
 from footwatch.runtime.rpc import Servicer
 from footwatch.runtime.service import Context

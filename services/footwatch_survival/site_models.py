@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from footwatch.learning.features import Array
-from footwatch.learning.gaps import Gaps
+from footwatch.learning.imputation import Gaps
 from footwatch.learning.trees import Trees
 from footwatch_survival.curves import first_event
 

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import Outline, Photo, PhotoAnalysis
+from footwatch.clinical.red_flags import NO_PICTURE
 from footwatch.findings import day_text, evidence, finding, sign
-from footwatch.red_flags import NO_PICTURE
 from footwatch.site import Section, Site
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding

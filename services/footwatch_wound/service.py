@@ -23,12 +23,12 @@ from footwatch.v1.wound_pb2 import (
     ReviewPhotoResponse,
 )
 from footwatch.v1.wound_pb2_grpc import add_WoundServiceServicer_to_server
-from footwatch_wound.analysis import Analyzer, UnreadablePhoto, overlay
-from footwatch_wound.decoding import decode
 from footwatch_wound.model import WoundModel
-from footwatch_wound.reading import PhotoReader
-from footwatch_wound.review import reviewed
-from footwatch_wound.thumbnail import thumbnail
+from footwatch_wound.photo.analysis import Analyzer, UnreadablePhoto, overlay
+from footwatch_wound.photo.decoding import decode
+from footwatch_wound.photo.review import reviewed
+from footwatch_wound.photo.thumbnail import thumbnail
+from footwatch_wound.photo.worker import PhotoReader
 
 
 class WoundService(ModelService):

@@ -33,7 +33,7 @@ class Envelope(msgspec.Struct, frozen=True, omit_defaults=True):
     # On the media topic: the blob that holds the photo, where the gateway has its bytes.
     blob: str | None = None
     # When it was received, and its trace: see runtime.tracing. None for an import or a replay.
-    cause: str | None = None
+    trace: str | None = msgspec.field(default=None, name="cause")
     # The archive held no other version, so a service with no use for it need keep no tombstone.
     # Should an older one come later, the gateway sends this again without the mark.
     only_version: bool = False

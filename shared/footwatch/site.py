@@ -19,6 +19,8 @@ from pydantic import (
     model_validator,
 )
 
+from footwatch.errors import ConfigurationError
+
 DEFAULT_SOURCE = "ehr"
 LARGEST_SITE_FILE = 1 << 20
 WATCHED_TYPES = (
@@ -36,10 +38,6 @@ WATCHED_TYPES = (
     "DocumentReference",
 )
 SourceName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,62}$")]
-
-
-class ConfigurationError(Exception):
-    """A setting is wrong. The message says which, and is safe to print."""
 
 
 class Section(BaseModel):

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from footwatch.assessing import Assessor
+from footwatch.assessor import Assessor
 from footwatch.chart.chart import Moment
 from footwatch.chart.memory import records_of
 from footwatch_survival.model import SurvivalModel

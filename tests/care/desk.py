@@ -9,8 +9,8 @@ from footwatch.bus import Message
 from footwatch.findings import finding
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Evidence, PatientKey
-from footwatch_care import records
-from footwatch_care.actions import Action
+from footwatch_care.alerts.actions import Action
+from footwatch_care.store import records
 from tests.stack import stepped
 
 MONDAY_NOON = datetime(2027, 1, 4, 12, tzinfo=UTC).timestamp()
@@ -31,7 +31,7 @@ class Bench:
     def __init__(self, stack, now):
         self.stack, self.now = stack, now
         self.care = stack.services["care"]
-        self.care.desk.clock = lambda: self.now
+        self.care.manager.clock = lambda: self.now
 
     def assessment(self, *findings, patient="p1", **fields):
         fields = {"service": "healing", "revision": next(self.revisions)} | fields
@@ -60,7 +60,7 @@ class Bench:
         """On the one alert whose finding stands, unless another is given."""
         if alert is None:
             (alert,) = [alert for alert in self.alerts() if alert.ended in (None, "lapsed")]
-        self.care.desk.act(alert, Action(action, user, **fields))
+        self.care.manager.act(alert, Action(action, user, **fields))
         self.stack.settle()
 
     def history(self, alert=None):

@@ -8,7 +8,7 @@ import pytest
 from google.protobuf import descriptor_pool
 from joserfc.jwk import ECKey
 
-from footwatch_care.cds_hooks import SERVICE
+from footwatch_care.ehr.cds_hooks import SERVICE
 from footwatch_care.web.sessions import sign_in_link
 from tests.care.web import Hospital, Visitor
 from tests.fhir import diabetic, ulcer

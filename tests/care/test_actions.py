@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from footwatch_care.alerts import Conflict
+from footwatch_care.alerts.alert import Conflict
 from footwatch_care.web.pages import LARGEST_UPLOAD
 from tests.care.desk import DAY, HOUR, MINUTE, found
 from tests.care.web import Visitor
@@ -76,7 +76,7 @@ def test_a_new_page_goes_before_those_that_keep_failing(care, receiver):
     for number in range(3):
         care.finds(THREAT, patient=f"p{number}")
     care.now += MINUTE
-    care.care.desk.receive([care.assessment(THREAT, patient="new")])
+    care.care.manager.receive([care.assessment(THREAT, patient="new")])
     receiver.answer = lambda: 200
     care.stack.settle()
     assert receiver.notices()[0]["id"] == care.alerts()[-1].id

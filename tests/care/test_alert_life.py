@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from footwatch_care.alerts import NotAllowed
+from footwatch_care.alerts.alert import NotAllowed
 from tests.care.desk import DAY, HOUR, MINUTE, found, key
 
 ULCER = found("new_ulcer", foot="left", wound="Condition/c1")
@@ -127,7 +127,7 @@ def test_a_palliative_goal_quiets_healing_alerts_for_that_wound_only(care):
     stalled = [found("not_healing", wound=wound, evidence=wound) for wound in ("a", "b")]
     care.finds(*stalled, found("limb_threat", wound="a"))
     goal = {"goal": {"value": "palliative", "owner": "nurse", "date": ""}}
-    care.care.desk.plan("ehr|Patient/p1", "nurse", "a", goal)
+    care.care.manager.plan("ehr|Patient/p1", "nurse", "a", goal)
     standing = {(a.finding.kind, a.finding.wound) for a in care.alerts() if a.active}
     assert standing == {("not_healing", "b"), ("limb_threat", "a")}
 

@@ -9,11 +9,11 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from footwatch_care import records
-from footwatch_care.actions import ACTIONS
-from footwatch_care.alerts import NotAllowed
-from footwatch_care.tables import alerts
-from footwatch_care.worklist import active_alerts
+from footwatch_care.alerts.actions import ACTIONS
+from footwatch_care.alerts.alert import NotAllowed
+from footwatch_care.store import records
+from footwatch_care.store.queries import active_alerts
+from footwatch_care.store.tables import alerts
 from tests.care.clinic import Clinic
 from tests.care.desk import DAY, HOUR, MINUTE
 from tests.fhir import NOW, condition, diabetic, observation, patient, ulcer

@@ -11,9 +11,9 @@ import requests
 from apprise.plugins.custom_json import NotifyJSON
 from standardwebhooks import Webhook
 
-from footwatch.site import ConfigurationError
-from footwatch_care import channels
-from footwatch_care.channels import Undelivered, open_channel, signature
+from footwatch.errors import ConfigurationError
+from footwatch_care.delivery import channels
+from footwatch_care.delivery.channels import Undelivered, open_channel, signature
 from footwatch_care.settings import Team
 from tests.parts.servers import eventually
 from tests.parts.stalling import STALLS, Stalling

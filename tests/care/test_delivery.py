@@ -8,11 +8,12 @@ import threading
 import pytest
 from aiosmtpd.controller import Controller
 
+from footwatch.errors import ConfigurationError
 from footwatch.runtime.settings import Settings
-from footwatch.site import ConfigurationError, Site
+from footwatch.site import Site
 from footwatch.v1.assessment_pb2 import Assessment, Demographics
 from footwatch_care.settings import care_settings
-from footwatch_care.worklist import failed_deliveries
+from footwatch_care.store.queries import failed_deliveries
 from tests.care.desk import DAY, HOUR, MINUTE, MONDAY_NOON, bench, found, key
 from tests.fhir import diabetic, ulcer
 from tests.parts.servers import eventually, free_port
@@ -200,7 +201,7 @@ def test_an_emergency_does_not_wait_for_a_routine_notice_that_is_slow_to_be_take
 
     receiver.answer = hang
     with live(tmp_path, services=["care"], webhook_url=receiver.url) as client:
-        desk = client.services["care"].desk
+        desk = client.services["care"].manager
         about = {"patient": key("p1"), "revision": 1}
         desk.receive([Assessment(service="healing", findings=[found("not_healing")], **about)])
         assert in_delivery.wait(60)
@@ -217,7 +218,7 @@ def test_an_escalation_does_not_wait_behind_endings(care, receiver):
     care.deliver(*(care.assessment(ULCER, patient=n) for n in range(50)))
     care.deliver(*(care.assessment(patient=n) for n in range(50)))
     care.now += HOUR
-    care.care.desk.follow_up(lambda alert: False)
+    care.care.manager.follow_up(lambda alert: False)
     assert [alert.notices for alert in care.alerts() if alert.emergency] == [2]
 
 

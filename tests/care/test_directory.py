@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from footwatch.v1.assessment_pb2 import Demographics
-from footwatch_care import records, search, tables, worklist
+from footwatch_care.store import queries, records, search, tables
 from tests.care.desk import bench, found, key
 
 TODAY = date(2027, 1, 4)
@@ -39,7 +39,7 @@ def test_a_search_takes_the_starts_of_words_in_any_order(tmp_path, database, mon
     def finds(text):
         with care.care.database.read() as connection:
             among = search.narrowed(connection, tables.listed, text)
-            query = worklist.with_people(worklist.ready_list("everyone", TODAY, among))
+            query = queries.with_people(queries.ready_list("everyone", TODAY, among))
             return "".join(row.patient[-1] for row in connection.execute(query))
 
     with bench(tmp_path, **database) as care:
@@ -73,7 +73,7 @@ def test_the_rows_are_the_same_whatever_assessments_came_before(tmp_path, databa
         derived = (tables.patients, tables.aliases, tables.words, tables.listed, tables.outcomes)
         with care.care.database.read() as connection:
             found = [set(connection.execute(table.select())) for table in derived]
-            figures = worklist.clinic_figures(connection, care.now, TODAY)
+            figures = queries.clinic_figures(connection, care.now, TODAY)
         # The record that was merged away has a row too, which only holds its lock.
         return [{r for r in it if "old" not in r.patient} for it in found], figures.healed
 

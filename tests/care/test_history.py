@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from typer.testing import CliRunner
 
-from footwatch_care import records
+from footwatch_care.store import records
 from footwatch_cli.main import app
 from tests.fhir import (
     NOW,

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 import pytest
 
 from footwatch_care.web.sessions import sign_in_link
-from footwatch_wound.scenes import draw_scene
+from footwatch_wound.photo.scenes import draw_scene
 from tests.fhir import area, diabetic, observation, ulcer
 from tests.parts.servers import eventually
 from tests.stack import live

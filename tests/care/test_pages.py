@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from footwatch_care.web.lists import PAGE_SIZE
-from footwatch_wound.scenes import draw_scene
+from footwatch_wound.photo.scenes import draw_scene
 from tests.care.web import Visitor
 from tests.fhir import ago, area, diabetic, media, observation, ulcer
 from tests.parts.servers import eventually

@@ -2,7 +2,7 @@
 
 import pytest
 
-from footwatch_care.alerts import Conflict
+from footwatch_care.alerts.alert import Conflict
 from tests.care.clinic import Clinic
 from tests.care.desk import DAY, HOUR, MINUTE
 from tests.fhir import (

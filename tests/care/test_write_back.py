@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from footwatch_gateway.archive import archive
-from footwatch_wound.scenes import draw_scene
+from footwatch_gateway.archive.store import archive
+from footwatch_wound.photo.scenes import draw_scene
 from tests.care.web import Hospital, Visitor
 from tests.fhir import bundle, diabetic, media, observation, ulcer
 from tests.parts.servers import classpath, eventually

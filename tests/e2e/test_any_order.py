@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from footwatch import events
-from footwatch.assessing import Assessor
+from footwatch.assessor import Assessor
 from footwatch.bus import Message
 from footwatch.chart.chart import Moment
 from footwatch.chart.memory import records_of
 from footwatch.report import finding_report, patient_report
-from footwatch_care import records, tables
+from footwatch_care.store import records, tables
 from footwatch_cli.wiring import MODEL_SERVICES
 from tests.fhir import NOW, READER, area, condition, diabetic, observation, patient, ulcer
 from tests.stack import stepped

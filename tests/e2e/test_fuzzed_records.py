@@ -14,11 +14,11 @@ import pytest
 from footwatch.chart.chart import Moment
 from footwatch.fhir.reader import RED_FLAG_EXTENSION
 from footwatch.site import Site
-from footwatch_care.records import path_id
+from footwatch_care.store.records import path_id
 from footwatch_cli.demo.cases import set_cases
 from footwatch_cli.offline import OfflineRecord
-from footwatch_gateway.documents import Refused
-from footwatch_gateway.unpacking import unpack
+from footwatch_gateway.parsing.documents import Refused
+from footwatch_gateway.parsing.unpacking import unpack
 from tests.care.web import Visitor
 from tests.fhir import NOW, ago, bundle, diabetic, media
 from tests.parts.servers import eventually

@@ -18,7 +18,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 from footwatch_cli.wiring import MODEL_SERVICES, SERVICES
-from footwatch_wound.scenes import draw_scene
+from footwatch_wound.photo.scenes import draw_scene
 from tests.fhir import area, bundle, condition, diabetic, media, observation, patient, ulcer
 from tests.parts.servers import empty_database, eventually, free_port
 from tests.stack import Processes, Receiver, bearer, live

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from footwatch.site import Hl7Feed
-from footwatch_gateway.files import documents
+from footwatch_gateway.files.reader import documents
 from footwatch_gateway.hl7v2.translation import unpack_hl7
-from footwatch_gateway.topics import unpack_record
-from footwatch_gateway.unpacking import unpack
+from footwatch_gateway.inbound.kafka_feed import unpack_record
+from footwatch_gateway.parsing.unpacking import unpack
 from tests.fhir import bundle, observation, patient
 from tests.gateway.messages import by_number, message, obr, obx, oru, pid
 from tests.gateway.running import exchange

@@ -11,7 +11,7 @@ from itertools import count
 import pytest
 import sqlalchemy as sa
 
-from footwatch_gateway.archive import archive
+from footwatch_gateway.archive.store import archive
 from tests.fhir import bundle, condition, diabetic, media, patient
 from tests.gateway.certificates import self_signed
 from tests.gateway.messages import FEED, dg1, message, obr, obx, oru, pid
@@ -95,7 +95,7 @@ def has_ended(connection):
 
 @pytest.mark.parametrize("token", [SECRETS["ingest_token"], "clinic"])
 def test_uploads_that_stall_or_trickle(stack, connect, monkeypatch, token):
-    monkeypatch.setattr("footwatch_gateway.routes.MOST_REQUESTS_IN_FLIGHT", 128)
+    monkeypatch.setattr("footwatch_gateway.inbound.routes.MOST_REQUESTS_IN_FLIGHT", 128)
     stalled = [connect(stack.context.settings.port, upload(token)) for _ in range(130)]
     eventually(lambda: any(map(has_ended, stalled)))
     for connection in stalled:
@@ -106,7 +106,7 @@ def test_uploads_that_stall_or_trickle(stack, connect, monkeypatch, token):
 
 @pytest.mark.parametrize("note", [1, 1 << 19])
 def test_stalled_uploads_that_hold_every_byte(stack, connect, monkeypatch, note):
-    monkeypatch.setattr("footwatch_gateway.routes.MOST_BYTES_IN_FLIGHT", 4 << 20)
+    monkeypatch.setattr("footwatch_gateway.inbound.routes.MOST_BYTES_IN_FLIGHT", 4 << 20)
     for _ in range(4):
         connect(stack.context.settings.port, upload(sent=1 << 20))
     # Each answer takes a turn of the server's loop, in which it reads more of those.
@@ -124,7 +124,7 @@ def test_one_sources_photos_that_wait_for_the_blob_store(stack, connect, monkeyp
 
     for way in ("put", "write"):
         monkeypatch.setattr(stack.context.blobs, way, wait, raising=False)
-    monkeypatch.setattr("footwatch_gateway.routes.MOST_REQUESTS_IN_FLIGHT", 48)
+    monkeypatch.setattr("footwatch_gateway.inbound.routes.MOST_REQUESTS_IN_FLIGHT", 48)
     body = json.dumps(media({"data": "AAAA"}, patient="other")).encode()
     request = upload("clinic", 0).replace(str(60 << 20).encode(), str(len(body)).encode()) + body
     try:
@@ -174,7 +174,7 @@ def test_a_bad_character_in_the_same_batch(stack):
 
 
 def test_an_import_that_nobody_completes(stack, monkeypatch):
-    monkeypatch.setattr("footwatch_gateway.archive.IMPORT_IDLE_SECONDS", 0.5, raising=False)
+    monkeypatch.setattr("footwatch_gateway.archive.store.IMPORT_IDLE_SECONDS", 0.5, raising=False)
     monkeypatch.setattr("footwatch_gateway.service._WATCH_SECONDS", 0, raising=False)
     assert_delivered(stack, lambda: stack.send(*emergency(), **{"Footwatch-Import": "crashed"}))
     assert eventually(lambda: not stack.gateway.archive.idle_imports())
@@ -218,7 +218,7 @@ def test_half_frames_cannot_hold_more_than_their_share_of_memory(served, connect
 
 
 def test_an_upload_that_goes_silent_is_told_to_try_again(served, connect, monkeypatch):
-    monkeypatch.setattr("footwatch_gateway.routes.SILENT_SECONDS", 0.1, raising=False)
+    monkeypatch.setattr("footwatch_gateway.inbound.routes.SILENT_SECONDS", 0.1, raising=False)
     silent = connect(served.context.settings.port, upload("ingest-token"))
     assert silent.makefile("rb").read().startswith(b"HTTP/1.1 429")
 

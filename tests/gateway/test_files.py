@@ -6,8 +6,8 @@ import json
 import pytest
 
 from footwatch import events
-from footwatch_gateway.importer import Importer
-from footwatch_gateway.unpacking import unpack
+from footwatch_gateway.files.importer import Importer
+from footwatch_gateway.parsing.unpacking import unpack
 from tests.fhir import bundle, diabetic, observation
 from tests.gateway.running import footwatch
 from tests.stack import stepped
@@ -28,7 +28,7 @@ LINES = "\n".join(map(json.dumps, RESOURCES))
     ids=["windows", "lines-as-json", "blank-lines", "cr", "gzip"],
 )
 def test_the_same_result(tmp_path, name, content, monkeypatch):
-    monkeypatch.setattr("footwatch_gateway.files._PIECE", 200)
+    monkeypatch.setattr("footwatch_gateway.files.reader._PIECE", 200)
     (tmp_path / name).write_bytes(
         (gzip.compress if name.endswith("gz") else bytes)(content.encode())
     )
@@ -49,7 +49,7 @@ def test_the_same_result(tmp_path, name, content, monkeypatch):
     ids=["empty", "utf-16", "case", "cut-short", "bad-line", "xml"],
 )
 def test_a_faulty_file_is_named_and_costs_only_itself(tmp_path, content, cause, monkeypatch):
-    monkeypatch.setattr("footwatch_gateway.files._PIECE", 200)
+    monkeypatch.setattr("footwatch_gateway.files.reader._PIECE", 200)
     (tmp_path / "bad.json").write_bytes(content)
     (tmp_path / "good.ndjson").write_text(LINES)
     result = footwatch("assess", tmp_path, "--json")
@@ -58,7 +58,7 @@ def test_a_faulty_file_is_named_and_costs_only_itself(tmp_path, content, cause, 
 
 
 def test_an_import_that_is_cut_off_goes_on_within_the_file(served, tmp_path, monkeypatch):
-    monkeypatch.setattr("footwatch_gateway.files._PIECE", 600)
+    monkeypatch.setattr("footwatch_gateway.files.reader._PIECE", 600)
     results = [json.dumps(observation("4548-4", 8, "%", id=f"o{n}")) for n in range(20)]
     (file := tmp_path / "export.ndjson").write_text("\n".join(["{", *results]))
     post, calls = Importer._post, iter(range(99))

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from footwatch.chart.facts import Photo
 from footwatch.site import Hl7Feed
-from footwatch_gateway.documents import Refused
-from footwatch_gateway.files import pieces
+from footwatch_gateway.files.reader import pieces
 from footwatch_gateway.hl7v2.translation import unpack_hl7
+from footwatch_gateway.parsing.documents import Refused
 from tests.fhir import diabetic, observation, patient
 from tests.gateway.certificates import self_signed
 from tests.gateway.messages import (
@@ -277,7 +277,7 @@ def test_frames_may_be_split_or_run_together(served):
 
 @pytest.mark.parametrize("line_end", ["\r", "\n", "\r\n"])
 def test_assess_reads_a_batch_file_in_any_line_ending(tmp_path, line_end, monkeypatch):
-    monkeypatch.setattr("footwatch_gateway.files._PIECE", 100)
+    monkeypatch.setattr("footwatch_gateway.files.reader._PIECE", 100)
     messages = [
         message("ADT^A04", pid(), dg1("E11.9", 400)),
         oru(obr(), obx(value=18), days=0.5),

@@ -26,9 +26,9 @@ PROGRAM = r"""
 import json, resource, sys
 from footwatch.fhir.reader import FactReader
 from footwatch.site import Hl7Feed, Site
-from footwatch_gateway.admission import admit
+from footwatch_gateway.parsing.admission import admit
 from footwatch_gateway.hl7v2.translation import unpack_hl7
-from footwatch_gateway.unpacking import Refused, unpack
+from footwatch_gateway.parsing.unpacking import Refused, unpack
 
 BUNDLE = b'{"resourceType":"Bundle","entry":['
 MEDIA = b'{"resourceType":"Media","a":['

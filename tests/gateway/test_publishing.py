@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from footwatch import events
 from footwatch.store.charts import StoredFacts
-from footwatch_gateway.publishing import replayed
-from footwatch_gateway.unpacking import unpack
+from footwatch_gateway.archive.publishing import replayed
+from footwatch_gateway.parsing.unpacking import unpack
 from tests.fhir import diabetic, observation, patient
 from tests.stack import stepped
 

@@ -75,7 +75,7 @@ def test_catch_up_restores_every_event_of_an_outage(tmp_path, ehr):
 
 
 def test_a_failed_catch_up_keeps_its_place_and_is_tried_again(tmp_path, ehr, monkeypatch):
-    monkeypatch.setattr("footwatch_gateway.pulling.OVERLAP_SECONDS", 1)
+    monkeypatch.setattr("footwatch_gateway.ehr.fetch_worker.OVERLAP_SECONDS", 1)
     ehr.interfere = lambda *_: (403, {}, {})
     with gateway(tmp_path, ehr.site(types=["Observation"], history=False)) as served:
         ehr.save(hba1c("o1"))
@@ -88,7 +88,7 @@ def test_a_failed_catch_up_keeps_its_place_and_is_tried_again(tmp_path, ehr, mon
 
 @pytest.mark.parametrize("sign", ["ping", "empty", "gap", "heartbeat"])
 def test_a_sign_of_unseen_changes_starts_a_search(tmp_path, ehr, sign, monkeypatch):
-    monkeypatch.setattr("footwatch_gateway.pulling._REST_AFTER_CHANGES_SECONDS", 0)
+    monkeypatch.setattr("footwatch_gateway.ehr.fetch_worker._REST_AFTER_CHANGES_SECONDS", 0)
     ehr.has_history = sign != "ping"
     with gateway(tmp_path, ehr.site(types=["Observation"], history=False)) as served:
         eventually(served.idle)

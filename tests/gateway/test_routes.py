@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from fhir.resources.R4B import get_fhir_model_class
 
 from footwatch import events
+from footwatch.errors import ConfigurationError
 from footwatch.runtime.rpc import InvalidRequest
-from footwatch.site import ConfigurationError
 from footwatch.v1.gateway_pb2 import SubmitRequest
 from tests.fhir import ago, bundle, diabetic, media, observation, patient
 from tests.gateway.messages import notification
@@ -216,7 +216,7 @@ def test_a_request_past_the_size_limit_is_refused_packed_or_not(served):
 
 
 def test_requests_past_the_rate_limit_are_told_to_wait(served, monkeypatch):
-    monkeypatch.setattr("footwatch_gateway.routes.MOST_BYTES_IN_FLIGHT", 1_000)
+    monkeypatch.setattr("footwatch_gateway.inbound.routes.MOST_BYTES_IN_FLIGHT", 1_000)
     reply = served.post(bundle([hba1c(7)] * 10))
     assert reply.status_code == 429 and reply.headers["retry-after"]
     assert served.post(hba1c(7)).status_code == 200

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from footwatch.site import Hl7Feed
-from footwatch_gateway.admission import Rejected, admit
-from footwatch_gateway.files import documents, fhir_files
+from footwatch_gateway.files.reader import documents, fhir_files
+from footwatch_gateway.parsing.admission import Rejected, admit
 from tests.fhir import READER, chart_of, condition
 from tests.gateway.running import footwatch
 

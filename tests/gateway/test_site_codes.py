@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from footwatch.errors import ConfigurationError
 from footwatch.fhir.reader import FactReader
 from footwatch.runtime.rpc import NotFound
-from footwatch.site import ConfigurationError, load_site
+from footwatch.site import load_site
 from footwatch.v1.assessment_pb2 import GetAssessmentRequest
 from footwatch.v1.common_pb2 import PatientKey
 from tests.fhir import LOINC, concept, condition, diabetic, fact_of, observation

@@ -3,14 +3,14 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
-from footwatch_gateway.documents import Document, Entry
-from footwatch_gateway.together import Together
+from footwatch_gateway.inbound.batcher import RequestBatcher
+from footwatch_gateway.parsing.documents import Document, Entry
 from tests.fhir import media, observation
 
 
 def answers(take, names):
     async def send_all():
-        together = Together(take)
+        together = RequestBatcher(take)
         sent = (together.take(Document("resource", [Entry("", name)])) for name in names)
         return await asyncio.gather(*sent, return_exceptions=True)
 

@@ -4,9 +4,10 @@ import uuid
 import pytest
 
 from footwatch.bus import Message
+from footwatch.errors import ConfigurationError
 from footwatch.runtime import metrics
-from footwatch.site import ConfigurationError, KafkaFeed
-from footwatch_gateway.topics import TopicReader, take_records
+from footwatch.site import KafkaFeed
+from footwatch_gateway.inbound.kafka_feed import TopicReader, take_records
 from tests.fhir import ago, bundle, observation
 from tests.gateway.broker import PASSWORD, GuardedKafka, produce
 from tests.gateway.running import gateway

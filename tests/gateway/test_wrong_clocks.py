@@ -18,10 +18,10 @@ from footwatch.runtime.service import Context
 from footwatch.site import Site
 from footwatch.store.charts import StoredFacts
 from footwatch_cli.offline import OfflineRecord
-from footwatch_gateway import pulls
-from footwatch_gateway.archive import HISTORY, archive
+from footwatch_gateway.archive.store import HISTORY, archive
+from footwatch_gateway.ehr import fetch_queue
 from footwatch_gateway.hl7v2.translation import unpack_hl7
-from footwatch_gateway.unpacking import unpack, unpack_at
+from footwatch_gateway.parsing.unpacking import unpack, unpack_at
 from tests.fhir import NOW, ago, diabetic, media, observation
 from tests.gateway.messages import FEED, at, by_number, obr, obx, oru
 from tests.gateway.running import gateway
@@ -46,7 +46,7 @@ def our_clock(days):
 
     real = time.time
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("footwatch_gateway.archive.datetime", Shifted)
+        patch.setattr("footwatch_gateway.archive.store.datetime", Shifted)
         patch.setattr(time, "time", lambda: real() + days * 86_400)
         yield
 
@@ -91,7 +91,7 @@ class Result:
 @pytest.fixture(scope="module", autouse=True)
 def no_gathering():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("footwatch_gateway.publishing._GATHER_SECONDS", 0)
+        patch.setattr("footwatch_gateway.archive.publishing._GATHER_SECONDS", 0)
         yield
 
 
@@ -249,8 +249,10 @@ def test_pulls_that_a_wrong_clock_left_in_the_future_are_done(tmp_path, ehr, mon
         ehr.save(observation("4548-4", 7, "%", id="missed"))
         ehr.save(diabetic()[0])
         ahead = (NOW + timedelta(hours=2)).timestamp()
-        read = {"source": "ehr", "kind": pulls.READ, "name": "Patient/p1", "due": ahead}
+        read = {"source": "ehr", "kind": fetch_queue.READ, "name": "Patient/p1", "due": ahead}
         with served.service.database.write() as connection:
-            connection.execute(sa.insert(pulls.table).values(read))
-            connection.execute(pulls.table.update().values(due=ahead, held_until=ahead, mark=ahead))
+            connection.execute(sa.insert(fetch_queue.table).values(read))
+            connection.execute(
+                fetch_queue.table.update().values(due=ahead, held_until=ahead, mark=ahead)
+            )
         eventually(lambda: served.held("Observation/missed") and served.held("Patient/p1"), 10)

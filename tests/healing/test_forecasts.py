@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from footwatch.assessing import Assessor
+from footwatch.assessor import Assessor
 from footwatch.chart.chart import Moment
 from tests.fhir import (
     NOW,

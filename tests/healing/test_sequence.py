@@ -7,9 +7,9 @@ import pytest
 from typer.testing import CliRunner
 
 from footwatch.learning import stored
-from footwatch.registry.study import labels
-from footwatch.registry.workflow import cohort
 from footwatch.site import Site
+from footwatch.training.study import labels
+from footwatch.training.workflow import cohort
 from footwatch_cli.main import app
 from footwatch_healing.model import HealingModel
 from footwatch_healing.one_year import OneYearModel

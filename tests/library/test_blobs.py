@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from footwatch.store.blobs import BlobStore, MissingBlob
-from footwatch.store.location import without_location
+from footwatch.store.geotags import without_location
 
 pillow_heif.register_heif_opener()
 XMP = b'<x:xmpmeta><rdf:Description exif:GPSLatitude="51,28.6N"/></x:xmpmeta>'

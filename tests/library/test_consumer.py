@@ -1,11 +1,10 @@
 import pytest
 
 from footwatch import events
-from footwatch.bus import Message
+from footwatch.bus import Message, dead_letters
 from footwatch.bus.embedded import EmbeddedBus
 from footwatch.runtime.consumer import Consumer
 from footwatch.runtime.worker import Worker
-from footwatch.store import dead_letters
 from footwatch.store.database import Database
 from tests.fhir import diabetic
 from tests.parts.servers import eventually

@@ -11,11 +11,12 @@ from datetime import timedelta
 import pytest
 
 from footwatch import events
-from footwatch.assessing import Assessor, to_key
+from footwatch.assessor import Assessor
 from footwatch.bus import LARGEST_VALUE, Message
+from footwatch.keys import to_key
 from footwatch.store import charts
 from footwatch.v1.assessment_pb2 import Assessment
-from footwatch_care import records
+from footwatch_care.store import records
 from footwatch_survival.model import SurvivalModel
 from tests.care.desk import found
 from tests.fhir import NOW, condition, diabetic, observation, patient, ulcer
@@ -119,7 +120,7 @@ def test_an_event_that_kafka_refuses_steps_aside_and_goes_once_it_can(tmp_path, 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_shrunk_assessment_fits_and_keeps_its_emergencies(seed):
-    from footwatch.runtime.shrinking import shrunk
+    from footwatch.runtime.oversized import shrunk
 
     rng = random.Random(seed)
     many = lambda: rng.choice([0, 5, 9_000])  # noqa: E731

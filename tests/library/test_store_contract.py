@@ -10,17 +10,18 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from footwatch.bus import Message
+from footwatch.bus import Message, dead_letters
 from footwatch.chart.identity import gather
+from footwatch.errors import ConfigurationError
 from footwatch.events import Envelope
-from footwatch.runtime.worker import PASSING_FAULTS
-from footwatch.site import ConfigurationError
-from footwatch.store import charts, dead_letters
+from footwatch.retrying import TRANSIENT_ERRORS
+from footwatch.store import charts
 from footwatch.store.database import Database
-from footwatch.store.lists import among
+from footwatch.store.in_list import among
 from footwatch.v1.assessment_pb2 import Assessment
-from footwatch_care import tables as care_tables
-from footwatch_gateway import archive, pulls
+from footwatch_care.store import tables as care_tables
+from footwatch_gateway.archive import store as archive
+from footwatch_gateway.ehr import fetch_queue
 from tests.fhir import fact_of, observation, patient
 
 P1, P2 = "ehr|Patient/p1", "ehr|Patient/p2"
@@ -67,7 +68,7 @@ def test_migrations_build_the_tables_that_the_code_uses_and_can_be_rerun(databas
     database.migrate(owner.HISTORY)
     database.migrate(owner.HISTORY)
     with database.read() as connection:
-        tables = [owner.metadata, pulls.metadata] if owner is archive else owner.metadata
+        tables = [owner.metadata, fetch_queue.metadata] if owner is archive else owner.metadata
         assert compare_metadata(MigrationContext.configure(connection), tables) == []
 
 
@@ -190,7 +191,7 @@ def test_a_lost_connection_is_a_passing_fault_and_the_next_try_works(postgres):
         killer.execute(
             f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}"
         )
-    with pytest.raises(PASSING_FAULTS):
+    with pytest.raises(TRANSIENT_ERRORS):
         store.store([event(1, hba1c(8))], 0)
     store.store([event(1, hba1c(8))], 0)
     assert values(store) == [8]

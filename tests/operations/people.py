@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from footwatch_cli.operations.stores import Stores
-from footwatch_wound.scenes import draw_scene
+from footwatch_wound.photo.scenes import draw_scene
 from tests import fhir
 
 MARKS = {"id": "zq7-marked", "name": "Xylophonia", "number": "MRN-90817263"}

@@ -7,14 +7,14 @@ import shutil
 import pytest
 
 from footwatch.bus import Message, embedded
-from footwatch.registry.store import Registry
+from footwatch.learning.registry import Registry
 from footwatch.runtime.rpc import InvalidRequest
 from footwatch.site import Hl7Feed
 from footwatch.v1.gateway_pb2 import SubmitRequest
-from footwatch_care import tables
+from footwatch_care.store import tables
 from footwatch_gateway.hl7v2.translation import unpack_hl7
-from footwatch_gateway.topics import take_records
-from footwatch_gateway.unpacking import unpack
+from footwatch_gateway.inbound.kafka_feed import take_records
+from footwatch_gateway.parsing.unpacking import unpack
 from tests import fhir
 from tests.operations.people import MARKS, marked, photo, story, whole_traces
 from tests.stack import settings_for, stepped

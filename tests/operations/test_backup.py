@@ -4,7 +4,7 @@ import pytest
 
 from footwatch.store import charts
 from footwatch.v1.assessment_pb2 import Assessment
-from footwatch_care import tables
+from footwatch_care.store import tables
 from tests.operations.people import story
 from tests.stack import Receiver, stepped
 
@@ -50,7 +50,7 @@ def test_a_restore_keeps_queued_pages_and_everyone_due(site, tmp_path, footwatch
         footwatch("restore", tmp_path / "backup", data=tmp_path / "new")
         pager.answer = lambda: 200
         with stepped(tmp_path / "new", webhook_url=pager.url) as running:
-            running.services["care"].desk.clock = lambda: time.time() + 120
+            running.services["care"].manager.clock = lambda: time.time() + 120
             running.settle()
             with running.services["survival"].database.read() as connection:
                 due = {row.patient for row in connection.execute(charts.due.select())}

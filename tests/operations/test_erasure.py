@@ -3,8 +3,8 @@ import shutil
 import time
 
 from footwatch.store.charts import StoredFacts
-from footwatch_care import tables
-from footwatch_gateway.archive import archive
+from footwatch_care.store import tables
+from footwatch_gateway.archive.store import archive
 from tests import fhir
 from tests.operations.people import MARKS, marked, photo, traces_of
 from tests.stack import settings_for, stepped

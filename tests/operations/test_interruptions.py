@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from footwatch.site import ConfigurationError
-from footwatch_gateway.archive import archive
+from footwatch.errors import ConfigurationError
+from footwatch_gateway.archive.store import archive
 from tests import fhir
 from tests.operations.people import MARKS, story, whole_traces
 from tests.operations.test_after_erasure import gangrene, threatened

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from footwatch.store import charts
-from footwatch_gateway.archive import archive
+from footwatch_gateway.archive.store import archive
 from tests import fhir, stack
 from tests.care.web import Visitor
 from tests.operations.people import whole_traces
@@ -44,7 +44,7 @@ def on_that_day(monkeypatch):
     def build(name, context):
         service = builder(name)(context)
         if name == "care":
-            service.desk.clock = now
+            service.manager.clock = now
         elif name != "gateway":
             service.clock = lambda: datetime.fromtimestamp(now(), UTC)
             # Starting marks everyone due by the real clock, which may be years ahead.

@@ -4,7 +4,7 @@ import base64
 from functools import cache
 from http.server import BaseHTTPRequestHandler
 
-from footwatch_wound.scenes import draw_scene
+from footwatch_wound.photo.scenes import draw_scene
 from tests.stack import Listening
 
 

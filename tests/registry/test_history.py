@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from footwatch.events import Envelope, stamp
-from footwatch.registry.history import History
-from footwatch.registry.workflow import cohort
 from footwatch.site import Site
+from footwatch.training.history import History
+from footwatch.training.workflow import cohort
 from footwatch_healing.simulator import simulate
 from footwatch_healing.training.study import HealingStudy
 from footwatch_survival.training.study import SurvivalStudy

@@ -6,22 +6,15 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from footwatch.learning.scoring import mean
-from footwatch.registry import report, workflow
-from footwatch.registry.comparison import Comparison
-from footwatch.registry.serving import CurrentModel
-from footwatch.registry.store import Registry
-from footwatch.registry.study import (
-    Example,
-    Outcome,
-    Refusal,
-    cutoff,
-    for_testing,
-    for_training,
-    labels,
-)
+from footwatch.errors import Refusal
+from footwatch.learning.registry import Registry
+from footwatch.runtime.current_model import CurrentModel
 from footwatch.site import Site
 from footwatch.store.blobs import BlobStore
+from footwatch.training import report, workflow
+from footwatch.training.comparison import Comparison
+from footwatch.training.scoring import mean
+from footwatch.training.study import Example, Outcome, cutoff, for_testing, for_training, labels
 from footwatch_healing.model import HealingModel
 from tests.fhir import assess, diabetic, ulcer
 

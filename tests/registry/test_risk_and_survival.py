@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 import pytest
 
-from footwatch.registry.serving import CurrentModel
-from footwatch.registry.store import Registry
+from footwatch.learning.registry import Registry
+from footwatch.runtime.current_model import CurrentModel
 from footwatch.site import Site
 from footwatch.store.blobs import BlobStore
 from footwatch_risk import explaining as risk

@@ -3,8 +3,8 @@ from datetime import date
 import pytest
 from openpyxl import Workbook
 
-from footwatch.registry.sheet_record import SheetRecord
-from footwatch.registry.sheets import BadSheet
+from footwatch.training.sheet_record import SheetRecord
+from footwatch.training.sheets import BadSheet
 from tests.fhir import READER, chart_of
 
 CLEAN = """patient,date,sex,site,area (cm2),exudate,slough (%),hba1c (%),debridement,neuropathy

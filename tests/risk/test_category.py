@@ -3,8 +3,9 @@ from itertools import product
 
 import pytest
 
+from footwatch.errors import ConfigurationError
 from footwatch.report import as_json
-from footwatch.site import ConfigurationError, Site
+from footwatch.site import Site
 from footwatch_risk.model import RiskModel
 from tests.fhir import NOW, assess, condition, diabetic, observation, procedure, ulcer
 from tests.risk.charts import abi, monofilament, normal_feet, pulse

@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from footwatch.chart.facts import Person
+from footwatch.errors import ConfigurationError
 from footwatch.learning.trees import Trees
-from footwatch.site import ConfigurationError, Site
+from footwatch.site import Site
 from footwatch_risk.deprivation import area_rank, read_areas
 from footwatch_risk.model import RiskModel
 from tests.fhir import LOINC, ago, assess, concept, condition, diabetic, observation

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from footwatch.learning.profile import DRUGS, SYMPTOMS
+from footwatch.clinical.profile import DRUGS, SYMPTOMS
 from footwatch.site import Site
 from footwatch_risk.model import RiskModel
 from footwatch_survival.model import SurvivalModel
@@ -91,7 +91,7 @@ def as_fhir(id, row):
 
 @pytest.fixture(scope="module")
 def everyone():
-    from footwatch.learning.nhanes import load_nhanes
+    from footwatch.training.nhanes import load_nhanes
 
     return load_nhanes(Path(os.environ["FOOTWATCH_DATASETS"]))
 
@@ -131,7 +131,7 @@ def test_the_scores_match_the_libraries(everyone):
     from lifelines.utils import concordance_index
     from sklearn.metrics import roc_auc_score
 
-    from footwatch.learning.scoring import auc, concordance
+    from footwatch.training.scoring import auc, concordance
 
     people = everyone.take((everyone["diabetes"] == 1) & ~np.isnan(everyone["dead"]))
     age, years, dead = people["age"], people["years"], people["dead"]

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
+from footwatch.errors import ConfigurationError
 from footwatch.fhir.reader import FactReader
 from footwatch.learning import stored
 from footwatch.learning.site_inputs import site_inputs
-from footwatch.site import ConfigurationError, Site
+from footwatch.site import Site
 from footwatch_survival.site_models import StayModel, softmax
 from footwatch_survival.training import site_fitters as fitters
 from tests.fhir import chart_of, condition, diabetic, observation

@@ -6,8 +6,8 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from footwatch_wound.analysis import Analyzer
-from footwatch_wound.scenes import render
+from footwatch_wound.photo.analysis import Analyzer
+from footwatch_wound.photo.scenes import render
 
 
 @pytest.fixture(scope="session")

@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms
 from pydicom import uid
 
-from footwatch_wound.analysis import UnreadablePhoto, overlay
-from footwatch_wound.decoding import MAX_BYTES, decode
+from footwatch_wound.photo.analysis import UnreadablePhoto, overlay
+from footwatch_wound.photo.decoding import decode
+from footwatch_wound.photo.limits import MAX_BYTES
 from tests.wound.files import dicom, saved
 
 PICTURE = np.full((96, 128, 3), (200, 150, 120), np.uint8)
@@ -123,7 +124,7 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(kind, damage):
 def test_the_largest_photo_allowed_is_served_within_the_memory_cap_and_without_torch():
     script = """
 import re, sys
-from footwatch_wound.analysis import Analyzer
+from footwatch_wound.photo.analysis import Analyzer
 assert Analyzer().analyse(sys.stdin.buffer.read()).width == 8300
 assert "torch" not in sys.modules
 print(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1])

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from footwatch_wound import quality
-from footwatch_wound.scenes import draw_scene
-from footwatch_wound.tissue import CALLUS, CLASSES, SLOUGH, callus_rim, tissue_shares
+from footwatch_wound.photo import quality
+from footwatch_wound.photo.scenes import draw_scene
+from footwatch_wound.photo.tissue import CALLUS, CLASSES, SLOUGH, callus_rim, tissue_shares
 from tests.wound.files import saved
 
 SPOILT = {

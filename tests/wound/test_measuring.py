@@ -8,14 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from footwatch_cli.marker import marker
-from footwatch_wound import card, quality
-from footwatch_wound.drawing import mask_of
-from footwatch_wound.marker import find_marker, white_balanced
-from footwatch_wound.measurement import measured
+from footwatch_cli.commands.marker import marker
+from footwatch_wound.marker import card
+from footwatch_wound.marker.detection import find_marker, white_balanced
+from footwatch_wound.marker.measurement import measured
+from footwatch_wound.photo import quality
+from footwatch_wound.photo.drawing import mask_of
+from footwatch_wound.photo.report import Wound
+from footwatch_wound.photo.scenes import draw_scene, render
 from footwatch_wound.pixels import projected
-from footwatch_wound.report import Wound
-from footwatch_wound.scenes import draw_scene, render
 from tests.wound.files import dicom, saved
 
 

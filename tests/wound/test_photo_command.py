@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from footwatch_cli.photo import photo
+from footwatch_cli.commands.photo import photo
 from tests.wound.files import saved
 
 

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from footwatch_wound.analysis import Analyzer
+from footwatch_wound.photo.analysis import Analyzer
 from tests.fhir import diabetic, media
 from tests.parts.photo_host import PhotoHost, allowing, inline, jpeg
 from tests.parts.servers import eventually
@@ -63,7 +63,7 @@ def test_many_photos_on_a_host_that_stalls_hold_up_no_other(tmp_path, stall):
 
 
 def test_a_download_that_trickles_is_cut_off_and_shown(tmp_path, monkeypatch):
-    monkeypatch.setattr("footwatch_wound.reading.FIRST_FETCH_SECONDS", 0.5)
+    monkeypatch.setattr("footwatch_wound.photo.worker.FIRST_FETCH_SECONDS", 0.5)
     with Stalling("trickled body") as dead, stepped(tmp_path, allowing(dead), SERVICES) as stack:
         stack.send(*diabetic(), media({"url": dead.url}, id="slow"))
         assert "too slow" in photos(stack)["slow"].problems[0] and eventually(lambda: dead.hung_up)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy import ndimage
 
-from footwatch_cli.thermogram import thermogram
+from footwatch_cli.commands.thermogram import thermogram
 from footwatch_wound.thermal import analysis
 from footwatch_wound.thermal.angiosomes import index_class
 from footwatch_wound.thermal.reading import UnreadableThermogram, read_temperatures

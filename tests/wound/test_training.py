@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from footwatch.learning.cards import write_card
-from footwatch.learning.scoring import tally
-from footwatch_wound.analysis import Analyzer
+from footwatch.training.cards import write_card
+from footwatch.training.scoring import tally
 from footwatch_wound.network import Network
-from footwatch_wound.tissue import CLASSES, tissue_shares
+from footwatch_wound.photo.analysis import Analyzer
+from footwatch_wound.photo.tissue import CLASSES, tissue_shares
 from footwatch_wound.training import cli, dice, photo_sets, tissue_sets
 from tests.wound.files import saved
 

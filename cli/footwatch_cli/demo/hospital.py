@@ -13,7 +13,7 @@ from typing import Any
 
 import httpx
 
-from footwatch_care.channels import signature
+from footwatch_care.delivery.channels import signature
 from footwatch_cli.demo.cases import Camera, Resource, label
 from footwatch_healing.simulator import simulate
 
@@ -24,7 +24,7 @@ _SEED = 7
 def camera(folder: Path | None) -> Camera | None:
     """Draws each picture, or takes the folder's in turn. None if the folder has no photos."""
     if folder is None:
-        from footwatch_wound.scenes import draw_scene
+        from footwatch_wound.photo.scenes import draw_scene
 
         return draw_scene
     files = sorted(p for p in folder.rglob("*") if p.suffix.lower() in _PICTURES and p.is_file())

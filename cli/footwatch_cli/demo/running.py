@@ -16,11 +16,11 @@ from footwatch.runtime.service import Context
 from footwatch.runtime.settings import load_settings, new_secret
 from footwatch.site import Site
 from footwatch_care.web.sessions import sign_in_link
+from footwatch_cli.commands.serve import until_stopped
 from footwatch_cli.demo import hospital
 from footwatch_cli.demo.cases import set_cases
 from footwatch_cli.demo.checks import Checks
 from footwatch_cli.errors import fail
-from footwatch_cli.serve import until_stopped
 from footwatch_cli.wiring import SERVICES, builder
 
 _SITE = Site(

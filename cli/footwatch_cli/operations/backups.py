@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from footwatch.site import ConfigurationError
+from footwatch.errors import ConfigurationError
 from footwatch.store.blobs import BlobStore
 from footwatch_cli.operations.ledger import Ledger
 from footwatch_cli.operations.stores import Stores, held_revisions, known_revisions, snapshot

@@ -17,28 +17,29 @@ import sqlalchemy as sa
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
+from footwatch.bus.dead_letters import DeadLetters
+from footwatch.errors import ConfigurationError
 from footwatch.fhir.reader import FactReader
 from footwatch.runtime.rpc import Peers
 from footwatch.runtime.service import open_blobs, open_database
 from footwatch.runtime.settings import Settings
 from footwatch.runtime.tls import Identity
-from footwatch.site import ConfigurationError, FhirServer, KafkaFeed, Site
+from footwatch.site import FhirServer, KafkaFeed, Site
 from footwatch.store import journal
 from footwatch.store.database import Database
-from footwatch.store.dead_letters import DeadLetters
 from footwatch.store.erased import Erased
-from footwatch_care import canary
-from footwatch_care.channels import open_channel
+from footwatch_care.delivery.channels import open_channel
 from footwatch_care.settings import Team, care_settings
-from footwatch_care.worklist import failed_deliveries
+from footwatch_care.store import canary
+from footwatch_care.store.queries import failed_deliveries
 from footwatch_cli.operations.ledger import Ledger
 from footwatch_cli.operations.people import still_archived
 from footwatch_cli.operations.stores import require_migrated
 from footwatch_cli.wiring import MODEL_SERVICES, SERVICES, models
-from footwatch_gateway.archive import Archive
-from footwatch_gateway.credentials import all_credentials
-from footwatch_gateway.ehr import Ehr
-from footwatch_gateway.topics import client_settings
+from footwatch_gateway.archive.store import Archive
+from footwatch_gateway.ehr.client import Ehr
+from footwatch_gateway.inbound.credentials import all_credentials
+from footwatch_gateway.inbound.kafka_feed import client_settings
 
 _PATIENCE_SECONDS = 5
 _SHORTEST_TOKEN = 16

@@ -7,15 +7,16 @@ from collections.abc import Callable, Collection
 import sqlalchemy as sa
 
 from footwatch import canary
+from footwatch.keys import key_source
 from footwatch.store.erased import REFRESH_SECONDS, Digests, Erased, digest
-from footwatch_care import records
-from footwatch_care.tables import alerts
+from footwatch_care.store import records
+from footwatch_care.store.tables import alerts
 from footwatch_cli.operations.ledger import Ledger
 from footwatch_cli.operations.people import Somebody, about, everybody, identifiers_held
 from footwatch_cli.operations.stores import Stores, send_again, snapshot
 from footwatch_cli.operations.strays import remove_strays
 from footwatch_cli.operations.sweep import Leaving, holdings, scrub, sweep
-from footwatch_gateway.archive import archive
+from footwatch_gateway.archive.store import archive
 
 
 def find(stores: Stores, key: str) -> Somebody | None:
@@ -100,7 +101,7 @@ def inactive(stores: Stores, before: float) -> list[frozenset[str]]:
     with stores.databases["care"].read() as connection:
         listed = sa.select(alerts.c.patient).where(alerts.c.place.is_not(None))
         staying = {*connection.scalars(listed), *(k for k, at in last.items() if at >= before)}
-    staying |= {key for key in last if key.startswith(f"{canary.SOURCE}|")}
+    staying |= {key for key in last if key_source(key) == canary.SOURCE}
     people = [person.keys for person in everybody(gateway)]
     people += [frozenset({key}) for key in last.keys() - set().union(*people)]
     return [keys for keys in people if staying.isdisjoint(keys)]

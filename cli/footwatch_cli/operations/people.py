@@ -6,18 +6,19 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from footwatch.chart.facts import Person, patient_key
+from footwatch.chart.facts import Person
 from footwatch.chart.memory import records_of
 from footwatch.fhir.reader import FactReader
 from footwatch.fhir.references import alias
 from footwatch.fhir.resources import Identifier
 from footwatch.fhir.subjects import identifiers, subjects
+from footwatch.keys import join_key
 from footwatch.runtime.outbox import Row
 from footwatch.site import Site
 from footwatch.store.database import Database
 from footwatch.store.erased import Digests, digest
-from footwatch_gateway.archive import archive, envelope
-from footwatch_gateway.screening import number_key
+from footwatch_gateway.archive.screening import number_key
+from footwatch_gateway.archive.store import archive, envelope
 
 # A shorter record number could be any number in another patient's message.
 _SHORTEST_NUMBER = 6
@@ -35,7 +36,7 @@ class Somebody:
 def about(row: Row) -> set[str]:
     """The keys of the patients whom an archived event is about."""
     named = {row.subject} if row.subject else subjects(row.resource, row.body)
-    return {patient_key(row.source, reference) for reference in named}
+    return {join_key(row.source, reference) for reference in named}
 
 
 def everybody(gateway: Database) -> Iterator[Somebody]:
@@ -48,7 +49,7 @@ def everybody(gateway: Database) -> Iterator[Somebody]:
         people = [fact for fact in record.facts if isinstance(fact, Person)]
         keys = set(record.keys).union(*(person.links for person in people))
         for person in people:
-            keys.add(patient_key(person.source, person.resource))
+            keys.add(join_key(person.source, person.resource))
             keys.update(_bare_number(person.source, person.record_number))
         names = sorted({f"{p.name} {p.record_number}".strip() for p in people})
         found.append((", ".join(names), record.keys, keys))
@@ -64,8 +65,8 @@ def identifiers_held(
     theirs: set[str] = set()
     others: dict[tuple[str, str], set[str]] = {}
     for row in _patient_versions(gateway):
-        held = {digest(patient_key(row.source, name)) for name in identifiers(row.body)}
-        key = patient_key(row.source, row.subject or row.resource)
+        held = {digest(join_key(row.source, name)) for name in identifiers(row.body)}
+        key = join_key(row.source, row.subject or row.resource)
         if gone.bars(key) or digest(key) in asked:
             theirs |= held
         else:
@@ -77,7 +78,7 @@ def still_archived(gateway: Database, gone: Digests) -> bool:
     """Whether an erased patient's own resource is there, which an erasure removes last."""
     query = sa.select(archive.c.source, archive.c.subject).where(_IS_PATIENT).distinct()
     with gateway.read() as connection:
-        return any(gone.bars(patient_key(*row)) for row in connection.execute(query))
+        return any(gone.bars(join_key(*row)) for row in connection.execute(query))
 
 
 def _patient_versions(gateway: Database) -> Iterator[Row]:
@@ -91,4 +92,4 @@ def _bare_number(source: str, number: str) -> list[str]:
     """The keys of a record number that is given without its system."""
     if len(number) < _SHORTEST_NUMBER or not (bare := alias(Identifier(value=number))):
         return []
-    return [number_key(source, number), patient_key(source, bare)]
+    return [number_key(source, number), join_key(source, bare)]

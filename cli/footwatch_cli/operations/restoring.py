@@ -11,20 +11,22 @@ import sqlalchemy as sa
 
 from footwatch import canary, events
 from footwatch.bus.embedded import RETENTION_SECONDS
+from footwatch.errors import ConfigurationError
 from footwatch.fhir.reader import FactReader
+from footwatch.keys import join_key
 from footwatch.runtime.settings import Settings
-from footwatch.site import ConfigurationError, Site
+from footwatch.site import Site
 from footwatch.store import charts
 from footwatch.store.blobs import BlobStore
 from footwatch.store.erased import table as erased
-from footwatch_care.tables import canary as arrivals
+from footwatch_care.store.tables import canary as arrivals
 from footwatch_cli.operations import backups
 from footwatch_cli.operations.erasure import enforce_erasures
 from footwatch_cli.operations.ledger import Ledger
 from footwatch_cli.operations.stores import MOVING, Stores, send_again, snapshot
 from footwatch_cli.operations.strays import unanalysed
 from footwatch_cli.wiring import MODEL_SERVICES, SERVICES
-from footwatch_gateway.archive import archive
+from footwatch_gateway.archive.store import archive
 
 
 def restore(stores: Stores, folder: Path, erasures: str | None = None) -> backups.Manifest:
@@ -147,7 +149,7 @@ def _resend_what_was_on_the_bus(stores: Stores) -> None:
         rows = iter(connection.execute(sa.select(*columns)))
         while page := list(islice(rows, 2_000)):
             read = [
-                (row, f"{row.source}|{row.resource}", events.stamp(row.rank, row.sequence))
+                (row, join_key(row.source, row.resource), events.stamp(row.rank, row.sequence))
                 for row in page
                 if reader.reads(row.resource.partition("/")[0])
             ]
@@ -164,5 +166,5 @@ def _resend_what_was_on_the_bus(stores: Stores) -> None:
     send_again(gateway, unread)
     for service in MODEL_SERVICES:
         with stores.databases[service].write() as connection:
-            connection.execute(charts.assessments.update().values(published=False, cause=None))
-            connection.execute(charts.due.update().values(cause=None))
+            connection.execute(charts.assessments.update().values(published=False, trace=None))
+            connection.execute(charts.due.update().values(trace=None))

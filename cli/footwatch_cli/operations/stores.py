@@ -8,15 +8,15 @@ from pathlib import Path
 import sqlalchemy as sa
 from alembic.script import ScriptDirectory
 
+from footwatch.errors import ConfigurationError
 from footwatch.runtime.service import COMMON_HISTORIES, SERVING, open_blobs, open_database
 from footwatch.runtime.settings import Settings
-from footwatch.site import ConfigurationError
 from footwatch.store import charts, journal
 from footwatch.store.database import MIGRATIONS, Database
-from footwatch.store.lists import among
-from footwatch_care import tables as care_tables
+from footwatch.store.in_list import among
+from footwatch_care.store import tables as care_tables
 from footwatch_cli.wiring import SERVICES
-from footwatch_gateway import archive
+from footwatch_gateway.archive import store
 
 # Where, in an embedded site's folder, a move keeps its copy.
 MOVING = "moving"
@@ -24,7 +24,7 @@ _VERSIONS = "alembic_version"
 
 
 def histories(service: str) -> list[Path]:
-    own = {"gateway": archive.HISTORY, "care": care_tables.HISTORY}.get(service, charts.HISTORY)
+    own = {"gateway": store.HISTORY, "care": care_tables.HISTORY}.get(service, charts.HISTORY)
     return [*COMMON_HISTORIES, own]
 
 
@@ -114,9 +114,9 @@ def require_migrated(service: str, database: Database) -> None:
 
 def send_again(gateway: Database, sequences: Collection[int]) -> None:
     """Puts archived events back in the gateway's outbox."""
-    table = archive.archive
+    table = store.archive
     with gateway.write() as connection:
-        unsent = table.update().values(published=False, cause=None)
+        unsent = table.update().values(published=False, trace=None)
         connection.execute(unsent.where(among(table.c.sequence, sequences)))
 
 

@@ -11,22 +11,22 @@ import msgspec
 import sqlalchemy as sa
 
 from footwatch import events
-from footwatch.bus import Message, embedded
+from footwatch.bus import Message, dead_letters, embedded
 from footwatch.chart.facts import AnyFact
+from footwatch.keys import join_key
 from footwatch.runtime.outbox import Row
-from footwatch.store import dead_letters
 from footwatch.store.blobs import MissingBlob
 from footwatch.store.charts import facts
 from footwatch.store.database import Database
 from footwatch.store.erased import Digests, digest
-from footwatch.store.lists import among
-from footwatch_care.tables import audit
+from footwatch.store.in_list import among
+from footwatch_care.store.tables import audit
 from footwatch_cli.operations.stores import MOVING, Stores, snapshot
 from footwatch_cli.wiring import MODEL_SERVICES
-from footwatch_gateway import pulls
-from footwatch_gateway.archive import archive
+from footwatch_gateway.archive.screening import Screen, binaries_in
+from footwatch_gateway.archive.store import archive
+from footwatch_gateway.ehr import fetch_queue
 from footwatch_gateway.intake import refusal_letter
-from footwatch_gateway.screening import Screen, binaries_in
 
 _KEY_COLUMNS = ("patient", "other", "alias")
 
@@ -87,7 +87,7 @@ def holdings(gateway: Database, leaving: Leaving, before: float | None = None) -
             if goes:
                 theirs[row.sequence] = _name(row)
             if not row.resource.startswith("Binary/"):
-                binaries[goes].update(f"{row.source}|{name}" for name in binaries_in(row.body))
+                binaries[goes].update(join_key(row.source, name) for name in binaries_in(row.body))
         names, deletes = set(theirs.values()), {}
         columns = [c for c in archive.c if c is not archive.c.body]
         sized = sa.select(*columns, sa.func.length(archive.c.body).label("size"))
@@ -143,8 +143,8 @@ def sweep(stores: Stores, leaving: Leaving, held: Holdings) -> Counter[str]:
         for table in sorted(stores.tables(service).values(), key=lambda t: t.name == "assessments"):
             for column in (table.c[name] for name in _KEY_COLUMNS if name in table.c):
                 removed["rows"] += _change(database, table.delete(), column, gone)
-    asked = pulls.table.c.source + "|" + pulls.table.c.name
-    removed["rows"] += _change(gateway, pulls.table.delete(), asked, gone)
+    asked = fetch_queue.table.c.source + "|" + fetch_queue.table.c.name
+    removed["rows"] += _change(gateway, fetch_queue.table.delete(), asked, gone)
     with _embedded_bus(stores) as bus:
         if bus:
             removed["rows"] += _change(
@@ -154,7 +154,7 @@ def sweep(stores: Stores, leaving: Leaving, held: Holdings) -> Counter[str]:
     # The archive goes last: it is what a second run would find the rest from.
     with gateway.write() as connection:
         connection.execute(archive.delete().where(among(archive.c.sequence, held.rows)))
-        again = archive.update().values(published=False, cause=None)
+        again = archive.update().values(published=False, trace=None)
         # As a delete it still outranks the older version that named the wrong patient.
         emptied = again.values(body=b"", subject=None, attachment=None)
         connection.execute(emptied.where(among(archive.c.sequence, held.shared_rows)))
@@ -192,7 +192,7 @@ def _drop_authors(database: Database, leaving: Leaving, resources: set[str]) -> 
     with database.write() as connection:
         for row in connection.execute(query.with_for_update()).all():
             fact = msgspec.msgpack.decode(row.body, type=AnyFact)
-            authors = tuple(a for a in fact.authors if not leaving.bars(f"{fact.source}|{a}"))
+            authors = tuple(a for a in fact.authors if not leaving.bars(join_key(fact.source, a)))
             body = msgspec.msgpack.encode(msgspec.structs.replace(fact, authors=authors))
             connection.execute(
                 facts.update().where(facts.c.resource == row.resource), {"body": body}
@@ -239,7 +239,7 @@ def _dead_letters(
             event, content = _envelope(row.header), row.value
             if before and row.failed_at >= before and row.topic != dead_letters.UNASSESSED:
                 continue
-            if gone(row.key) or (event and gone(f"{event.source}|{event.resource}")):
+            if gone(row.key) or (event and gone(join_key(event.source, event.resource))):
                 theirs.append(row.id)
                 continue
             # What the gateway refused is filed under no patient, and may be any text.
@@ -290,4 +290,4 @@ def _change(
 
 
 def _name(row: Row) -> str:
-    return f"{row.source}|{row.resource}"
+    return join_key(row.source, row.resource)

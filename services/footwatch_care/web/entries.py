@@ -5,12 +5,12 @@ import uuid
 import msgspec
 from fastapi import Response
 
-from footwatch.assessing import to_key
+from footwatch.keys import to_key
 from footwatch.report import Json
 from footwatch.terminology.catalogue import OWN_SYSTEM
 from footwatch.v1.gateway_pb2 import SubmitRequest
 from footwatch.v1.gateway_pb2_grpc import GatewayServiceStub
-from footwatch_care.notices import iso
+from footwatch_care.delivery.notices import iso
 from footwatch_care.web.pages import Pages, Problem, Visit, number, patient_url, redirect
 
 SIDES = ("left", "right")
@@ -40,7 +40,7 @@ def new_resource(kind: str, patient: str, side: str) -> Json:
 def add_examination(pages: Pages) -> None:
     @pages.route("POST", "/patients/{id}/examination", "clinician")
     def examination(visit: Visit) -> Response:
-        patient, now = pages.patient(visit), iso(pages.desk.clock())
+        patient, now = pages.patient(visit), iso(pages.manager.clock())
         found: list[Json] = []
         for side in SIDES:
             values: dict[str, Json] = {

@@ -5,13 +5,13 @@ import secrets
 
 from fastapi import Request, Response
 
-from footwatch.assessing import to_key
+from footwatch.clinical.red_flags import QUESTIONS
 from footwatch.fhir.reader import RED_FLAG_EXTENSION
-from footwatch.red_flags import QUESTIONS
+from footwatch.keys import to_key
 from footwatch.report import Json
 from footwatch.runtime.rpc import PeerUnavailable
-from footwatch_care import records
-from footwatch_care.tables import home_links
+from footwatch_care.store import records
+from footwatch_care.store.tables import home_links
 from footwatch_care.web.pages import ANYONE, Pages, Problem, Visit
 from footwatch_care.web.photos import about_patient, take_photo
 from footwatch_care.web.sessions import User
@@ -24,7 +24,7 @@ def add_home(pages: Pages) -> None:
     @pages.route("POST", "/patients/{id}/home-link", "clinician")
     def home_link(visit: Visit) -> Response:
         patient, token = pages.patient(visit), secrets.token_urlsafe(24)
-        expires = pages.desk.clock() + HOME_LINK_DAYS * 86_400
+        expires = pages.manager.clock() + HOME_LINK_DAYS * 86_400
         row = {"digest": _digest(token), "patient": patient, "expires_at": expires, "uses": 0}
         with pages.database.write() as connection:
             # A new link ends the old, which is how one sent to the wrong person is taken back.
@@ -37,7 +37,7 @@ def add_home(pages: Pages) -> None:
 
     def link_holder(request: Request) -> User:
         digest = _digest(request.path_params["token"])
-        usable = (home_links.c.expires_at > pages.desk.clock()) & (
+        usable = (home_links.c.expires_at > pages.manager.clock()) & (
             home_links.c.uses < MOST_HOME_PHOTOS
         )
         with pages.database.read() as connection:

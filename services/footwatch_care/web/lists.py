@@ -12,15 +12,16 @@ import sqlalchemy as sa
 from fastapi import Response
 
 from footwatch.findings import KINDS, URGENCIES
+from footwatch.keys import split_key
 from footwatch.runtime.rpc import PeerUnavailable
 from footwatch.v1.common_pb2 import Finding
 from footwatch.v1.gateway_pb2 import ListSourcesRequest
 from footwatch.v1.gateway_pb2_grpc import GatewayServiceStub
-from footwatch_care import canary, records, worklist
-from footwatch_care.lists import LISTS
-from footwatch_care.notices import iso
-from footwatch_care.search import narrowed
-from footwatch_care.tables import alerts, audit, listed, patients
+from footwatch_care.delivery.notices import iso
+from footwatch_care.ready_lists import LISTS
+from footwatch_care.store import canary, queries, records
+from footwatch_care.store.search import narrowed
+from footwatch_care.store.tables import alerts, audit, listed, patients
 from footwatch_care.web.pages import Pages, Problem, Visit
 from footwatch_care.web.wording import span
 
@@ -35,17 +36,17 @@ def add_lists(pages: Pages) -> None:
         with pages.database.read() as connection:
             return narrowed(connection, table, visit.query("q"))
 
-    def alerts_asked_for(visit: Visit) -> worklist.Query:
+    def alerts_asked_for(visit: Visit) -> queries.Query:
         filters = (visit.query("urgency"), visit.query("kind"), visit.query("state"))
-        return worklist.with_people(worklist.active_alerts(*filters, searched(visit, alerts)))
+        return queries.with_people(queries.active_alerts(*filters, searched(visit, alerts)))
 
-    def list_asked_for(visit: Visit) -> tuple[str, worklist.Query]:
+    def list_asked_for(visit: Visit) -> tuple[str, queries.Query]:
         if (name := visit.request.path_params["name"]) not in LISTS:
             raise Problem(404, "There is no such list.")
-        query = worklist.ready_list(name, pages.today, searched(visit, listed))
-        return name, worklist.with_people(query)
+        query = queries.ready_list(name, pages.today, searched(visit, listed))
+        return name, queries.with_people(query)
 
-    def paged(visit: Visit, query: worklist.Query) -> dict[str, Any]:
+    def paged(visit: Visit, query: queries.Query) -> dict[str, Any]:
         asked = visit.query("page")[:7]
         number = max(1, int(asked)) if asked.isdecimal() else 1
         with pages.database.read() as connection:
@@ -66,17 +67,17 @@ def add_lists(pages: Pages) -> None:
     def alerts_page(visit: Visit) -> Response:
         page = paged(visit, alerts_asked_for(visit))
         with pages.database.read() as connection:
-            failing = worklist.failed_deliveries(connection, pages.desk.clock())
-            stalled = canary.stalled(connection, pages.desk.clock())
+            failing = queries.failed_deliveries(connection, pages.manager.clock())
+            stalled = canary.stalled(connection, pages.manager.clock())
             counts = {
-                urgency: worklist.count_some(connection, worklist.active_alerts(urgency))
+                urgency: queries.count_some(connection, queries.active_alerts(urgency))
                 for urgency in URGENCIES
             }
         page["rows"] = [(records.alert_from(row), row) for row in page["rows"]]
-        page |= {"counts": counts, "most": worklist.MOST_COUNTED, "failing": failing}
-        return pages.render(visit, "worklist.html", **page, stalled=stalled, quiet=feeds.quiet())
+        page |= {"counts": counts, "most": queries.MOST_COUNTED, "failing": failing}
+        return pages.render(visit, "queries.html", **page, stalled=stalled, quiet=feeds.quiet())
 
-    @pages.route("GET", "/worklist.csv", "viewer")
+    @pages.route("GET", "/queries.csv", "viewer")
     def alerts_csv(visit: Visit) -> Response:
         header = ["urgency", "alert", "summary", "foot", "next_step", "state", "raised", "due"]
 
@@ -92,13 +93,13 @@ def add_lists(pages: Pages) -> None:
         return export(visit, *list_asked_for(visit), ["note"], lambda row: [row.note])
 
     def export(
-        visit: Visit, name: str, query: worklist.Query, header: list[str], cells: Any
+        visit: Visit, name: str, query: queries.Query, header: list[str], cells: Any
     ) -> Response:
         with pages.database.read() as connection:
             rows = connection.execute(query).all()
         pages.audit(visit, "export", None, f"{name}, {len(rows)} rows")
         table = [
-            [*row.patient.split("|", 1), row.name, row.record_number, row.category, *cells(row)]
+            [*split_key(row.patient), row.name, row.record_number, row.category, *cells(row)]
             for row in rows
         ]
         person = ["source", "patient", "name", "record_number", "risk_category"]
@@ -112,8 +113,8 @@ def add_lists(pages: Pages) -> None:
     @pages.route("GET", "/clinic", "viewer auditor")
     def clinic_page(visit: Visit) -> Response:
         with pages.database.read() as connection:
-            figures = worklist.clinic_figures(connection, pages.desk.clock(), pages.today)
-        return pages.render(visit, "clinic.html", figures=figures, days=worklist.CLINIC_DAYS)
+            figures = queries.clinic_figures(connection, pages.manager.clock(), pages.today)
+        return pages.render(visit, "clinic.html", figures=figures, days=queries.CLINIC_DAYS)
 
     @pages.route("GET", "/audit", "auditor")
     def audit_page(visit: Visit) -> Response:
@@ -154,7 +155,7 @@ class _Feeds:
         }
         if not heard:
             return ["No live event has arrived from the EHR yet."]
-        silences = {name: pages.desk.clock() - at.timestamp() for name, at in heard.items()}
+        silences = {name: pages.manager.clock() - at.timestamp() for name, at in heard.items()}
         return [
             f"Nothing has come from '{name}' for {span(silence)}, so this list may be out of date."
             for name, silence in silences.items()

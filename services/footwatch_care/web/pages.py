@@ -19,14 +19,15 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect
 
 from footwatch.findings import KINDS, URGENCIES
+from footwatch.keys import split_key
 from footwatch.runtime.rpc import InvalidRequest, NotFound, PeerUnavailable
 from footwatch.runtime.service import Context
 from footwatch.v1.healing_pb2 import WoundCourse
-from footwatch_care import records, tables
-from footwatch_care.alerts import NotAllowed
-from footwatch_care.desk import Desk
-from footwatch_care.lists import LISTS
+from footwatch_care.alerts.alert import NotAllowed
+from footwatch_care.alerts.manager import AlertManager
+from footwatch_care.ready_lists import LISTS
 from footwatch_care.settings import CareSettings
+from footwatch_care.store import records, tables
 from footwatch_care.web import wording
 from footwatch_care.web.sessions import COOKIE, SESSION_SECONDS, Signer, User
 
@@ -90,7 +91,7 @@ def _text(value: object) -> str:
 
 
 def patient_url(patient: str, path: str = "", **query: str) -> str:
-    source, _, reference = patient.partition("|")
+    source, reference = split_key(patient)
     given = urlencode({"source": source} | {name: v for name, v in query.items() if v})
     return f"/patients/{quote(records.path_id(reference), safe='')}{path}?{given}"
 
@@ -110,9 +111,9 @@ Handler = Callable[[Visit], Response]
 
 
 class Pages:
-    def __init__(self, context: Context, desk: Desk, care: CareSettings) -> None:
-        self.context, self.desk, self.care = context, desk, care
-        self.database = desk.database
+    def __init__(self, context: Context, manager: AlertManager, care: CareSettings) -> None:
+        self.context, self.manager, self.care = context, manager, care
+        self.database = manager.database
         self.signer = Signer(context.settings)
         self.router = APIRouter()
         self._templates = jinja2.Environment(
@@ -134,7 +135,7 @@ class Pages:
 
     @property
     def today(self) -> date:
-        return datetime.fromtimestamp(self.desk.clock(), self.context.site.timezone).date()
+        return datetime.fromtimestamp(self.manager.clock(), self.context.site.timezone).date()
 
     def route(
         self,
@@ -175,7 +176,7 @@ class Pages:
 
     def render(self, visit: Visit, template: str, status: int = 200, **values: Any) -> Response:
         url = visit.request.url
-        shared = {"user": visit.user, "now": self.desk.clock(), "path": url.path}
+        shared = {"user": visit.user, "now": self.manager.clock(), "path": url.path}
         shared |= {"here": f"{url.path}?{url.query}", "query": visit.request.query_params}
         return HTMLResponse(self._templates.get_template(template).render(shared | values), status)
 
@@ -207,7 +208,7 @@ class Pages:
         self, visit: Visit, action: str, patient: str | None = None, detail: str = ""
     ) -> None:
         with self.database.write() as connection:
-            now = self.desk.clock()
+            now = self.manager.clock()
             records.record_audit(connection, now, visit.user.name, action, patient, detail)
 
     def _signed_in(self, request: Request) -> User:

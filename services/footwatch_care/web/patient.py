@@ -7,19 +7,19 @@ from typing import Any
 
 from fastapi import Response
 
-from footwatch.assessing import from_key, to_key
+from footwatch.keys import from_key, to_key
 from footwatch.report import demographics, gaps
 from footwatch.runtime.rpc import InvalidRequest, NotFound, PeerUnavailable
 from footwatch.v1 import risk_pb2, survival_pb2
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.risk_pb2_grpc import RiskServiceStub
 from footwatch.v1.survival_pb2_grpc import SurvivalServiceStub
-from footwatch_care import records
-from footwatch_care.actions import DISMISSALS, Action
-from footwatch_care.alerts import Alert
-from footwatch_care.delivery import undelivered
-from footwatch_care.desk import GOALS
-from footwatch_care.tables import alerts, deliveries, plans
+from footwatch_care.alerts.actions import DISMISSALS, Action
+from footwatch_care.alerts.alert import Alert
+from footwatch_care.alerts.manager import GOALS
+from footwatch_care.delivery.courier import undelivered
+from footwatch_care.store import records
+from footwatch_care.store.tables import alerts, deliveries, plans
 from footwatch_care.web import figures
 from footwatch_care.web.pages import (
     Pages,
@@ -71,7 +71,7 @@ def add_patient(pages: Pages) -> None:
             planned = connection.execute(plans.select().where(plans.c.patient.in_(known))).all()
             ids = deliveries.c.alert.in_([alert.id for alert in standing])
             failed = connection.execute(
-                deliveries.select().where(ids, undelivered(pages.desk.clock()))
+                deliveries.select().where(ids, undelivered(pages.manager.clock()))
             )
             unsent = {row.alert: row.team for row in failed}
         parts = defaultdict(Assessment, held)
@@ -151,7 +151,7 @@ def add_patient(pages: Pages) -> None:
             number(visit.field("days")),
             int(version) if version.isdecimal() else None,
         )
-        pages.desk.act(alert, action)
+        pages.manager.act(alert, action)
         return redirect(local_path(visit.field("back") or patient_url(alert.patient)))
 
     @pages.route("POST", "/patients/{id}/plan", "clinician")
@@ -175,7 +175,7 @@ def add_patient(pages: Pages) -> None:
             "owner": visit.user.name,
             "date": str(pages.today),
         }
-        pages.desk.plan(
+        pages.manager.plan(
             patient, visit.user.name, pages.wound(patient, visit.field("wound")).id, items
         )
         return redirect(patient_url(patient, saved="plan"))

@@ -5,16 +5,16 @@ import base64
 import msgspec
 from fastapi import Response
 
-from footwatch.assessing import to_key
+from footwatch.clinical.red_flags import NO_PICTURE
 from footwatch.fhir.reader import THERMAL_MAP_EXTENSION, WOUND_EXTENSION
-from footwatch.red_flags import NO_PICTURE
+from footwatch.keys import to_key
 from footwatch.report import Json
 from footwatch.runtime.rpc import InvalidRequest, PeerUnavailable
 from footwatch.v1 import wound_pb2
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.wound_pb2_grpc import WoundServiceStub
-from footwatch_care import records
-from footwatch_care.notices import iso
+from footwatch_care.delivery.notices import iso
+from footwatch_care.store import records
 from footwatch_care.web.entries import PHOTO_SECONDS, SIDES, new_resource, submit
 from footwatch_care.web.pages import Pages, Problem, Visit, number, patient_url, redirect
 
@@ -128,7 +128,7 @@ def _save_picture(
     held = {"data": base64.b64encode(content).decode()} if content else {"url": NO_PICTURE}
     media = new_resource("Media", patient, side) | {
         "status": "completed",
-        "createdDateTime": iso(pages.desk.clock()),
+        "createdDateTime": iso(pages.manager.clock()),
         "content": {"contentType": "image/*", **held},
     }
     submit(pages, patient, msgspec.json.encode(media | extra))

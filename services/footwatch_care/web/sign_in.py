@@ -9,12 +9,12 @@ from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.httpx_client import OAuth2Client
 from fastapi import Response
 
-from footwatch.chart.facts import patient_key
+from footwatch.keys import join_key, key_reference
 from footwatch.site import secret_in
-from footwatch_care import records
-from footwatch_care.channels import TIMEOUT_SECONDS
+from footwatch_care.api.tokens import BadToken, Verifier
+from footwatch_care.delivery.channels import TIMEOUT_SECONDS
 from footwatch_care.settings import EhrLaunch, SignIn
-from footwatch_care.tokens import BadToken, Verifier
+from footwatch_care.store import records
 from footwatch_care.web.pages import (
     ANYONE,
     Pages,
@@ -36,7 +36,7 @@ def add_sign_in(pages: Pages, verifier: Verifier) -> None:
     client_secrets = [p.secret_env and secret_in(p.secret_env) for p in providers]
 
     def spend(user: User, seconds: float) -> bool:
-        now = pages.desk.clock()
+        now = pages.manager.clock()
         return records.spend(pages.database, user.nonce, now, now + seconds)
 
     def enter(visit: Visit, user: User, then: str) -> Response:
@@ -125,12 +125,12 @@ def add_sign_in(pages: Pages, verifier: Verifier) -> None:
                 raise BadToken("nonce")
             if isinstance(provider, SignIn):
                 return enter(visit, _member(provider, claims), flow["then"])
-            patient = patient_key(provider.source, f"Patient/{token['patient']}")
+            patient = join_key(provider.source, f"Patient/{token['patient']}")
             user = User(str(claims.get("fhirUser") or claims["sub"]), [provider.role], patient)
         except (AuthlibBaseError, httpx2.HTTPError, BadToken, KeyError, ValueError) as error:
             raise Problem(401, "Footwatch could not verify who you are.") from error
         with pages.database.read() as connection:
-            merged = records.find_patients(connection, patient.partition("|")[2], provider.source)
+            merged = records.find_patients(connection, key_reference(patient), provider.source)
         user = User(user.name, user.roles, next(iter(merged), patient))
         return enter(visit, user, patient_url(patient))
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
+from footwatch.keys import key_reference
 from footwatch.report import amputation_text, category_text, chance_text
 
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
@@ -80,6 +81,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "category": category_text,
     "amputation": amputation_text,
     "span": span,
+    "reference": key_reference,
     "step": _STEPS.get,
     "sentence": sentence,
     "basis": lambda basis: _BASES.get(basis, basis),

@@ -8,8 +8,8 @@ from typing import Any
 
 import hl7
 
-from footwatch_gateway.characters import REPLACEMENT
-from footwatch_gateway.documents import Refused
+from footwatch_gateway.parsing.characters import REPLACEMENT
+from footwatch_gateway.parsing.documents import Refused
 
 LARGEST_MESSAGE = 32 << 20
 MOST_FIELDS = 100_000

@@ -14,12 +14,13 @@ from typing import Any
 
 import structlog
 
+from footwatch.errors import ConfigurationError
 from footwatch.runtime.connections import giving_way, hang_up
 from footwatch.runtime.logs import fault
-from footwatch.site import ConfigurationError, Hl7Feed, Tls
-from footwatch_gateway.documents import Document, Refused
+from footwatch.site import Hl7Feed, Tls
 from footwatch_gateway.hl7v2.message import END, LARGEST_MESSAGE, START, Message, split
 from footwatch_gateway.hl7v2.translation import translate
+from footwatch_gateway.parsing.documents import Document, Refused
 
 MOST_CONNECTIONS = 64
 MOST_BYTES_IN_FLIGHT = 256 << 20

@@ -16,7 +16,6 @@ from footwatch.fhir.dates import parse_time
 from footwatch.fhir.procedures import MODIFIER_EXTENSION
 from footwatch.fhir.reader import BY_NUMBER_EXTENSION, DOUBTED_DEATH_EXTENSION
 from footwatch.site import Hl7Feed
-from footwatch_gateway.documents import MOST_ENTRIES, Document, Entry, Refused, digest
 from footwatch_gateway.hl7v2.datatypes import (
     Json,
     concept,
@@ -27,6 +26,7 @@ from footwatch_gateway.hl7v2.datatypes import (
 )
 from footwatch_gateway.hl7v2.message import Message, Segment, split
 from footwatch_gateway.hl7v2.times import optional_time, read_time
+from footwatch_gateway.parsing.documents import MOST_ENTRIES, Document, Entry, Refused, digest
 
 MOST_MESSAGES = 50_000
 # An id's first digest ends here.

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from footwatch_gateway.documents import Entry
 from footwatch_gateway.hl7v2.translation import FAMILY_LENGTH
+from footwatch_gateway.parsing.documents import Entry
 
 
 class Names:

@@ -18,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from footwatch.learning.features import Array
-from footwatch.registry.study import Chances, Example, Say, labels
+from footwatch.training.study import Chances, Example, Say, labels
 from footwatch_healing.inputs import SIGNS, VISIT_COLUMNS
 from footwatch_healing.sequence import OUTCOMES
 from footwatch_healing.training.fitting import fit, tensors

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from footwatch.learning.options import CARDS, CardFolder, Datasets, Weights, explained
+from footwatch.training.options import CARDS, CardFolder, Datasets, Weights, explained
 
 _say = partial(typer.echo, err=True)
 
@@ -24,8 +24,8 @@ def train_one_year(datasets: Datasets, out: Weights = Path("healing-1y.json")) -
 @explained()
 def train_sequence(out: Weights = Path("healing-sequence.onnx")) -> None:
     """Train the sequence model on a simulated hospital."""
-    from footwatch.registry.workflow import cohort
     from footwatch.site import Site
+    from footwatch.training.workflow import cohort
     from footwatch_healing.training.fitting import fit_sequence
     from footwatch_healing.training.hospitals import for_training
     from footwatch_healing.training.study import HealingStudy

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from footwatch.learning.cards import table, write_card
-from footwatch.learning.scoring import auc, mean, share
-from footwatch.registry.history import Timeline
 from footwatch.site import Site
+from footwatch.training.cards import table, write_card
+from footwatch.training.history import Timeline
+from footwatch.training.scoring import auc, mean, share
 from footwatch_healing.model import HealingModel
 from footwatch_healing.training import hospitals
 from footwatch_healing.training.realism import rates

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from footwatch.learning.cards import table, write_card
-from footwatch.learning.scoring import Score, auc, calibration
-from footwatch.registry.study import Chances, Example, Say, labels
-from footwatch.registry.workflow import cohort
 from footwatch.site import Site
+from footwatch.training.cards import table, write_card
+from footwatch.training.scoring import Score, auc, calibration
+from footwatch.training.study import Chances, Example, Say, labels
+from footwatch.training.workflow import cohort
 from footwatch_healing.inputs import CHART_INPUTS, MOST_VISITS, VISIT_INPUTS
 from footwatch_healing.sequence import WEIGHTS
 from footwatch_healing.training import hospitals

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from footwatch.registry.study import FEWEST_TO_TRAIN, Example, Say, drawn, labels, patients_with
+from footwatch.training.study import FEWEST_TO_TRAIN, Example, Say, drawn, labels, patients_with
 from footwatch_healing.sequence import LAYOUT, OUTCOMES, padded
 from footwatch_healing.training.networks import Forecaster, SequenceNetwork
 

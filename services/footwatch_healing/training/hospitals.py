@@ -7,8 +7,8 @@ import msgspec
 
 from footwatch.events import Envelope, stamp
 from footwatch.fhir.reader import FactReader
-from footwatch.registry.history import History, Timeline
 from footwatch.site import DEFAULT_SOURCE, Site
+from footwatch.training.history import History, Timeline
 from footwatch_healing.model import HealingModel
 from footwatch_healing.simulator import Hospital, simulate
 

@@ -9,9 +9,9 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from footwatch.learning.cards import table, write_card
 from footwatch.learning.features import Array
-from footwatch.learning.scoring import auc, mean
+from footwatch.training.cards import table, write_card
+from footwatch.training.scoring import auc, mean
 from footwatch_healing.one_year import INPUTS, OneYearModel, terms
 
 FILE = Path("cohorts", "morbach-healing.csv")

@@ -5,9 +5,9 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from footwatch.registry.history import Timeline
-from footwatch.registry.study import Chances, Example, Outcome, Say, subgroups
 from footwatch.site import Site
+from footwatch.training.history import Timeline
+from footwatch.training.study import Chances, Example, Outcome, Say, subgroups
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_healing.course import Course
 from footwatch_healing.inputs import SIGNS, inputs_of, rises

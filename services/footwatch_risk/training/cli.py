@@ -5,13 +5,14 @@ from pathlib import Path
 
 import typer
 
-from footwatch.learning.options import CARDS, CardFolder, Datasets, Repeats, Weights, explained
+from footwatch.training.options import CARDS, CardFolder, Datasets, Repeats, Weights, explained
 
 
 @explained()
 def train(datasets: Datasets, out: Weights = Path("ordering.json")) -> None:
     """Fit the trees that order patients within a risk category, on NHANES."""
-    from footwatch.learning import nhanes, stored
+    from footwatch.learning import stored
+    from footwatch.training import nhanes
     from footwatch_risk.training.fit_ordering import fit_ordering, split
 
     stored.save(fit_ordering(*split(nhanes.load_nhanes(datasets))), out)

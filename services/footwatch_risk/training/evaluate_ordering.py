@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from footwatch.learning import cards, nhanes, stored
-from footwatch.learning.baselines import plain_columns, plain_inputs
+from footwatch.learning import stored
 from footwatch.learning.features import Array, ordinary
-from footwatch.learning.nhanes import Cohort, load_nhanes
-from footwatch.learning.scoring import FOLDS, auc, out_of_fold, ratio
+from footwatch.training import cards, nhanes
+from footwatch.training.baselines import plain_columns, plain_inputs
+from footwatch.training.nhanes import Cohort, load_nhanes
+from footwatch.training.scoring import FOLDS, auc, out_of_fold, ratio
 from footwatch_risk.ordering import COLUMNS, WEIGHTS, OrderingModel
 from footwatch_risk.training import uci
 from footwatch_risk.training.fit_ordering import LABEL, fit_ordering, split

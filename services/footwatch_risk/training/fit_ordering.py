@@ -11,9 +11,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from footwatch.learning.features import features
-from footwatch.learning.gaps import Gaps
-from footwatch.learning.nhanes import Cohort
+from footwatch.learning.imputation import Gaps
 from footwatch.learning.trees import Trees
+from footwatch.training.nhanes import Cohort
 from footwatch_risk.ordering import CHANCES, CLINICAL, SOCIAL, OrderingModel, filled_columns
 
 LABEL = "ulcer_answer"

@@ -7,14 +7,15 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
+from footwatch.errors import Refusal
 from footwatch.learning import stored
 from footwatch.learning.features import as_table, features
-from footwatch.learning.gaps import Gaps
-from footwatch.registry.follow_up import LANDMARK_DAYS, FollowUp, informative
-from footwatch.registry.history import Timeline
-from footwatch.registry.loading import load_own
-from footwatch.registry.study import Chances, Example, Outcome, Refusal, Say, labels, subgroups
+from footwatch.learning.imputation import Gaps
+from footwatch.learning.site_model import load_own
 from footwatch.site import Site
+from footwatch.training.follow_up import LANDMARK_DAYS, FollowUp, informative
+from footwatch.training.history import Timeline
+from footwatch.training.study import Chances, Example, Outcome, Say, labels, subgroups
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_risk.model import RiskModel
 from footwatch_risk.ordering import CLINICAL

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from footwatch.clinical.profile import DIAGNOSES
+from footwatch.clinical.social_needs import NEEDS
 from footwatch.learning.features import LABELS
-from footwatch.learning.needs import NEEDS
-from footwatch.learning.nhanes import Cohort
-from footwatch.learning.profile import DIAGNOSES
 from footwatch.site import Site
 from footwatch.terminology.catalogue import Terminology
+from footwatch.training.nhanes import Cohort
 
 CREDIT = "Diabetes 130-US hospitals, 1999-2008 (Strack et al., 2014; UCI repository), CC BY 4.0."
 _CODED = {**DIAGNOSES, "dialysis": ("kidney_failure",)}

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import typer
 
-from footwatch.learning.options import CARDS, CardFolder, Datasets, Repeats, Weights, explained
+from footwatch.training.options import CARDS, CardFolder, Datasets, Repeats, Weights, explained
 
 
 @explained()
 def train(datasets: Datasets, out: Weights = Path("death.json")) -> None:
     """Fit the Cox model of death, on NHANES."""
-    from footwatch.learning import nhanes, stored
+    from footwatch.learning import stored
+    from footwatch.training import nhanes
     from footwatch_survival.training.fit_death import borrow, fit_death, split
 
     people, others = split(nhanes.load_nhanes(datasets))

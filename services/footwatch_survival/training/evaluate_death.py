@@ -4,12 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from footwatch.learning import cards, nhanes, stored
-from footwatch.learning.baselines import plain_columns, plain_inputs
+from footwatch.clinical.profile import RESULTS
+from footwatch.learning import stored
 from footwatch.learning.features import LABELS, Array, ordinary
-from footwatch.learning.nhanes import Cohort, load_nhanes
-from footwatch.learning.profile import RESULTS
-from footwatch.learning.scoring import FOLDS, Score, concordance, out_of_fold, ratio
+from footwatch.training import cards, nhanes
+from footwatch.training.baselines import plain_columns, plain_inputs
+from footwatch.training.nhanes import Cohort, load_nhanes
+from footwatch.training.scoring import FOLDS, Score, concordance, out_of_fold, ratio
 from footwatch_survival.death import WEIGHTS, DeathModel
 from footwatch_survival.training.cox import fit_cox
 from footwatch_survival.training.fit_death import FEATURES, ULCER_SURVIVAL, borrow, fit_death, split

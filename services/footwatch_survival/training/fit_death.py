@@ -12,8 +12,8 @@ from scipy.optimize import brentq
 from sklearn.model_selection import KFold
 
 from footwatch.learning.features import Array, features
-from footwatch.learning.gaps import Gaps
-from footwatch.learning.nhanes import Cohort
+from footwatch.learning.imputation import Gaps
+from footwatch.training.nhanes import Cohort
 from footwatch_survival.death import YEARS, DeathModel
 from footwatch_survival.training.cox import breslow, fit_cox
 from footwatch_survival.ukpds import ALBUMINURIA_MG_L

@@ -12,7 +12,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict, train_te
 from sklearn.neural_network import MLPClassifier
 
 from footwatch.learning.features import Array
-from footwatch.learning.gaps import Gaps
+from footwatch.learning.imputation import Gaps
 from footwatch.learning.trees import Trees
 from footwatch_survival.site_models import (
     CAUSES,

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from footwatch.errors import Refusal
 from footwatch.learning import stored
 from footwatch.learning.features import as_table, features
-from footwatch.registry.follow_up import LANDMARK_DAYS, FollowUp, informative
-from footwatch.registry.history import Timeline
-from footwatch.registry.loading import load_own
-from footwatch.registry.study import Chances, Example, Outcome, Refusal, Say, subgroups
+from footwatch.learning.site_model import load_own
 from footwatch.site import Site
+from footwatch.training.follow_up import LANDMARK_DAYS, FollowUp, informative
+from footwatch.training.history import Timeline
+from footwatch.training.study import Chances, Example, Outcome, Say, subgroups
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_survival.model import SurvivalModel
 from footwatch_survival.own_forecast import FOOT_INPUTS, OwnForecast

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from footwatch_wound.drawing import jpeg
+from footwatch_wound.photo.drawing import jpeg
 from footwatch_wound.pixels import Floats, Mask
 from footwatch_wound.thermal.angiosomes import REFERENCE_CELSIUS, angiosome_at
 from footwatch_wound.thermal.soles import Side, Sole

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from footwatch_wound import card
+from footwatch_wound.marker import card
 from footwatch_wound.pixels import Floats, Mask, Picture, Points
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from footwatch.learning.options import CARDS, CardFolder, Datasets, explained
+from footwatch.training.options import CARDS, CardFolder, Datasets, explained
 
 OptionalDatasets = Annotated[
     Path | None,
@@ -36,7 +36,7 @@ _OUT = Path("wound-models")
 
 
 def _publish(cards: Path, name: str, digest: str | None, results: list[str]) -> None:
-    from footwatch.learning.cards import write_card
+    from footwatch.training.cards import write_card
 
     weights = f"Weights `{digest[:12]}`. " if digest else ""
     typer.echo(
@@ -76,7 +76,7 @@ def train_tissue(
 ) -> None:
     """Train the network that tells granulation, slough, callus and necrosis apart."""
     from footwatch_wound.network import TISSUE
-    from footwatch_wound.tissue import CLASSES
+    from footwatch_wound.photo.tissue import CLASSES
     from footwatch_wound.training import tissue_sets
     from footwatch_wound.training.export import export
     from footwatch_wound.training.train_tissue import train
@@ -120,8 +120,8 @@ def train_thermal(datasets: Datasets, out: Out = _OUT) -> None:
 @explained()
 def evaluate_outline(datasets: Datasets, models: Models = None, cards: CardFolder = CARDS) -> None:
     """Score outlines and areas, and write the model card's results."""
-    from footwatch_wound.analysis import Analyzer
     from footwatch_wound.network import OUTLINE, load
+    from footwatch_wound.photo.analysis import Analyzer
     from footwatch_wound.training.evaluate_outline import evaluate
 
     results = evaluate(Analyzer(site_models=models), datasets)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from footwatch.learning.scoring import Score, mean, ratio
+from footwatch.training.scoring import Score, mean, ratio
 from footwatch_wound.pixels import Floats, Mask
 
 

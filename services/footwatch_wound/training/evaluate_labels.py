@@ -8,10 +8,10 @@ from sklearn.linear_model import LogisticRegressionCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from footwatch.learning.cards import table
-from footwatch.learning.scoring import tally
-from footwatch_wound import labels
+from footwatch.training.cards import table
+from footwatch.training.scoring import tally
 from footwatch_wound.network import Network
+from footwatch_wound.photo import labels
 from footwatch_wound.pixels import Floats, Picture
 from footwatch_wound.training.fitting import as_batch
 from footwatch_wound.training.networks import Encoder

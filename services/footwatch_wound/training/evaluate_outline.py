@@ -6,11 +6,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from footwatch.learning.cards import table
-from footwatch.learning.scoring import mean, tally
-from footwatch_wound import scenes
-from footwatch_wound.analysis import Analyzer, PhotoReport
-from footwatch_wound.drawing import mask_of
+from footwatch.training.cards import table
+from footwatch.training.scoring import mean, tally
+from footwatch_wound.photo import scenes
+from footwatch_wound.photo.analysis import Analyzer, PhotoReport
+from footwatch_wound.photo.drawing import mask_of
 from footwatch_wound.pixels import Floats, Picture, fitted, unpadded
 from footwatch_wound.training import augment, photo_sets, tissue_sets
 from footwatch_wound.training.dice import mean_dice, overlap, pooled_dice

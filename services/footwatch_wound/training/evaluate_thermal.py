@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
-from footwatch.learning.cards import table
-from footwatch.learning.scoring import auc, mean, tally
+from footwatch.training.cards import table
+from footwatch.training.scoring import auc, mean, tally
 from footwatch_wound.pixels import Floats
 from footwatch_wound.thermal import angiosomes
 from footwatch_wound.thermal.analysis import analyse_soles

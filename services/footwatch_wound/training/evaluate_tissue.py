@@ -7,11 +7,10 @@ import cv2
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from footwatch.learning.cards import table
-from footwatch.learning.scoring import mean, tally
+from footwatch.training.cards import table
+from footwatch.training.scoring import mean, tally
 from footwatch_wound.network import Network
-from footwatch_wound.pixels import Floats, Mask, Picture
-from footwatch_wound.tissue import (
+from footwatch_wound.photo.tissue import (
     BED,
     CALLUS,
     CLASSES,
@@ -22,6 +21,7 @@ from footwatch_wound.tissue import (
     callus_rim,
     tissue_shares,
 )
+from footwatch_wound.pixels import Floats, Mask, Picture
 from footwatch_wound.training import tissue_sets
 from footwatch_wound.training.dice import overlap, pooled_dice
 from footwatch_wound.training.tissue_sets import Labelled

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from footwatch_wound.labels import NORMAL_SKIN, SIDE
 from footwatch_wound.network import OUTLINE, TISSUE, WOUND_TYPE
+from footwatch_wound.photo.labels import NORMAL_SKIN, SIDE
 from footwatch_wound.pixels import Mask, Picture, resized
 
 AZH_CLASSES = {"D": "diabetic", "N": NORMAL_SKIN, "P": "pressure", "S": "surgical", "V": "venous"}

@@ -6,9 +6,18 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from footwatch.registry.sheets import read_rows
+from footwatch.training.sheets import read_rows
+from footwatch_wound.photo.tissue import (
+    BED,
+    CALLUS,
+    CLASSES,
+    GRANULATION,
+    NECROSIS,
+    OTHER,
+    SIDE,
+    SLOUGH,
+)
 from footwatch_wound.pixels import Floats, Mask, Picture, fitted, resized, window
-from footwatch_wound.tissue import BED, CALLUS, CLASSES, GRANULATION, NECROSIS, OTHER, SIDE, SLOUGH
 from footwatch_wound.training import photo_sets
 from footwatch_wound.training.photo_sets import Outlined, read_picture
 

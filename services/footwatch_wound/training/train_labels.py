@@ -9,7 +9,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from footwatch_wound.labels import SIDE
+from footwatch_wound.photo.labels import SIDE
 from footwatch_wound.pixels import Picture
 from footwatch_wound.training import augment
 from footwatch_wound.training.fitting import fit, logits_of

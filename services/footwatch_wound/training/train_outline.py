@@ -11,7 +11,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from footwatch_wound import scenes
+from footwatch_wound.photo import scenes
 from footwatch_wound.pixels import Mask, Picture, Points, fitted, unpadded
 from footwatch_wound.training import augment, photo_sets
 from footwatch_wound.training.fitting import dice_loss, fit, logits_of

@@ -9,8 +9,8 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
+from footwatch_wound.photo.tissue import BED, CLASSES, NECROSIS, SIDE, SLOUGH
 from footwatch_wound.pixels import Mask, Picture, resized
-from footwatch_wound.tissue import BED, CLASSES, NECROSIS, SIDE, SLOUGH
 from footwatch_wound.training import augment
 from footwatch_wound.training.fitting import dice_loss, fit, logits_of
 from footwatch_wound.training.networks import Segmenter

@@ -9,7 +9,7 @@ import confluent_kafka as kafka
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
 from footwatch.bus import BusUnavailable, Message, MessageRefused
-from footwatch.site import ConfigurationError
+from footwatch.errors import ConfigurationError
 
 HEADER = "footwatch"
 PATIENCE_SECONDS = 30
@@ -60,7 +60,7 @@ def as_fault(error: KafkaError) -> Exception:
 
 
 @contextmanager
-def passing_faults() -> Iterator[None]:
+def transient_errors() -> Iterator[None]:
     try:
         yield
     except KafkaException as error:
@@ -91,7 +91,7 @@ class KafkaBus:
             if error:
                 failures.append(error)
 
-        with self._publishing, passing_faults():
+        with self._publishing, transient_errors():
             # One that fails is dropped with all that it holds, so nothing arrives out of turn.
             producer = self._producer or connect(kafka.Producer, {**self._client, **_WRITING})
             self._producer = None
@@ -127,7 +127,7 @@ class KafkaSubscription:
         self._consumer.subscribe([self._full_name])
 
     def poll(self, limit: int, timeout: float) -> list[Message]:
-        with passing_faults():
+        with transient_errors():
             if self._rewinding:
                 self._seek_back()
             # If this poll fails part of the way, what it took must be read again.
@@ -153,7 +153,7 @@ class KafkaSubscription:
 
     def lag(self) -> int:
         consumer = self._consumer
-        with passing_faults():
+        with transient_errors():
             places = consumer.position(consumer.assignment())
             ends = [consumer.get_watermark_offsets(place, cached=True)[1] for place in places]
         # A partition that has had nothing to read has no position.

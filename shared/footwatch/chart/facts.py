@@ -9,6 +9,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from footwatch.keys import join_key
+
 Side = Literal["left", "right"]
 TOES = ("great toe", "second toe", "third toe", "fourth toe", "fifth toe")
 CLINICIAN = "clinician"
@@ -78,11 +80,7 @@ class Fact(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
 
     @property
     def patient(self) -> str:
-        return patient_key(self.source, self.subject)
-
-
-def patient_key(source: str, reference: str) -> str:
-    return f"{source}|{reference}"
+        return join_key(self.source, self.subject)
 
 
 class Person(Fact, frozen=True, kw_only=True):
@@ -112,7 +110,7 @@ class Person(Fact, frozen=True, kw_only=True):
     @property
     def links(self) -> set[str]:
         references = (*self.aliases, *self.replaces, *self.replaced_by)
-        return {patient_key(self.source, reference) for reference in references}
+        return {join_key(self.source, reference) for reference in references}
 
 
 class Encounter(Fact, frozen=True, kw_only=True):

@@ -6,7 +6,8 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from footwatch.chart.facts import AnyFact, Person, patient_key
+from footwatch.chart.facts import AnyFact, Person
+from footwatch.keys import join_key, key_reference
 
 
 class Record(Struct, frozen=True):
@@ -45,7 +46,7 @@ def gather(keys: Iterable[str], source: FactSource) -> list[Record]:
     for person in people:
         for alias in person.aliases:
             owner = survivor.get(person.patient, person.patient)
-            claimants[patient_key(person.source, alias)].add(owner)
+            claimants[join_key(person.source, alias)].add(owner)
     # An identifier that two people hold points at neither.
     held_by = {alias: owners.pop() for alias, owners in claimants.items() if len(owners) == 1}
     if merges:
@@ -67,21 +68,21 @@ def retired_keys(patient: str, people: Sequence[Person]) -> set[str]:
     """The keys of the records that were merged into this patient's."""
     retired = {old for person in people for old, _ in _merges(person)} - {patient}
     for person in people if retired else ():
-        own = {person.patient, *(patient_key(person.source, alias) for alias in person.aliases)}
+        own = {person.patient, *(join_key(person.source, alias) for alias in person.aliases)}
         if patient not in own and not own.isdisjoint(retired):
             retired |= own
     return retired
 
 
 def _is_alias(key: str) -> bool:
-    return "|Patient?" in key
+    return key_reference(key).startswith("Patient?")
 
 
 def _merges(person: Person) -> list[tuple[str, str]]:
     """(retired key, the key that took its place)"""
     retired = [*person.replaces, person.subject]
     return [
-        (patient_key(person.source, old), patient_key(person.source, new))
+        (join_key(person.source, old), join_key(person.source, new))
         for new in person.replaced_by or [person.subject]
         for old in retired
         if old != new

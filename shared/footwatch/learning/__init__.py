@@ -1,4 +1,1 @@
-"""What the risk and survival models share: their inputs, their cohort, and how they are scored.
-
-`nhanes`, `scoring` and `cards` are for training, and import heavy libraries.
-"""
+"""What serving a fitted model needs: features, trees, imputation, reasons and the registry."""

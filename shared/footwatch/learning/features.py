@@ -7,8 +7,8 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from footwatch.learning.needs import NEEDS
-from footwatch.learning.profile import RESULTS
+from footwatch.clinical.profile import RESULTS
+from footwatch.clinical.social_needs import NEEDS
 
 Array = NDArray[np.float64]
 Mask = NDArray[np.bool_]

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from footwatch.chart.chart import Chart
+from footwatch.clinical.profile import RESULTS, Profile
 from footwatch.findings import evidence
 from footwatch.learning.features import LABELS
-from footwatch.learning.profile import RESULTS, Profile
 from footwatch.v1.common_pb2 import Evidence
 from footwatch.v1.explanation_pb2 import Adjustable, Reason
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from footwatch.chart.chart import Chart
+from footwatch.clinical.profile import RESULTS_LAST, Profile, read_profile
+from footwatch.errors import ConfigurationError
 from footwatch.learning.features import Array
-from footwatch.learning.profile import RESULTS_LAST, Profile, read_profile
-from footwatch.site import ConfigurationError
 
 
 def site_inputs(charts: Sequence[Chart], names: Sequence[str]) -> Array:

@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 import structlog
 
 from footwatch.bus import Message, Subscription
+from footwatch.bus.dead_letters import DeadLetters
+from footwatch.retrying import TRANSIENT_ERRORS
 from footwatch.runtime import metrics
 from footwatch.runtime.logs import fault
-from footwatch.runtime.worker import PASSING_FAULTS
-from footwatch.store.dead_letters import DeadLetters
 
 _LAG_EVERY_SECONDS = 5
 # Memory may be short for a moment. If one message alone runs out this often, the fault is its own.
@@ -59,7 +59,7 @@ class Consumer:
 
     def _may_pass(self, batch: Sequence[Message], error: Exception) -> bool:
         if not isinstance(error, MemoryError):
-            return isinstance(error, PASSING_FAULTS) and not _about_one_file(error)
+            return isinstance(error, TRANSIENT_ERRORS) and not _about_one_file(error)
         if len(batch) > 1:
             return False
         self._out_of_memory[batch[0]] += 1

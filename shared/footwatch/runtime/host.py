@@ -13,6 +13,8 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from footwatch.errors import ConfigurationError
+from footwatch.retrying import TRANSIENT_ERRORS
 from footwatch.runtime import metrics, tracing
 from footwatch.runtime.auth import holder
 from footwatch.runtime.connections import BoundedListener
@@ -20,8 +22,6 @@ from footwatch.runtime.logs import fault
 from footwatch.runtime.rpc import serve_grpc, serve_health
 from footwatch.runtime.service import Context, Service
 from footwatch.runtime.tls import Identity
-from footwatch.runtime.worker import PASSING_FAULTS
-from footwatch.site import ConfigurationError
 
 MOST_CONNECTIONS = 2_048
 _DRAIN_SECONDS = 20
@@ -68,7 +68,7 @@ def http_app(context: Context, services: Sequence[Service]) -> FastAPI:
         log.warning("request failed", **fault(error))
         return JSONResponse({"detail": "try again shortly"}, 503, {"Retry-After": "5"})
 
-    for kind in PASSING_FAULTS:
+    for kind in TRANSIENT_ERRORS:
         app.add_exception_handler(kind, unavailable)
     for service in services:
         for router in service.routers:

@@ -9,18 +9,19 @@ from functools import partial
 import structlog
 
 from footwatch import events
-from footwatch.assessing import Assessor, Model, Rules, from_key
+from footwatch.assessor import Assessor, Model, Rules
 from footwatch.bus import LARGEST_VALUE, Message
 from footwatch.chart.chart import Chart, Moment
 from footwatch.chart.facts import AnyFact
 from footwatch.chart.identity import Record, gather
 from footwatch.fhir.reader import NoPatient
+from footwatch.keys import from_key
 from footwatch.runtime import metrics
-from footwatch.runtime.assessor import HEAVY, RETRY_SECONDS, DueAssessor, next_midnight
+from footwatch.runtime.assessment_worker import HEAVY, RETRY_SECONDS, DueAssessor, next_midnight
 from footwatch.runtime.outbox import Row, relay
+from footwatch.runtime.oversized import shrunk
 from footwatch.runtime.rpc import NotFound, Servicer
 from footwatch.runtime.service import Context, Service
-from footwatch.runtime.shrinking import shrunk
 from footwatch.store import charts
 from footwatch.v1.assessment_pb2 import (
     GetAssessmentRequest,
@@ -166,4 +167,4 @@ class ModelService(Service):
 
 def _published(row: Row, limit: int = LARGEST_VALUE) -> list[Message]:
     body = shrunk(charts.revised(row.body, row.revision), limit)
-    return [Message(events.ASSESSMENTS, row.patient, body, (row.cause or "").encode())]
+    return [Message(events.ASSESSMENTS, row.patient, body, (row.trace or "").encode())]

@@ -8,13 +8,13 @@ import sqlalchemy as sa
 import structlog
 
 from footwatch.bus import Bus, Message
-from footwatch.runtime.isolating import isolate
+from footwatch.bus.dead_letters import UNPUBLISHED, DeadLetters
+from footwatch.keys import join_key
+from footwatch.retrying import TRANSIENT_ERRORS, isolate
 from footwatch.runtime.logs import fault
-from footwatch.runtime.worker import PASSING_FAULTS
 from footwatch.store.database import Database
-from footwatch.store.dead_letters import UNPUBLISHED, DeadLetters
-from footwatch.store.frequent import run
-from footwatch.store.lists import among
+from footwatch.store.in_list import among
+from footwatch.store.prepared import run
 
 _BATCH = 1_000
 # For so long after a pressing row, only a few others go with each send. That keeps an import from
@@ -50,14 +50,14 @@ def relay(
     # The row locks make replicas take turns, which keeps the order.
     waiting = sa.select(*(columns or table.c)).where(table.c.published == sa.false())
     waiting = waiting.order_by(*order).limit(sa.bindparam("most")).with_for_update(of=table)
-    sent = table.update().where(among(key)).values(published=True)
+    sent = table.update().where(among(key, sa.bindparam("keys"))).values(published=True)
     letters = DeadLetters(database)
     not_before = busy_until = retry_at = 0.0
     most = _BATCH
 
     def publish(rows: Sequence[Row], make: Messages) -> list[tuple[Row, Exception]]:
         return isolate(
-            rows, lambda part: bus.publish([m for row in part for m in make(row)]), PASSING_FAULTS
+            rows, lambda part: bus.publish([m for row in part for m in make(row)]), TRANSIENT_ERRORS
         )
 
     def send(connection: sa.Connection, rows: Sequence[Row]) -> None:
@@ -68,7 +68,7 @@ def relay(
             letter = Message(UNPUBLISHED, _name(row), str(row[0]).encode())
             letters.add(connection, letter, error)
             log.error("a row could not be published", table=table.name, **fault(error))
-        run(connection, sent, these=[row[0] for row in rows])
+        run(connection, sent, keys=[row[0] for row in rows])
 
     def put_back() -> None:
         with database.write() as connection:
@@ -99,4 +99,4 @@ def relay(
 
 def _name(row: Row) -> str:
     """Its resource or its patient, by which an operator, and an erasure, find the dead letter."""
-    return f"{row.source}|{row.resource}" if "resource" in row._fields else str(row[0])
+    return join_key(row.source, row.resource) if "resource" in row._fields else str(row[0])

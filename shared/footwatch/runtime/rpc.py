@@ -11,13 +11,13 @@ import structlog
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
+from footwatch.errors import ConfigurationError
+from footwatch.retrying import TRANSIENT_ERRORS
 from footwatch.runtime import metrics, tracing
 from footwatch.runtime.auth import holder
 from footwatch.runtime.logs import fault
 from footwatch.runtime.settings import Settings
 from footwatch.runtime.tls import Identity
-from footwatch.runtime.worker import PASSING_FAULTS
-from footwatch.site import ConfigurationError
 
 DEADLINE_SECONDS = 3.0
 _OPTIONS = [("grpc.max_receive_message_length", 64 << 20), ("grpc.so_reuseport", 0)]
@@ -81,7 +81,7 @@ def _answering(method: str, serve: Callable[[Any, Any], Any]) -> Callable[[Any, 
         except (NotFound, InvalidRequest) as error:
             status, detail = _STATUSES[type(error)], str(error)
         except Exception as error:
-            passing = isinstance(error, PASSING_FAULTS)
+            passing = isinstance(error, TRANSIENT_ERRORS)
             status = grpc.StatusCode.UNAVAILABLE if passing else grpc.StatusCode.INTERNAL
             log.error("call failed", method=method, **fault(error))
         finally:

@@ -10,16 +10,17 @@ import structlog
 from fastapi import APIRouter
 
 from footwatch import events
-from footwatch.bus import Bus, Message
+from footwatch.bus import Bus, Message, dead_letters
 from footwatch.bus.embedded import EmbeddedBus
 from footwatch.fhir.reader import FactReader
 from footwatch.fhir.subjects import stated
+from footwatch.keys import join_key
 from footwatch.runtime.consumer import Consumer, Handler
 from footwatch.runtime.rpc import Peers, Servicer
 from footwatch.runtime.settings import Settings
 from footwatch.runtime.worker import Worker
 from footwatch.site import Site, load_site
-from footwatch.store import dead_letters, erased, journal
+from footwatch.store import erased, journal
 from footwatch.store.blobs import BlobStore
 from footwatch.store.database import Database
 
@@ -150,8 +151,8 @@ def _is_erased(message: Message, gone: erased.Digests) -> bool:
     if not erased.is_patient(key):
         # The resource may have been moved to somebody else, whose delete or retraction this is.
         patient = stated(event.resource, message.value)
-        return patient is not None and gone.bars(f"{event.source}|{patient}")
+        return patient is not None and gone.bars(join_key(event.source, patient))
     # Only the gateway knows whether an identifier has been given to somebody else.
     if message.topic == events.DERIVED:
         return gone.bars(key)
-    return gone.repeats(key, f"{event.source}|{event.resource}")
+    return gone.repeats(key, join_key(event.source, event.resource))

@@ -11,7 +11,8 @@ from typing import Any, Literal, Self
 from pydantic import Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
-from footwatch.site import ConfigurationError, describe
+from footwatch.errors import ConfigurationError
+from footwatch.site import describe
 
 SecretName = Literal[
     "ingest_token",

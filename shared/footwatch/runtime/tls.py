@@ -7,7 +7,7 @@ from pathlib import Path
 
 import grpc
 
-from footwatch.site import ConfigurationError
+from footwatch.errors import ConfigurationError
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from typing import Any
 from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka import admin as kafka
 
-from footwatch.bus.kafka import PATIENCE_SECONDS, KafkaBus, connect, passing_faults
+from footwatch.bus.kafka import PATIENCE_SECONDS, KafkaBus, connect, transient_errors
+from footwatch.errors import ConfigurationError
 from footwatch.events import TOPICS
 from footwatch.runtime.settings import Settings
-from footwatch.site import ConfigurationError
 
 _DAY_MS = 86_400_000
 
@@ -46,7 +46,7 @@ def topics_at(client: Mapping[str, Any], patience: float) -> dict[str, kafka.Top
     """Those that this client may see. If it cannot connect, the error says why."""
     causes: list[KafkaError] = []
     admin = connect(kafka.AdminClient, {**client, "error_cb": causes.append})
-    with passing_faults():
+    with transient_errors():
         try:
             return admin.list_topics(timeout=patience).topics
         except KafkaException as error:

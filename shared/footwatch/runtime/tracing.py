@@ -1,7 +1,7 @@
 """One trace from the EHR's request to the delivered alert, by OpenTelemetry.
 
-Work is done in batches and rests in tables between steps, so the context travels with each event
-as its *cause*: when the gateway received it and, if it is traced, a W3C traceparent. With no
+Work is done in batches and rests in tables between steps, so the trace context travels with each
+event, as text: when the gateway received it and, if it is traced, a W3C traceparent. With no
 collector set, OpenTelemetry is not imported. Spans hold no patient data: no paths, no attributes
 from a record, and no exception messages.
 """
@@ -49,7 +49,7 @@ def exporting(url: str, share: float, service: str) -> Iterator[None]:
 
 
 def span(name: str, parent: str | None = None) -> AbstractContextManager[object]:
-    """A span under this cause or traceparent, or else under the current span."""
+    """A span under this trace context or traceparent, or else under the current span."""
     return _span(_tracer, name, parent) if _tracer else _UNTRACED
 
 
@@ -63,26 +63,26 @@ def headers() -> dict[str, str]:
     return carrier
 
 
-def new_cause() -> str:
+def new_trace() -> str:
     """For what is being received now."""
     with span("archive"):
         return _with_current_span(f"{time.time():.3f}")
 
 
-def age(cause: str) -> float:
+def age(trace: str) -> float:
     """Seconds since the gateway received the event."""
-    return max(0.0, time.time() - float(cause.partition(" ")[0]))
+    return max(0.0, time.time() - float(trace.partition(" ")[0]))
 
 
-def followed(name: str, causes: Mapping[Key, str], began_ns: int) -> Mapping[Key, str]:
-    """Records a batch's step in each trace that it served, and gives the causes to pass on."""
+def followed(name: str, traces: Mapping[Key, str], began_ns: int) -> Mapping[Key, str]:
+    """Records a batch's step in each trace that it served, and gives the contexts to pass on."""
     if _tracer is None:
-        return causes
+        return traces
     after = {}
-    for cause in set(causes.values()):
-        with _span(_tracer, name, cause, began_ns):
-            after[cause] = _with_current_span(cause.partition(" ")[0])
-    return {key: after[cause] for key, cause in causes.items()}
+    for trace in set(traces.values()):
+        with _span(_tracer, name, trace, began_ns):
+            after[trace] = _with_current_span(trace.partition(" ")[0])
+    return {key: after[trace] for key, trace in traces.items()}
 
 
 class TracedRequests:

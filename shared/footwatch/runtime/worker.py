@@ -6,20 +6,12 @@ import threading
 import time
 from collections.abc import Callable
 
-import sqlalchemy.exc
 import structlog
 
+from footwatch.retrying import backoff
 from footwatch.runtime import metrics
 from footwatch.runtime.logs import fault
 
-# Trouble with the disk, the network or a server, as against trouble with one message.
-PASSING_FAULTS = (
-    OSError,
-    MemoryError,
-    sqlalchemy.exc.OperationalError,
-    sqlalchemy.exc.InterfaceError,
-    sqlalchemy.exc.TimeoutError,
-)
 IDLE_SECONDS = 0.5
 LONGEST_BACKOFF_SECONDS = 5.0
 STUCK_SECONDS = 120
@@ -94,6 +86,4 @@ class Worker:
                 self.failures += 1
                 metrics.FAULTS.labels(self.name).inc()
                 log.warning("step failed; retrying", worker=self.name, **fault(error))
-                self._stopping.wait(
-                    min(0.05 * 2 ** min(self.failures, 10), LONGEST_BACKOFF_SECONDS)
-                )
+                self._stopping.wait(backoff(self.failures, LONGEST_BACKOFF_SECONDS, first=0.05))

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from footwatch.site import ConfigurationError
-from footwatch.store.location import without_location
+from footwatch.errors import ConfigurationError
+from footwatch.store.geotags import without_location
 
 _URL = re.compile(r"urn:footwatch:blob:([0-9a-f]{64})")
 _URL_IN_TEXT = re.compile(_URL.pattern.encode())

@@ -9,9 +9,10 @@ import sqlalchemy as sa
 
 from footwatch.chart.facts import AnyFact, Person
 from footwatch.events import Envelope
+from footwatch.keys import join_key, key_reference, key_source
 from footwatch.store.database import MIGRATIONS, Database
-from footwatch.store.frequent import run
-from footwatch.store.lists import among
+from footwatch.store.in_list import among
+from footwatch.store.prepared import run
 from footwatch.v1.assessment_pb2 import Assessment
 
 HISTORY = MIGRATIONS / "charts"
@@ -46,7 +47,7 @@ due = sa.Table(
     sa.Column("at", sa.Double, nullable=False),
     sa.Column("relinked", sa.Boolean, nullable=False),
     # Of the first event that is waiting to be assessed.
-    sa.Column("cause", sa.Text),
+    sa.Column("cause", sa.Text, key="trace"),
     sa.Index("due_at", "at"),
 )
 assessments = sa.Table(
@@ -56,7 +57,7 @@ assessments = sa.Table(
     sa.Column("revision", sa.BigInteger, nullable=False),
     sa.Column("body", sa.LargeBinary, nullable=False),
     sa.Column("published", sa.Boolean, nullable=False),
-    sa.Column("cause", sa.Text),
+    sa.Column("cause", sa.Text, key="trace"),
     sa.Index("assessments_outbox", "published", "patient"),
 )
 heavy_charts = sa.Table(
@@ -68,7 +69,7 @@ heavy_charts = sa.Table(
     sa.Column("request", sa.Text, nullable=False),
     # Changes each time that a result is taken, so that an older one cannot follow it.
     sa.Column("turn", sa.Text, nullable=False),
-    sa.Column("cause", sa.Text),
+    sa.Column("cause", sa.Text, key="trace"),
 )
 retries = sa.Table(
     "retries",
@@ -88,25 +89,30 @@ retries = sa.Table(
 )
 
 # Built once: building a statement costs more than running it.
+_PATIENTS = sa.bindparam("patients", type_=sa.Text)
 _FACTS_OF = sa.select(facts.c.patient, facts.c.body).where(
-    among(facts.c.patient), facts.c.shelved == sa.false()
+    among(facts.c.patient, _PATIENTS), facts.c.shelved == sa.false()
 )
-_SHELVE = facts.update().where(among(facts.c.resource)).values(shelved=True)
+_SHELVE = (
+    facts.update().where(among(facts.c.resource, sa.bindparam("resources"))).values(shelved=True)
+)
 _UNSHELVE = (
-    facts.update().where(among(facts.c.patient), facts.c.shelved == sa.true()).values(shelved=False)
+    facts.update()
+    .where(among(facts.c.patient, _PATIENTS), facts.c.shelved == sa.true())
+    .values(shelved=False)
 )
-_LINKING_TO = sa.select(links.c.patient).where(among(links.c.other))
-_UNLINK = links.delete().where(among(links.c.patient)).returning(links)
+_LINKING_TO = sa.select(links.c.patient).where(among(links.c.other, _PATIENTS))
+_UNLINK = links.delete().where(among(links.c.patient, _PATIENTS)).returning(links)
 _PRESSING = (
-    sa.select(due.c.patient, due.c.relinked, due.c.cause)
+    sa.select(due.c.patient, due.c.relinked, due.c.trace)
     .where(due.c.at <= sa.bindparam("now"))
     .order_by(due.c.at)
     .limit(sa.bindparam("most"))
     .with_for_update(skip_locked=True)
 )
-_CLAIM = due.delete().where(among(due.c.patient))
+_CLAIM = due.delete().where(among(due.c.patient, _PATIENTS))
 _LAST = sa.select(assessments.c.patient, assessments.c.body, assessments.c.revision).where(
-    among(assessments.c.patient)
+    among(assessments.c.patient, _PATIENTS)
 )
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -121,12 +127,12 @@ class StoredFacts:
 
     def facts_of(self, keys: Collection[str]) -> dict[str, list[AnyFact]]:
         found = defaultdict(list)
-        for patient, body in run(self._connection, _FACTS_OF, these=keys):
+        for patient, body in run(self._connection, _FACTS_OF, patients=keys):
             found[patient].append(_decode(body))
         return found
 
     def linking_to(self, keys: Collection[str]) -> set[str]:
-        return {patient for (patient,) in run(self._connection, _LINKING_TO, these=keys)}
+        return {patient for (patient,) in run(self._connection, _LINKING_TO, patients=keys)}
 
 
 class ChartStore:
@@ -156,14 +162,14 @@ class ChartStore:
             set_={
                 "at": sa.case((new.at < due.c.at, new.at), else_=due.c.at),
                 "relinked": due.c.relinked | new.relinked,
-                "cause": sa.func.coalesce(due.c.cause, new.cause),
+                "trace": sa.func.coalesce(due.c.trace, new.trace),
             },
         )
 
     def store(self, events: Iterable[tuple[Envelope, AnyFact | None]], at: float) -> None:
         """Keeps each resource's newest fact, and marks its old and new patients due."""
         newest = {
-            f"{event.source}|{event.resource}": (event.stamp, fact, event.cause)
+            join_key(event.source, event.resource): (event.stamp, fact, event.trace)
             for event, fact in sorted(events, key=lambda pair: pair[0].stamp)
         }
         if not newest:
@@ -181,22 +187,22 @@ class ChartStore:
             kept = self.database.send(connection, self._keep_newer, rows)
             people = [f for name, _, _ in kept if isinstance(f := newest[name][1], Person)]
             relinked = _relink(connection, people)
-            causes = {key: newest[name][2] for name, *keys in kept for key in keys if key}
-            self.mark_due(connection, dict.fromkeys([*causes, *relinked], at), relinked, causes)
+            traces = {key: newest[name][2] for name, *keys in kept for key in keys if key}
+            self.mark_due(connection, dict.fromkeys([*traces, *relinked], at), relinked, traces)
             # After marking, which waits for an assessor that may be shelving for these patients.
             if corrected := {previous for _, _, previous in kept if previous}:
-                run(connection, _UNSHELVE, these=corrected)
+                run(connection, _UNSHELVE, patients=corrected)
 
     def shelve(self, connection: sa.Connection, surplus: Collection[AnyFact]) -> None:
         if surplus:
-            run(connection, _SHELVE, these=[f"{f.source}|{f.resource}" for f in surplus])
+            run(connection, _SHELVE, resources=[join_key(f.source, f.resource) for f in surplus])
 
     def unshelve_all(self) -> None:
         with self.database.write() as connection:
             connection.execute(facts.update().where(facts.c.shelved).values(shelved=False))
 
     def fact(self, source: str, resource: str) -> AnyFact | None:
-        query = sa.select(facts.c.body).where(facts.c.resource == f"{source}|{resource}")
+        query = sa.select(facts.c.body).where(facts.c.resource == join_key(source, resource))
         with self.database.read() as connection:
             body = connection.scalar(query)
         return _decode(body) if body else None
@@ -204,7 +210,7 @@ class ChartStore:
     def outdated(self, event: Envelope) -> bool:
         """Whether its resource has since been changed or retracted."""
         query = sa.select(facts.c.stamp).where(
-            facts.c.resource == f"{event.source}|{event.resource}"
+            facts.c.resource == join_key(event.source, event.resource)
         )
         with self.database.read() as connection:
             held: bytes = connection.scalar(query) or b""
@@ -213,25 +219,25 @@ class ChartStore:
 
     def standing(self, keys: Collection[str], resources: Collection[str]) -> set[str]:
         """Those of the resources that are facts of these patients."""
-        names = {f"{key.partition('|')[0]}|{resource}" for key in keys for resource in resources}
+        names = {join_key(key_source(key), resource) for key in keys for resource in resources}
         query = sa.select(facts.c.resource).where(facts.c.patient.in_(keys))
         with self.database.read() as connection:
             found = connection.scalars(query.where(facts.c.resource.in_(names)))
-            return {name.partition("|")[2] for name in found}
+            return {key_reference(name) for name in found}
 
     def mark_due(
         self,
         connection: sa.Connection,
         times: Mapping[str, float],
         relinked: Collection[str] = (),
-        causes: Mapping[str, str | None] = {},
+        traces: Mapping[str, str | None] = {},
     ) -> None:
         rows = [
             {
                 "patient": patient,
                 "at": at,
                 "relinked": patient in relinked,
-                "cause": causes.get(patient),
+                "trace": traces.get(patient),
             }
             for patient, at in sorted(times.items())
         ]
@@ -252,18 +258,18 @@ class ChartStore:
     ) -> tuple[dict[str, bool], dict[str, str]]:
         """Locks the most pressing patients until the transaction ends.
 
-        Gives whether each was relinked, and the causes of those that have one.
+        Gives whether each was relinked, and the traces of those that have one.
         """
         rows = run(connection, _PRESSING, now=now, most=limit)
         if claimed := {patient: relinked for patient, relinked, _ in rows}:
-            run(connection, _CLAIM, these=claimed)
-        return claimed, {patient: cause for patient, _, cause in rows if cause}
+            run(connection, _CLAIM, patients=claimed)
+        return claimed, {patient: trace for patient, _, trace in rows if trace}
 
     def save_changed(
-        self, connection: sa.Connection, made: Mapping[str, Assessment], causes: Mapping[str, str]
+        self, connection: sa.Connection, made: Mapping[str, Assessment], traces: Mapping[str, str]
     ) -> int:
         """Puts those that differ from the last in the outbox, and says how many."""
-        stored = {row[0]: row for row in run(connection, _LAST, these=made)}
+        stored = {row[0]: row for row in run(connection, _LAST, patients=made)}
         # Never behind the clock, so that a rebuilt database still outranks what care holds.
         # A clock that jumps ahead earns no rank, which no later rebuild could reach.
         floor = min(time.time_ns(), self._clock_offset + time.monotonic_ns()) // 1_000_000
@@ -278,7 +284,7 @@ class ChartStore:
                         "revision": revision,
                         "body": body,
                         "published": False,
-                        "cause": causes.get(patient),
+                        "trace": traces.get(patient),
                     }
                 )
         self.database.save(connection, assessments, rows)
@@ -286,7 +292,7 @@ class ChartStore:
 
     def assessment(self, patient: str) -> Assessment | None:
         with self.database.read() as connection:
-            rows = run(connection, _LAST, these=[patient])
+            rows = run(connection, _LAST, patients=[patient])
         return Assessment.FromString(revised(rows[0].body, rows[0].revision)) if rows else None
 
 
@@ -299,7 +305,7 @@ def _relink(connection: sa.Connection, people: Sequence[Person]) -> set[str]:
     """Replaces these patients' links, and gives both ends of each link that came or went."""
     if not people:
         return set()
-    dropped = run(connection, _UNLINK, these=[person.patient for person in people])
+    dropped = run(connection, _UNLINK, patients=[person.patient for person in people])
     old = {(patient, other) for patient, other in dropped}
     new = {(person.patient, other) for person in people for other in person.links}
     if new:

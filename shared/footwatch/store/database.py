@@ -16,8 +16,8 @@ from alembic.util import CommandError
 from sqlalchemy.dialects.postgresql import Insert as PostgresInsert
 from sqlalchemy.dialects.sqlite import Insert as SqliteInsert
 
-from footwatch.site import ConfigurationError
-from footwatch.store.frequent import as_json, rows_of, run
+from footwatch.errors import ConfigurationError
+from footwatch.store.prepared import as_json, rows_of, run
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 # In SQLite only INTEGER counts up by itself, and it holds 64 bits there.
@@ -120,8 +120,8 @@ class Database:
             return SqliteInsert(table).inline()
         # All the rows travel as one JSON value, which costs a tenth of binding each field.
         given = [c for c in table.c if c.server_default is None and c.type is not Serial]
-        binary = {c.name for c in given if isinstance(c.type, sa.LargeBinary)}
-        shape = [sa.column(c.name, sa.Text if c.name in binary else c.type) for c in given]
+        binary = {c.key for c in given if isinstance(c.type, sa.LargeBinary)}
+        shape = [sa.column(c.key, sa.Text if c.key in binary else c.type) for c in given]
         document = sa.cast(sa.bindparam("rows", type_=sa.Text), sa.JSON)
         rows = (
             sa.func.json_to_recordset(document).table_valued(*shape).render_derived(with_types=True)
@@ -143,7 +143,7 @@ class Database:
         """Inserts the rows, each in place of any with its primary key."""
         if table not in self._saves:
             insert = self.bulk_insert(table)
-            changes = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}
+            changes = {c.key: insert.excluded[c.key] for c in table.c if not c.primary_key}
             self._saves[table] = insert.on_conflict_do_update(
                 index_elements=table.primary_key, set_=changes
             )

@@ -9,9 +9,10 @@ from urllib.parse import unquote
 
 import sqlalchemy as sa
 
+from footwatch.keys import key_reference
 from footwatch.store.database import MIGRATIONS, Database
-from footwatch.store.frequent import run
-from footwatch.store.lists import among
+from footwatch.store.in_list import among
+from footwatch.store.prepared import run
 
 HISTORY = MIGRATIONS / "erased"
 # How long a running service may go on without knowing of an erasure.
@@ -35,11 +36,11 @@ def digest(key: str) -> str:
 
 
 def is_identifier(key: str) -> bool:
-    return key.partition("|")[2].startswith(("Patient?", "#"))
+    return key_reference(key).startswith(("Patient?", "#"))
 
 
 def is_patient(key: str) -> bool:
-    return key.partition("|")[2].startswith(("Patient/", "Patient?", "#"))
+    return key_reference(key).startswith(("Patient/", "Patient?", "#"))
 
 
 def _is_placeholder(key: str) -> bool:

@@ -8,10 +8,10 @@ import sqlalchemy as sa
 
 from footwatch.store.charts import heavy_charts as table
 from footwatch.store.database import Database
-from footwatch.store.frequent import run
-from footwatch.store.lists import among
+from footwatch.store.in_list import among
+from footwatch.store.prepared import run
 
-_WITHDRAW = table.delete().where(among(table.c.patient))
+_WITHDRAW = table.delete().where(among(table.c.patient, sa.bindparam("patients")))
 
 
 class Job(NamedTuple):
@@ -19,7 +19,7 @@ class Job(NamedTuple):
     weight: int
     request: str
     turn: str
-    cause: str | None
+    trace: str | None
 
 
 class HeavyCharts:
@@ -34,28 +34,28 @@ class HeavyCharts:
             set_={
                 "weight": new.weight,
                 "request": new.request,
-                "cause": sa.func.coalesce(table.c.cause, new.cause),
+                "trace": sa.func.coalesce(table.c.trace, new.trace),
             },
         )
 
     def add(
-        self, connection: sa.Connection, weights: Mapping[str, int], causes: Mapping[str, str]
+        self, connection: sa.Connection, weights: Mapping[str, int], traces: Mapping[str, str]
     ) -> None:
         if weights:
             token = uuid.uuid4().hex
-            jobs = [Job(p, weights[p], token, token, causes.get(p)) for p in sorted(weights)]
+            jobs = [Job(p, weights[p], token, token, traces.get(p)) for p in sorted(weights)]
             self._database.send(connection, self._add, [job._asdict() for job in jobs])
 
     def withdraw(self, connection: sa.Connection, patients: Collection[str]) -> None:
         """Any result that is being worked out for these will be refused."""
-        run(connection, _WITHDRAW, these=patients)
+        run(connection, _WITHDRAW, patients=patients)
 
     def first(self, besides: Collection[str], heaviest: int | None) -> Job | None:
         """Those with a live event go first, and then the lightest."""
         query = table.select().where(table.c.patient.not_in(besides))
         if heaviest is not None:
             query = query.where(table.c.weight <= heaviest)
-        query = query.order_by(table.c.cause.is_(None), table.c.weight).limit(1)
+        query = query.order_by(table.c.trace.is_(None), table.c.weight).limit(1)
         with self._database.read() as connection:
             row = connection.execute(query).first()
         return Job(*row) if row else None

@@ -10,7 +10,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from footwatch.site import ConfigurationError
+from footwatch.errors import ConfigurationError
 from footwatch.store.database import MIGRATIONS, Database
 
 NAME = "journal"

@@ -10,7 +10,8 @@ from unicodedata import normalize
 
 import yaml
 
-from footwatch.site import ConfigurationError, LocalCode, Site
+from footwatch.errors import ConfigurationError
+from footwatch.site import LocalCode, Site
 from footwatch.terminology.code_files import read_codes
 from footwatch.terminology.concepts import SYSTEMS, Code, ConceptTable
 from footwatch.terminology.measures import Measure, Quantity

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from footwatch.site import ConfigurationError, LocalCode, checked
+from footwatch.errors import ConfigurationError
+from footwatch.site import LocalCode, checked
 
 LARGEST_FILE = 16 << 20
 _SEPARATORS = ",;\t|"

@@ -1,0 +1,90 @@
+"""`footwatch look-back`: the alerts that a site's history would have raised."""
+
+import json
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from footwatch_cli.commands.site_models import installation
+from footwatch_cli.errors import fail
+from footwatch_cli.options import DataOption, JsonOption, SiteOption, day_option
+from footwatch_cli.sources import printable
+from footwatch_cli.wiring import models
+
+if TYPE_CHECKING:
+    from footwatch_care.alerts.look_back import LookBack
+
+
+def look_back(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Exports to read.", show_default="the archive")
+    ] = None,
+    since: Annotated[
+        datetime | None, day_option("By default, a year before the record ends.")
+    ] = None,
+    as_json: JsonOption = False,
+    data: DataOption = None,
+    site: SiteOption = None,
+) -> None:
+    """Count the alerts that history would have raised, and the amputations with none before."""
+    from rich.console import Console
+    from rich.progress import track
+
+    from footwatch.assessor import Assessor
+    from footwatch.training.history import History
+    from footwatch_care.alerts.look_back import LookBack
+    from footwatch_cli.cohorts import fill, read_events
+
+    def say(text: str) -> None:
+        typer.echo(text, err=True)
+
+    with installation(data, site, new=bool(paths)) as context:
+        assessors = [Assessor(model, context.reader) for model in models(context.site)]
+        history = History(context.reader, {m for it in assessors for m in it.model.measures})
+        fill(history, iter(read_events(context, paths or [], None, say)), say)
+    if not (timelines := history.timelines()):
+        fail("nobody in this record has diabetes")
+    until = timelines[0].until
+    review = LookBack(assessors, since.date() if since else until - timedelta(days=365))
+    for timeline in track(timelines, "Looking back", console=Console(stderr=True)):
+        review.add(timeline)
+    if not review.patient_weeks:
+        fail(f"no living patient with diabetes is on record between {review.start} and {until}")
+    report = _report(review) | {"until": str(until), "simulated": history.simulated}
+    typer.echo(json.dumps(report) if as_json else _as_text(report))
+
+
+def _report(review: "LookBack") -> dict[str, Any]:
+    return {
+        "since": str(review.start),
+        "patients": review.patients,
+        "patient_weeks": round(review.patient_weeks, 1),
+        "alerts": {
+            kind: {"raised": n, "per_100_patient_weeks": round(100 * n / review.patient_weeks, 3)}
+            for kind, n in review.raised.most_common()
+        },
+        "amputations": len(review.amputations),
+        "amputations_without_alert": [
+            {"patient": it.patient, "resource": it.resource, "date": str(it.day)}
+            for it in review.amputations
+            if not it.warned_by
+        ],
+    }
+
+
+def _as_text(report: dict[str, Any]) -> str:
+    missed = report["amputations_without_alert"]
+    lines = [
+        f"{report['since']} to {report['until']}: {report['patients']:,} patients,"
+        f" {report['patient_weeks']:,.0f} patient-weeks" + " (simulated)" * report["simulated"],
+        f"{'Alert':<22}{'Raised':>8}  Per 100 patient-weeks",
+        *(
+            f"{kind:<22}{it['raised']:>8,}  {it['per_100_patient_weeks']:g}"
+            for kind, it in report["alerts"].items()
+        ),
+        f"{len(missed)} of {report['amputations']} amputations had no alert in the 90 days before.",
+        *(f"  {it['date']}  {it['patient']}  {it['resource']}" for it in missed),
+    ]
+    return "\n".join(map(printable, lines))

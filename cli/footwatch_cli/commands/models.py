@@ -1,0 +1,167 @@
+"""`footwatch models`: list, shadow, promote and roll back. Running services follow in seconds."""
+
+import json
+from collections import defaultdict
+from enum import StrEnum
+from statistics import fmean
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from footwatch_cli.commands.site_models import TRAINABLE, VersionOption, installation, study_of
+from footwatch_cli.options import DataOption, JsonOption, SiteOption
+
+if TYPE_CHECKING:
+    from footwatch.learning.registry import Registry, Version
+    from footwatch.runtime.service import Context
+
+Name = StrEnum("Name", TRAINABLE)  # type: ignore[misc]
+NameArgument = Annotated[Name, typer.Argument(help="The service.")]
+
+models = typer.Typer(help="List, shadow, promote and roll back a site's own models.")
+
+
+@models.callback(invoke_without_command=True)
+def _list_by_default(
+    asked: typer.Context,
+    as_json: JsonOption = False,
+    data: DataOption = None,
+    site: SiteOption = None,
+) -> None:
+    if asked.invoked_subcommand is None:
+        list_versions(as_json, data, site)
+    elif data:
+        raise typer.BadParameter(f"put --data after '{asked.invoked_subcommand}'")
+
+
+@models.command("list")
+def list_versions(
+    as_json: JsonOption = False, data: DataOption = None, site: SiteOption = None
+) -> None:
+    """Each version, and how far a shadow departs from the model in use."""
+    with installation(data, site) as context:
+        rows = [row for name in TRAINABLE for row in _rows(context, name)]
+    for row in rows:
+        typer.echo(json.dumps(row) if as_json else _as_text(row))
+
+
+@models.command()
+def shadow(
+    name: NameArgument,
+    version: VersionOption = None,
+    stop: Annotated[bool, typer.Option("--stop", help="End the trial.")] = False,
+    data: DataOption = None,
+    site: SiteOption = None,
+) -> None:
+    """Run a version beside the model in use. Nobody sees or acts on its figures."""
+    with installation(data, site) as context:
+        registry = _registry(context, name)
+        chosen = None if stop else _servable(context, registry, version)
+        registry.shadow(chosen)
+    typer.echo(f"{name}: {f'{chosen.name} runs' if chosen else 'nothing runs'} in shadow")
+
+
+@models.command()
+def promote(
+    name: NameArgument,
+    version: VersionOption = None,
+    despite: Annotated[
+        str | None, typer.Option(metavar="REASON", help="Overrule the evaluation, and log why.")
+    ] = None,
+    data: DataOption = None,
+    site: SiteOption = None,
+) -> None:
+    """Put a version to use, if `footwatch evaluate` found it no worse than the model in use."""
+    with installation(data, site) as context:
+        registry = _registry(context, name)
+        registry.promote(chosen := _servable(context, registry, version), despite)
+    typer.echo(f"{name}: {chosen.name} is in use")
+
+
+@models.command()
+def rollback(name: NameArgument, data: DataOption = None, site: SiteOption = None) -> None:
+    """Undo the last promotion."""
+    with installation(data, site) as context:
+        typer.echo(f"{name}: {_registry(context, name).roll_back()} is in use")
+
+
+def _registry(context: "Context", name: str) -> "Registry":
+    from footwatch.learning.registry import Registry
+
+    return Registry(context.blobs, str(name))
+
+
+def _servable(context: "Context", registry: "Registry", name: str | None) -> "Version":
+    """A version that no service could load must never become the one that they all ask for."""
+    from footwatch.errors import Refusal
+    from footwatch.store.blobs import MissingBlob
+
+    version = registry.version(name)
+    try:
+        study_of(registry.service, context.site).check(context.blobs.get(version.blob))
+    except (MissingBlob, ValueError) as error:
+        raise Refusal(f"{version.name} cannot be loaded: {error}") from error
+    return version
+
+
+def _rows(context: "Context", service: str) -> list[dict[str, Any]]:
+    from footwatch.learning.registry import SHIPPED
+
+    registry = _registry(context, service)
+    state = registry.state()
+    rows: list[dict[str, Any]] = [{"version": SHIPPED}]
+    for version in registry.versions():
+        verdict = registry.verdict(version.name)
+        rows.append(
+            {
+                "version": version.name,
+                "trained": version.trained_at.date().isoformat(),
+                "patients": version.patients,
+                "compared_with": verdict and verdict.against,
+                "objections": verdict and verdict.objections,
+                "shadow": _departures(context, service, version.name)
+                if version.name == state.shadow
+                else None,
+            }
+        )
+    roles = {state.shadow: "shadow", state.in_use: "in use"}
+    return [{"service": service, "role": roles.get(row["version"])} | row for row in rows]
+
+
+def _departures(context: "Context", service: str, version: str) -> dict[str, dict[str, float]]:
+    """By outcome: how many figures the shadow now gives, and their mean gap from those in use."""
+    import sqlalchemy as sa
+
+    from footwatch.store.charts import assessments
+    from footwatch.v1.assessment_pb2 import Assessment
+
+    study, database = study_of(service, context.site), context.database(service)
+    if not sa.inspect(database.engine).has_table(assessments.name):
+        return {}
+    pairs = defaultdict(list)
+    with database.read() as connection:
+        for assessment in map(
+            Assessment.FromString, connection.scalars(sa.select(assessments.c.body))
+        ):
+            if assessment.shadow.model == version:
+                in_use = study.figures(assessment)
+                for key, chance in study.figures(assessment.shadow).items():
+                    pairs[key[0]].append((chance, in_use.get(key)))
+    departures = {}
+    for outcome, given in sorted(pairs.items()):
+        gaps = [abs(chance - other) for chance, other in given if other is not None]
+        departures[outcome] = {"figures": len(given), "mean": fmean(chance for chance, _ in given)}
+        departures[outcome] |= {"mean_gap": fmean(gaps)} if gaps else {}
+    return departures
+
+
+def _as_text(row: dict[str, Any]) -> str:
+    line = f"{row['service']:<9}{row['version']:<20}{row['role'] or '':<8}"
+    if "trained" in row:
+        verdict = "objections beside" if row["objections"] else "no worse than"
+        compared = f"{verdict} {row['compared_with']}" if row["compared_with"] else "not evaluated"
+        line += f"trained {row['trained']} on {row['patients']:,} patients; {compared}"
+    for outcome, seen in (row.get("shadow") or {}).items():
+        line += f"\n  {outcome}: {seen['figures']:,} figures, mean {seen['mean']:.0%}"
+        line += f", {seen['mean_gap']:.0%} from the model in use" if "mean_gap" in seen else ""
+    return line.rstrip()

@@ -1,0 +1,1 @@
+"""An alert's life, from a finding's signs to what people do about it."""

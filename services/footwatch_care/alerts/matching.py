@@ -1,0 +1,90 @@
+"""Matches a service's findings to the alerts that a patient already has. No I/O."""
+
+from collections.abc import Callable, Sequence
+
+from footwatch.v1.common_pb2 import Finding
+from footwatch_care.alerts.alert import Alert, Ending, Event
+
+# The alerts that changed, each with what to tell the team.
+Changes = list[tuple[Alert, Event | None]]
+
+
+def reconcile(
+    patient: str,
+    service: str,
+    findings: Sequence[Finding],
+    standing: Sequence[Alert],
+    now: float,
+    ending: Ending = "resolved",
+    dead: bool = False,
+    attended: bool = True,
+) -> Changes:
+    """`standing` holds the patient's alerts from this service, and those of merged records.
+
+    Alerts are `attended` if somebody is expected to act on them, which in silent mode nobody is.
+    """
+    pairs, new, unmatched = _paired(patient, findings, standing)
+    changes: Changes = []
+    for finding, alert in pairs:
+        twins = [other for other in unmatched if _is_twin(other, alert, finding)]
+        unmatched = [other for other in unmatched if other not in twins]
+        # One that was dismissed must not swallow one that nobody has seen.
+        kept, *absorbed = sorted([alert, *twins], key=_handling)
+        if absorbed or (kept.finding, kept.patient, kept.ended) != (finding, patient, None):
+            kept.patient = patient
+            for other in absorbed:
+                kept.absorb(other, now)
+            changes += [(kept, kept.update(finding, now)), *((other, None) for other in absorbed)]
+    changes += [(Alert.raised(patient, service, f, now), "raised") for f in new if not f.waiting]
+    for alert in unmatched:
+        before = alert.patient, alert.ended
+        if ending == "resolved" and attended and not dead and alert.lapses(now):
+            alert.patient = patient
+        elif alert.patient == patient and alert.ended in (None, "lapsed"):
+            alert.end(ending, now, "The patient has died." if dead else "")
+        if (alert.patient, alert.ended) != before:
+            changes.append((alert, None))
+    return changes
+
+
+def _paired(
+    patient: str, findings: Sequence[Finding], standing: Sequence[Alert]
+) -> tuple[list[tuple[Finding, Alert]], list[Finding], list[Alert]]:
+    """The pairs, and then the findings and the alerts that are left over."""
+    unmatched = sorted(standing, key=lambda alert: (alert.patient != patient, alert.raised_at))
+    pairs, new = [], list(findings)
+    tests: tuple[Callable[[Finding, Finding], bool], ...] = (_same, _better_known)
+    for matches in tests:
+        for finding in list(new):
+            if alert := next((a for a in unmatched if matches(a.finding, finding)), None):
+                unmatched.remove(alert)
+                new.remove(finding)
+                pairs.append((finding, alert))
+    return pairs, new, unmatched
+
+
+def _handling(alert: Alert) -> tuple[bool, bool, bool]:
+    """Sorts first the alert that people have done least with."""
+    return alert.closed, alert.state != "open", bool(alert.acted_at)
+
+
+def _is_twin(other: Alert, alert: Alert, finding: Finding) -> bool:
+    """Whether the finding that goes on under `alert` has taken in the other's too."""
+    if other.patient == alert.patient and not _share_evidence(other.finding, finding):
+        return False
+    return _same(other.finding, finding) or _better_known(other.finding, finding)
+
+
+def _same(old: Finding, new: Finding) -> bool:
+    return (old.kind, old.foot, old.wound) == (new.kind, new.foot, new.wound)
+
+
+def _better_known(old: Finding, new: Finding) -> bool:
+    """The same problem, now that a later event has named its foot or its wound differently."""
+    if old.kind != new.kind or (old.foot and new.foot and old.foot != new.foot):
+        return False
+    return _share_evidence(old, new) or not (old.wound and new.wound)
+
+
+def _share_evidence(old: Finding, new: Finding) -> bool:
+    return bool({item.resource for item in old.evidence} & {item.resource for item in new.evidence})

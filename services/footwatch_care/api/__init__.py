@@ -1,0 +1,1 @@
+"""What other programs call: the /api routes and the gRPC service."""

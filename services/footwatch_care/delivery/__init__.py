@@ -1,0 +1,1 @@
+"""Telling the teams: who is told, what they are sent, and how it reaches them."""

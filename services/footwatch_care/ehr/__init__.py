@@ -1,0 +1,1 @@
+"""What care shows in the EHR: written-back resources and CDS Hooks cards."""

@@ -1,0 +1,149 @@
+"""What Footwatch writes to the EHR, as FHIR R4. Ids are fixed, so writing twice changes nothing."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.metadata import version
+
+from footwatch.findings import KINDS
+from footwatch.report import Json, amputation_text, category_text
+from footwatch.v1.assessment_pb2 import Assessment
+from footwatch.v1.risk_pb2 import Risk
+from footwatch.v1.survival_pb2 import Survival
+from footwatch_care.alerts.alert import Alert
+from footwatch_care.delivery.notices import iso
+
+TAG = {"system": "urn:footwatch:tag", "code": "written-by-footwatch"}
+DEVICE = {"reference": "Device/footwatch-device"}
+_PRIORITIES = {"emergency": "stat", "urgent": "urgent", "routine": "routine"}
+_TASK_STATES = {
+    "open": "requested",
+    "acknowledged": "accepted",
+    "snoozed": "on-hold",
+    "resolved": "completed",
+    "dismissed": "rejected",
+    "withdrawn": "entered-in-error",
+}
+
+
+def patient_resources(
+    reference: str, held: Mapping[str, Assessment], alerts: Sequence[Alert], mortality: bool
+) -> Iterator[Json]:
+    subject = {"reference": reference}
+    yield from _risk_assessment(subject, held, mortality)
+    for photo in held.get("wound", Assessment()).photos.photos:
+        if photo.wound and photo.date and len(photo.wounds) == 1 and photo.wounds[0].area_cm2:
+            area = {"value": photo.wounds[0].area_cm2, "unit": "cm2", "code": "cm2"}
+            yield _resource("Observation", "area", photo.resource) | {
+                "status": "final" if photo.model == "clinician" else "preliminary",
+                "code": {"coding": [{"system": "http://loinc.org", "code": "89260-4"}]},
+                "subject": subject,
+                **({"focus": [{"reference": photo.wound}]} if _in_ehr(photo.wound) else {}),
+                "effectiveDateTime": photo.date,
+                "valueQuantity": area | {"system": "http://unitsofmeasure.org"},
+                "method": {"text": "Outlined in a photo"},
+                "device": DEVICE,
+                **(
+                    {"derivedFrom": [{"reference": photo.resource}]}
+                    if _in_ehr(photo.resource)
+                    else {}
+                ),
+            }
+    for alert in alerts:
+        yield from _flag_and_task(subject, alert)
+
+
+def transaction(changed: Sequence[Json], server: str, now: float) -> Json:
+    targets = [{"reference": f"{it['resourceType']}/{it['id']}"} for it in changed]
+    provenance = _resource("Provenance", "provenance", repr(changed)) | {
+        "target": targets,
+        "recorded": iso(now),
+        "agent": [{"who": DEVICE}],
+    }
+    device = {
+        "resourceType": "Device",
+        "id": "footwatch-device",
+        "meta": {"tag": [TAG]},
+        "deviceName": [{"name": "Footwatch", "type": "model-name"}],
+        "version": [{"value": version("footwatch")}],
+    }
+    named = {f"{it['resourceType']}/{it['id']}": it for it in (device, *changed, provenance)}
+    entries = [
+        {"fullUrl": f"{server}/{name}", "resource": it, "request": {"method": "PUT", "url": name}}
+        for name, it in named.items()
+    ]
+    return {"resourceType": "Bundle", "type": "transaction", "entry": entries}
+
+
+def _in_ehr(reference: str) -> bool:
+    """What was entered in Footwatch is not there to refer to."""
+    return "/footwatch-" not in reference
+
+
+def _resource(kind: str, purpose: str, about: str) -> Json:
+    name = hashlib.sha256(about.encode()).hexdigest()[:32]
+    return {"resourceType": kind, "id": f"footwatch-{purpose}-{name}", "meta": {"tag": [TAG]}}
+
+
+def _risk_assessment(
+    subject: Json, held: Mapping[str, Assessment], mortality: bool
+) -> Iterator[Json]:
+    risk = held.get("risk", Assessment()).risk
+    survival = held.get("survival", Assessment()).survival
+    amputation = amputation_text(survival.amputation_level)
+    figures: list[tuple[Risk | Survival, str, str]] = [
+        (risk, "ulcer_1y", "Foot ulcer within 1 year"),
+        (risk, "podus_ulcer_2y", "Foot ulcer within 2 years (PODUS)"),
+        (risk, "foot_complication_1y", "Foot complication within 1 year of discharge (GEMINI)"),
+        (survival, "amputation_1y", f"{amputation} within 1 year"),
+        (survival, "amputation_5y", f"{amputation} within 5 years"),
+    ]
+    if mortality:
+        figures += [(survival, f"death_{n}y", f"Death within {n} year(s)") for n in (1, 5)]
+    predictions = [
+        {
+            "outcome": {"text": outcome},
+            "probabilityDecimal": round(chance, 4),
+            "rationale": f"Basis: {part.basis.get(name, 'see Footwatch')}",
+        }
+        for part, name, outcome in figures
+        if (chance := getattr(part, name)) and part.basis.get(name) != "simulated"
+    ]
+    if risk.HasField("iwgdf_category"):
+        category = f"IWGDF category {category_text(risk.iwgdf_category, risk.iwgdf_is_minimum)}"
+        predictions.insert(
+            0, {"outcome": {"text": "Foot ulcer"}, "qualitativeRisk": {"text": category}}
+        )
+    if predictions:
+        yield _resource("RiskAssessment", "risk", subject["reference"]) | {
+            "status": "preliminary",
+            "code": {"text": "Diabetic foot risk"},
+            "subject": subject,
+            "performer": DEVICE,
+            "prediction": predictions,
+        }
+
+
+def _flag_and_task(subject: Json, alert: Alert) -> Iterator[Json]:
+    kind, finding = KINDS[alert.finding.kind], alert.finding
+    ended = "entered-in-error" if alert.status == "withdrawn" else "inactive"
+    period = {"start": iso(alert.raised_at)}
+    yield _resource("Flag", "flag", alert.id) | {
+        "status": "active" if alert.active else ended,
+        "code": {"text": f"{kind.title}: {finding.summary}"},
+        "subject": subject,
+        "period": period | ({"end": iso(alert.closed_at)} if alert.closed_at else {}),
+        "author": DEVICE,
+    }
+    # A finding that ended by itself is not a task that somebody completed.
+    lapsed = alert.status == "resolved" != alert.state
+    yield _resource("Task", "task", alert.id) | {
+        "status": "cancelled" if lapsed else _TASK_STATES[alert.status],
+        "intent": "proposal",
+        "priority": _PRIORITIES[finding.urgency],
+        "code": {"text": kind.title},
+        "description": f"{finding.summary.rstrip('.')}. {kind.next_step}",
+        "for": subject,
+        "authoredOn": period["start"],
+        "requester": DEVICE,
+        "restriction": {"period": {"end": iso(alert.due_at)}},
+    }

@@ -1,0 +1,1 @@
+"""Care's tables, and the queries behind its pages and its API."""

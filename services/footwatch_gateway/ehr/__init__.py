@@ -1,0 +1,1 @@
+"""Calls to the EHR's FHIR server: reads, searches, exports and subscriptions."""

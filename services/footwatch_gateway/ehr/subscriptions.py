@@ -1,0 +1,94 @@
+"""The Subscription resources that make an EHR send its changes, and their registration."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import msgspec
+
+from footwatch_gateway.ehr.client import Ehr
+from footwatch_gateway.inbound.credentials import Credentials
+
+Json = dict[str, Any]
+
+_BACKPORT = "http://hl7.org/fhir/uv/subscriptions-backport/StructureDefinition/backport-"
+_HAPI_DELETES = "http://hapifhir.io/fhir/StructureDefinition/subscription-send-delete-messages"
+_MEDPLUM_INTERACTION = (
+    "https://medplum.com/fhir/StructureDefinition/subscription-supported-interaction"
+)
+_MEDPLUM_SECRET = "https://www.medplum.com/fhir/StructureDefinition/subscription-secret"
+_HEARTBEAT_SECONDS = 300
+
+
+class _Channel(msgspec.Struct):
+    endpoint: str = ""
+
+
+class _Held(msgspec.Struct):
+    id: str = ""
+    criteria: str = ""
+    channel: _Channel | None = None
+
+
+class _Match(msgspec.Struct):
+    resource: _Held
+
+
+class _Found(msgspec.Struct):
+    entry: list[_Match] = []
+
+
+def for_type(resource_type: str, endpoint: str, credentials: Credentials) -> Json:
+    """With no filter, since one would hide the retraction of a result. Deletes are asked for."""
+    subscription = _subscription(f"{resource_type}?", endpoint, credentials)
+    subscription["channel"]["extension"] = [{"url": _HAPI_DELETES, "valueBoolean": True}]
+    kinds = ("create", "update", "delete")
+    extensions = [{"url": _MEDPLUM_INTERACTION, "valueCode": kind} for kind in kinds]
+    if credentials.secret:
+        extensions.append({"url": _MEDPLUM_SECRET, "valueString": credentials.secret})
+    return subscription | {"extension": extensions}
+
+
+def for_topic(topic: str, content: str, endpoint: str, credentials: Credentials) -> Json:
+    subscription = _subscription(topic, endpoint, credentials)
+    subscription["channel"] |= {
+        "extension": [
+            {"url": f"{_BACKPORT}heartbeat-period", "valueUnsignedInt": _HEARTBEAT_SECONDS}
+        ],
+        "_payload": {"extension": [{"url": f"{_BACKPORT}payload-content", "valueCode": content}]},
+    }
+    return subscription | {"meta": {"profile": [f"{_BACKPORT}subscription"]}}
+
+
+def register(ehr: Ehr, subscriptions: Sequence[Json]) -> Iterator[str]:
+    """Creates each or, where the server has it already, renews it. Says which it did."""
+    endpoint = subscriptions[0]["channel"]["endpoint"]
+    held: dict[str, str] = {}
+    url: str | None = f"Subscription?{urlencode({'url': endpoint, '_count': 200})}"
+    while url:
+        page = ehr.patiently("GET", url)
+        found = [match.resource for match in page.decode(_Found).entry]
+        held |= {it.criteria: it.id for it in found if it.channel == _Channel(endpoint)}
+        url = ehr.next_page(page)
+    for subscription in subscriptions:
+        if known := held.get(criteria := subscription["criteria"]):
+            body = msgspec.json.encode(subscription | {"id": known})
+            ehr.patiently("PUT", f"Subscription/{quote(known)}", body)
+        else:
+            ehr.patiently("POST", "Subscription", msgspec.json.encode(subscription))
+        yield f"{'renewed' if known else 'created'} {criteria}"
+
+
+def _subscription(criteria: str, endpoint: str, credentials: Credentials) -> Json:
+    return {
+        "resourceType": "Subscription",
+        "status": "requested",
+        "reason": "Diabetic foot surveillance",
+        "criteria": criteria,
+        "channel": {
+            "type": "rest-hook",
+            "endpoint": endpoint,
+            "payload": "application/fhir+json",
+            "header": [f"Authorization: {credentials.bearer()}"],
+        },
+    }

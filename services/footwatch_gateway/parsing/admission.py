@@ -1,0 +1,112 @@
+"""Checks each entry, and reads its fact, its version and its time."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, tzinfo
+from urllib.parse import quote
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from footwatch import events
+from footwatch.bus import LARGEST_VALUE
+from footwatch.chart.facts import AnyFact, Result
+from footwatch.fhir.bases import not_own
+from footwatch.fhir.dates import parse_time
+from footwatch.fhir.reader import FactReader, InvalidResource, NoPatient
+from footwatch_gateway.parsing.attachments import without_attachments
+from footwatch_gateway.parsing.characters import REPLACEMENT
+from footwatch_gateway.parsing.unpacking import Entry
+
+WITH_ATTACHMENTS = ("Media/", "DocumentReference/", "Binary/")
+# Stands for a time, such as 9999-12-31, that is too late to be read as one.
+_FAR_AHEAD = datetime(2999, 12, 31, tzinfo=UTC)
+_MENDED, _MENDED_IN_ALIAS = REPLACEMENT.encode(), quote(REPLACEMENT)
+
+
+class Admitted(Struct, gc=False):
+    entry: Entry
+    body: bytes
+    # 0 where the source gives no number, so that version "0" still counts as one.
+    version: int
+    updated: datetime | None
+    fact: AnyFact | None
+    warnings: Sequence[str]
+    blob: str | None
+    trace: str | None = None
+    # In the hour that is repeated in autumn, the other moment that a time with no zone may mean.
+    updated_or_later: datetime | None = None
+    # The servers, other than the source's own, that it is from or refers to.
+    foreign: Sequence[str] = ()
+
+
+class Rejected(Struct, frozen=True):
+    entry: Entry
+    reason: str
+
+
+class Echo(Struct, frozen=True):
+    """What Footwatch wrote to the EHR, coming back. It is acknowledged and dropped."""
+
+    entry: Entry
+
+
+Verdict = Admitted | Rejected | Echo
+
+
+def judge(
+    entry: Entry, source: str, reader: FactReader, put_blob: Callable[[bytes], str]
+) -> Verdict:
+    """`admit`, for what comes from an EHR."""
+    if entry.tagged_ours or "/footwatch-" in entry.resource:
+        return Echo(entry)
+    return admit(entry, source, reader, put_blob)
+
+
+def admit(
+    entry: Entry,
+    source: str,
+    reader: FactReader,
+    put_blob: Callable[[bytes], str],
+    origin: events.Origin = "live",
+) -> Admitted | Rejected:
+    if entry.error:
+        return Rejected(entry, entry.error)
+    body, blob, fact, warnings = entry.body, None, None, []
+    elsewhere = entry.base if reader.bases.is_foreign(source, entry.base) else None
+    try:
+        if body and (entry.resource.startswith(WITH_ATTACHMENTS) or len(body) > LARGEST_VALUE):
+            body, blob = without_attachments(body, put_blob)
+        if len(body) > LARGEST_VALUE:
+            return Rejected(entry, f"it is over {LARGEST_VALUE:,} bytes without its attachments")
+        updated, later = _moments(entry.updated, reader.site.timezone)
+        if elsewhere:
+            # Under its whole URL it is read by nobody, and is no version of the source's own.
+            entry, blob = replace(entry, resource=f"{elsewhere}/{entry.resource}"), None
+        fact = reader.read(events.Envelope(source, entry.resource, b"", origin), body)
+    except (InvalidResource, ValueError) as error:
+        return Rejected(entry, str(error))
+    except NoPatient as error:
+        warnings.append(str(error))
+    if not body.isascii() and _MENDED in body and origin != "entered":
+        # Two patients' names could have become the same.
+        if fact and (REPLACEMENT in fact.subject or _MENDED_IN_ALIAS in fact.subject):
+            return Rejected(entry, "its patient is named with a character that is not UTF-8 text")
+        warnings.append("a character that is not UTF-8 text, which is kept as U+FFFD")
+    used = fact or warnings
+    foreign = [elsewhere] if elsewhere else reader.bases.foreign_in(source, body) if used else []
+    warnings += map(not_own, foreign)
+    if isinstance(fact, Result):
+        warnings += [reading.problem for reading in fact.readings if reading.problem]
+    version = str(entry.version or "").strip() if entry.version != 0 else "0"
+    numbered = version.isdecimal() and len(version) <= 18
+    number = int(version) + 1 if numbered else 0
+    return Admitted(entry, body, number, updated, fact, warnings, blob, None, later, foreign)
+
+
+def _moments(text: str | None, zone: tzinfo) -> tuple[datetime | None, datetime | None]:
+    if not text:
+        return None, None
+    if (moment := parse_time(text, zone)) is None:
+        return _FAR_AHEAD if text.strip()[:4] > str(_FAR_AHEAD.year) else None, None
+    again = moment.astimezone(zone).replace(fold=1).astimezone(UTC)
+    return moment, again if again > moment and parse_time(text, UTC) != moment else None

@@ -1,0 +1,1 @@
+"""The printed marker card, which gives a photo its scale."""

@@ -1,0 +1,129 @@
+"""From a photo's bytes to every result."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from footwatch_wound.marker.detection import Marker, find_marker, white_balanced
+from footwatch_wound.marker.measurement import measured
+from footwatch_wound.network import OUTLINE, TISSUE, WOUND_TYPE, Network, weight_files
+from footwatch_wound.photo import labels, quality, tissue
+from footwatch_wound.photo.decoding import Photo, decode
+from footwatch_wound.photo.drawing import in_picture, jpeg, overlay
+from footwatch_wound.photo.outline import trace, wound_logits
+from footwatch_wound.photo.report import PhotoReport, UnreadablePhoto, Wound
+from footwatch_wound.pixels import Floats, Mask, Picture, fitted, unpadded, window
+
+__all__ = ["Analyzer", "PhotoReport", "UnreadablePhoto", "Wound", "overlay"]
+
+_MAX_DESCRIBED = 8
+
+
+class Analyzer:
+    """Loads the networks once. It keeps no state, so threads can share one.
+
+    `site_models` is a folder of ONNX files from `footwatch train`. One with a shipped name
+    replaces the shipped network; any other is run as a further classifier.
+    """
+
+    def __init__(self, threads: int = 1, site_models: Path | None = None) -> None:
+        networks = {name: Network(at, threads) for name, at in weight_files(site_models).items()}
+        digests = "".join(network.digest for network in networks.values())
+        self.version = hashlib.sha256(digests.encode()).hexdigest()[:12]
+        self._outline = networks.pop(OUTLINE)
+        self._tissue = networks.pop(TISSUE)
+        self._classifiers = networks
+
+    def analyse(self, photo: bytes) -> PhotoReport:
+        """Raises UnreadablePhoto for a file that is damaged, too large or not a photo."""
+        decoded = decode(photo)
+        faults = quality.faults(decoded)
+        decoded, marker = _balanced(decoded)
+        logits = wound_logits(self._outline, decoded.picture)
+        if marker:
+            cv2.fillPoly(logits, [marker.corners.round().astype(np.int32)], -20)
+        wounds = trace(logits, decoded)
+        report = PhotoReport(decoded.width, decoded.height, faults, not faults, wounds)
+        # A poor photo still shows where a wound is, but figures from it would mislead.
+        if faults or not wounds:
+            return report
+        described = [self._described(wound, decoded) for wound in wounds[:_MAX_DESCRIBED]]
+        return _sized(replace(report, wounds=described + wounds[_MAX_DESCRIBED:]), decoded, marker)
+
+    def heat_maps(self, photo: bytes, wound: Wound) -> dict[str, bytes]:
+        """For each classifier, a JPEG of the wound that shows what its answer rests on."""
+        close_up, _ = _close_up(wound, _balanced(decode(photo))[0])
+        return {
+            name: jpeg(labels.heat_map(network, close_up))
+            for name, network in self._classifiers.items()
+        }
+
+    def _described(self, wound: Wound, photo: Photo) -> Wound:
+        close_up, mask = _close_up(wound, photo)
+        logits = self._tissue.logit_map(close_up, tissue.SIDE)
+        answers = {
+            name: labels.probabilities(network, close_up)
+            for name, network in self._classifiers.items()
+        }
+        kind = labels.likeliest(answers[WOUND_TYPE])
+        return replace(
+            wound,
+            tissue=tissue.tissue_shares(logits, mask),
+            callus_rim=tissue.callus_rim(logits, mask),
+            wound_type=None if kind == labels.NORMAL_SKIN else kind,
+            labels=answers,
+        )
+
+
+def _balanced(photo: Photo) -> tuple[Photo, Marker | None]:
+    marker = find_marker(photo.picture)
+    if marker:
+        photo = replace(photo, picture=white_balanced(photo.picture, marker))
+    return photo, marker
+
+
+def _close_up(wound: Wound, photo: Photo) -> tuple[Picture, Mask]:
+    """The wound with some skin around it, framed like the crops that the networks learnt from."""
+    points = in_picture(wound.outline, photo)
+    x, y, width, height = cv2.boundingRect(points)
+    side = max(width, height)
+    square = (x - (side - width) // 2, y - (side - height) // 2, side, side)
+    rows, columns = window(
+        square, max(side / 2, max(photo.picture.shape) / 18), photo.picture.shape
+    )
+    close_up = photo.picture[rows, columns]
+    mask = np.zeros(close_up.shape[:2], np.uint8)
+    cv2.fillPoly(mask, [points], 255, offset=(-columns.start, -rows.start))
+    return fitted(close_up, tissue.SIDE), fitted(mask, tissue.SIDE) > 0
+
+
+def _sized(report: PhotoReport, photo: Photo, marker: Marker | None) -> PhotoReport:
+    """Add centimetres where there is a scale that can be trusted, and say why not elsewhere."""
+    fault = quality.marker_fault(marker)
+    to_mm: Floats
+    if marker and not fault:
+        scale, to_mm = "marker", marker.to_mm @ np.diag([*np.reciprocal(photo.reduction), 1])
+    elif photo.pixel_mm:
+        scale, to_mm, marker = "dicom", np.diag([*photo.pixel_mm, 1]), None
+    else:
+        return replace(report, problems=[fault or quality.NO_MARKER])
+    obstacles = [_obstacle(wound, photo, marker) for wound in report.wounds]
+    wounds = [
+        wound if obstacle else measured(wound, to_mm)
+        for wound, obstacle in zip(report.wounds, obstacles, strict=True)
+    ]
+    return replace(report, wounds=wounds, scale=scale, problems=sorted({o for o in obstacles if o}))
+
+
+def _obstacle(wound: Wound, photo: Photo, marker: Marker | None) -> str | None:
+    points = in_picture(wound.outline, photo)
+    rows, columns = unpadded(photo.picture)
+    first, last = (columns.start, rows.start), (columns.stop - 1, rows.stop - 1)
+    if (points <= first).any() or (points >= last).any():
+        return quality.CUT_OFF
+    if marker and marker.distance_mm(points) > quality.MAX_MARKER_DISTANCE_MM:
+        return quality.MARKER_APART
+    return None

@@ -1,0 +1,56 @@
+"""A photo's report, as the fact that goes back into the record."""
+
+from footwatch.chart.facts import Outline, Photo, PhotoAnalysis, Reading
+from footwatch.fhir.photo_analysis import analysis_resource
+from footwatch_wound.photo.analysis import Analyzer, UnreadablePhoto, Wound
+
+# Enough to draw any wound, and small enough for a message however ragged the edge.
+_MOST_POINTS = 400
+_MOST_WOUNDS = 20
+
+
+def analysed(photo: Photo, content: bytes, analyzer: Analyzer) -> PhotoAnalysis:
+    if photo.thermal_map:
+        return _analysis(photo, "thermal", True, (), ())
+    try:
+        report = analyzer.analyse(content)
+    except UnreadablePhoto as error:
+        return unread(photo, str(error))
+    outlines = tuple(map(_outline, report.wounds[:_MOST_WOUNDS]))
+    return _analysis(photo, analyzer.version, report.judged, tuple(report.problems), outlines)
+
+
+def unread(photo: Photo, reason: str) -> PhotoAnalysis:
+    return _analysis(photo, "none", False, (reason,), ())
+
+
+def _analysis(
+    photo: Photo, model: str, judged: bool, problems: tuple[str, ...], outlines: tuple[Outline, ...]
+) -> PhotoAnalysis:
+    return PhotoAnalysis(
+        source=photo.source,
+        resource=analysis_resource(photo),
+        subject=photo.subject,
+        time=photo.time,
+        photo=photo.resource,
+        url=photo.url,
+        model=model,
+        judged=judged,
+        problems=problems,
+        outlines=outlines,
+    )
+
+
+def _outline(wound: Wound) -> Outline:
+    sizes = {
+        "wound_area": wound.area_cm2,
+        "wound_length": wound.length_cm,
+        "wound_width": wound.width_cm,
+    }
+    readings = [Reading(name, float(size)) for name, size in sizes.items() if size is not None]
+    for tissue, share in (wound.tissue or {}).items():
+        readings.append(Reading("wound_tissue", answer=tissue))
+        readings.append(Reading("wound_tissue_share", round(100 * float(share), 1)))
+    kept = wound.outline[:: len(wound.outline) // _MOST_POINTS + 1]
+    points = tuple((int(x), int(y)) for x, y in kept)
+    return Outline(points, int(wound.area_px), float(wound.confidence), tuple(readings))

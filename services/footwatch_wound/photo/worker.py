@@ -1,0 +1,175 @@
+"""From the media topic to analyses. A photo that fails steps aside, and holds up no other."""
+
+import threading
+from collections.abc import Callable, Sequence
+
+import msgspec
+import structlog
+
+from footwatch import events
+from footwatch.bus import Message
+from footwatch.bus.retry_queue import Attempt, Crashes, Retries
+from footwatch.chart.facts import Photo, PhotoAnalysis
+from footwatch.fhir.photo_analysis import analysis_resource, write_analysis
+from footwatch.retrying import TRANSIENT_ERRORS
+from footwatch.runtime import metrics
+from footwatch.runtime.logs import fault
+from footwatch.runtime.model_service import ModelService
+from footwatch.site import Source
+from footwatch.store.blobs import MissingBlob
+from footwatch_wound.photo.analysis import Analyzer
+from footwatch_wound.photo.fetching import HostFailed, NotFetched, address_of, fetch
+from footwatch_wound.photo.observations import analysed, unread
+
+# A host has this many downloads at once of new photos, and as many of those that have failed.
+_MOST_IN_LANE = 4
+_MOST_RUNNING = 32
+FIRST_FETCH_SECONDS, _LATER_FETCH_SECONDS = 10, 120
+_POLL_SECONDS = 0.05
+
+log = structlog.get_logger()
+
+
+class _BlobUnreadable(Exception):
+    """The store is there, and cannot give this blob."""
+
+
+class PhotoReader:
+    def __init__(self, service: ModelService, analyzer: Analyzer) -> None:
+        self._service, self._context, self._analyzer = service, service.context, analyzer
+        self._retries = Retries(events.MEDIA, service.dead_letters)
+        self.on_queued: Callable[[], None] = lambda: None
+        # One at a time, since a large photo takes a gigabyte.
+        self._analysing = threading.Lock()
+        self._running: dict[threading.Thread, Attempt] = {}
+        self._ended = threading.Event()
+
+    def take(self, batch: Sequence[Message]) -> None:
+        """Reads the photos whose bytes are at hand. It waits for no host."""
+        for message in batch:
+            event, photo = self._parse(message)
+            if event.blob:
+                self._read(message, 0)
+                continue
+            try:
+                address = address_of(photo.url, self._source(photo))
+            except NotFetched as reason:
+                self._publish(event, unread(photo, str(reason)))
+            else:
+                self._retries.add(message, address.netloc.decode())
+                self.on_queued()
+
+    def step(self) -> bool:
+        """Starts the next download or retry that is due, in a thread of its own."""
+        self._ended.clear()
+        self._running = {thread: a for thread, a in self._running.items() if thread.is_alive()}
+        room = len(self._running) < _MOST_RUNNING
+        if room and (attempt := self._retries.take(self._running.values(), _MOST_IN_LANE)):
+            thread = threading.Thread(target=self._attempt, args=(attempt,), daemon=True)
+            self._running[thread] = attempt
+            thread.start()
+            thread.join(_POLL_SECONDS)
+            return True
+        if fresh := any(not attempt.lane.failing for attempt in self._running.values()):
+            self._ended.wait(0.5)
+        return fresh
+
+    def _attempt(self, attempt: Attempt) -> None:
+        message, failing = attempt.message, attempt.lane.failing
+        try:
+            if failing and self._service.store.outdated(events.decode_envelope(message.header)):
+                self._retries.done(message)
+            else:
+                self._read(message, _LATER_FETCH_SECONDS if failing else FIRST_FETCH_SECONDS)
+        except Exception as error:
+            # A store is away. The photo is due again when its lease ends.
+            metrics.FAULTS.labels(f"{self._service.name}.photos").inc()
+            log.warning("a photo must wait", **fault(error))
+        finally:
+            self._ended.set()
+            self.on_queued()
+
+    def _read(self, message: Message, fetch_seconds: float) -> None:
+        """Raises only when a store is away."""
+        event, photo = self._parse(message)
+        try:
+            blob = event.blob
+            if blob is None:
+                content = fetch(photo.url, self._source(photo), fetch_seconds)
+                if self._service.erased.current().covers(message.key):
+                    return self._retries.done(message)
+                blob = self._context.blobs.put(content)
+                del content
+            with self._analysing:
+                content = self._content(blob)
+                with self._retries.watching(message):
+                    analysis = self._analyse(photo, content)
+            self._publish(event, msgspec.structs.replace(analysis, blob=blob))
+        except NotFetched as reason:
+            self._publish(event, unread(photo, str(reason)))
+        except Exception as error:
+            if isinstance(error, TRANSIENT_ERRORS) and not isinstance(error, MemoryError):
+                raise
+            return self._step_aside(message, error)
+        return self._retries.done(message)
+
+    def _analyse(self, photo: Photo, content: bytes) -> PhotoAnalysis:
+        try:
+            with metrics.PHOTO_SECONDS.time():
+                return analysed(photo, content, self._analyzer)
+        except OSError as error:
+            # Decoders raise it for bad bytes. No store is involved here.
+            raise ValueError(str(error)) from error
+
+    def _content(self, blob: str) -> bytes:
+        blobs = self._context.blobs
+        try:
+            return blobs.get(blob)
+        except (ConnectionError, TimeoutError):
+            raise
+        except OSError as error:
+            if blobs.files.exists(blobs.root):
+                raise _BlobUnreadable(blob) from error
+            raise
+
+    def _step_aside(self, message: Message, error: Exception) -> None:
+        event, photo = self._parse(message)
+        if isinstance(error, Crashes) or not self._retries.has_failed(message):
+            log.error("a photo could not be read", **fault(error))
+            held = self._service.store.fact(photo.source, analysis_resource(photo))
+            # A photo that is sent again keeps the reading that it has.
+            if not (isinstance(held, PhotoAnalysis) and held.blob and held.url == photo.url):
+                self._publish(event, unread(photo, _in_words(error)))
+        self._retries.failed(message, error)
+
+    def _parse(self, message: Message) -> tuple[events.Envelope, Photo]:
+        event = events.decode_envelope(message.header)
+        photo = self._context.reader.read(event, message.value)
+        if not isinstance(photo, Photo):
+            raise ValueError(f"{event.resource} is not a photo")
+        return event, photo
+
+    def _source(self, photo: Photo) -> Source:
+        return self._context.site.sources.get(photo.source, Source())
+
+    def as_fhir(self, analysis: PhotoAnalysis) -> bytes:
+        return msgspec.json.encode(write_analysis(analysis, self._context.reader.terms))
+
+    def _publish(self, event: events.Envelope, analysis: PhotoAnalysis) -> None:
+        # It takes the photo's stamp, so the newest photo's analysis wins in any order.
+        header = events.Envelope(
+            event.source, analysis.resource, event.stamp, "derived", trace=event.trace
+        )
+        body, encoded = self.as_fhir(analysis), events.encode_envelope(header)
+        self._context.bus.publish([Message(events.DERIVED, analysis.patient, body, encoded)])
+
+
+def _in_words(error: Exception) -> str:
+    """For the clinician who looks for the photo."""
+    if isinstance(error, Crashes):
+        return "Footwatch could not read this file. Take the photo again."
+    if isinstance(error, HostFailed):
+        return f"{error} Footwatch keeps trying."
+    if isinstance(error, MissingBlob | _BlobUnreadable):
+        return "The photo's file is missing from the store, or damaged. Footwatch keeps trying."
+    return "Footwatch could not read this file, and keeps trying."

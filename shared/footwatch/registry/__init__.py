@@ -1,1 +1,0 @@
-"""A site's own models: trained on its record, compared with the one in use, kept by version."""

@@ -1,0 +1,67 @@
+"""Statements that run for every batch go straight to PostgreSQL's driver, at half the cost."""
+
+from collections import namedtuple
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+from sqlalchemy.sql.compiler import SQLCompiler
+
+
+def run(connection: sa.Connection, statement: sa.Executable, **values: Any) -> list[Any]:
+    """Gives its rows, as named tuples. A parameter may be a collection, for `in_list.among`.
+
+    Build the statement once, since each one that is given here is compiled and kept.
+    """
+    for name, value in values.items():
+        if not isinstance(value, str | bytes) and isinstance(value, Iterable):
+            values[name] = as_json(list(value))
+    if connection.dialect.name != "postgresql":
+        return rows_of(connection.execute(statement, values))
+    import psycopg
+
+    compiled, as_row = _compiled(statement, connection.dialect)
+    driver: Any = connection.connection.driver_connection
+    try:
+        cursor = driver.cursor(binary=True, row_factory=lambda _: as_row)
+        cursor.execute(compiled.string, compiled.construct_params(values))
+        return cursor.fetchall() if cursor.pgresult.nfields else []
+    except psycopg.Error as error:
+        if driver.closed:
+            # The pool's other connections went with the server too.
+            connection.invalidate()
+            connection.engine.dispose()
+        wrapped = sa.exc.DBAPIError.instance(None, None, error, psycopg.Error)
+        raise _over_limit(error) or wrapped from error
+
+
+def _over_limit(error: BaseException) -> Exception | None:
+    """A value that is too large, such as a key too long to index, is a fault of the data.
+
+    The drivers raise it as they do an outage, which would be retried without end.
+    """
+    too_large = str(getattr(error, "sqlstate", "")).startswith("54")
+    if too_large or str(error).startswith("too many SQL variables"):
+        return sa.exc.DataError(None, None, error)
+    return None
+
+
+sa.event.listen(sa.Engine, "handle_error", lambda fault: _over_limit(fault.original_exception))
+
+
+def rows_of(result: sa.CursorResult[*tuple[Any, ...]]) -> list[Any]:
+    return list(result.all()) if result.returns_rows else []
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+@cache
+def _compiled(statement: Any, dialect: sa.Dialect) -> tuple[SQLCompiler, Callable[[Any], Any]]:
+    """With what makes a row of its results, whose fields are named as SQLAlchemy names them."""
+    fields = statement.exported_columns.keys()
+    row: Any = namedtuple("Row", fields, rename=True)  # type: ignore[misc]
+    return statement.compile(dialect=dialect), row._make
