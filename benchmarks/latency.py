@@ -29,7 +29,7 @@ from tests.parts.servers import eventually
 from tests.stack import SECRETS, Receiver
 
 PATIENTS, ALERTS, SECONDS = 4_000, 200, 20
-_ARCHIVED = "SELECT count(*) FROM footwatch_gateway.archive.store WHERE"
+_ARCHIVED = "SELECT count(*) FROM footwatch_gateway.archive WHERE"
 _IMPORTING = f"{_ARCHIVED} NOT published AND import_id IS NOT NULL"
 _PHOTOS_READ = f"{_ARCHIVED} origin LIKE '%derived'"
 

@@ -30,7 +30,7 @@ GROUPS = [
 ]
 _WAITING = " + ".join(
     [
-        "(SELECT count(*) FROM footwatch_gateway.archive.store WHERE NOT published)",
+        "(SELECT count(*) FROM footwatch_gateway.archive WHERE NOT published)",
         *(
             f"(SELECT count(*) FROM footwatch_{name}.due WHERE at <= extract(epoch FROM now()))"
             f" + (SELECT count(*) FROM footwatch_{name}.assessments WHERE NOT published)"

@@ -16,7 +16,7 @@ from footwatch.training.history import History
 from footwatch.training.sheet_record import SheetRecord
 from footwatch.training.study import Say
 from footwatch_cli.sources import archive_of, printable
-from footwatch_gateway.archive.store import envelope
+from footwatch_gateway.archive.tables import envelope
 from footwatch_gateway.files.reader import documents
 from footwatch_gateway.files.stamping import Stamper
 from footwatch_gateway.hl7v2.withdrawals import Names, with_deletes

@@ -16,7 +16,8 @@ from footwatch.runtime.service import Context
 from footwatch.store.blobs import BlobStore, addressed, urls_in
 from footwatch.store.erased import Erased
 from footwatch_gateway.archive.screening import Screen
-from footwatch_gateway.archive.store import Archive, archive, attachment_of
+from footwatch_gateway.archive.store import Archive
+from footwatch_gateway.archive.tables import archive, attachment_of
 from footwatch_gateway.ehr import fetch_queue
 from footwatch_gateway.hl7v2.withdrawals import with_deletes
 from footwatch_gateway.parsing.admission import Admitted, Echo, Rejected, Verdict, judge

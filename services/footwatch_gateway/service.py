@@ -25,7 +25,7 @@ from footwatch.v1.gateway_pb2 import (
     WriteBackResponse,
 )
 from footwatch.v1.gateway_pb2_grpc import add_GatewayServiceServicer_to_server
-from footwatch_gateway.archive import store
+from footwatch_gateway.archive import store, tables
 from footwatch_gateway.archive.canary import CanarySender
 from footwatch_gateway.archive.publishing import publisher
 from footwatch_gateway.archive.source_watch import SourceWatch
@@ -51,7 +51,7 @@ log = structlog.get_logger()
 
 class Gateway(Service):
     def __init__(self, context: Context) -> None:
-        super().__init__(context, "gateway", store.HISTORY)
+        super().__init__(context, "gateway", tables.HISTORY)
         self.archive = store.Archive(self.database)
         self._publishing = self.work(
             "publish", publisher(self.archive, context.bus, context.reader)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from footwatch_gateway.archive.store import archive
+from footwatch_gateway.archive.tables import archive
 from footwatch_wound.photo.scenes import draw_scene
 from tests.care.web import Hospital, Visitor
 from tests.fhir import bundle, diabetic, media, observation, ulcer

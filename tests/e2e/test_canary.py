@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from footwatch import canary
 from footwatch_cli.main import app
-from footwatch_gateway.archive.store import archive
+from footwatch_gateway.archive.tables import archive
 from tests.care.web import Visitor
 from tests.parts.servers import eventually
 from tests.stack import Receiver, bearer, live, stepped

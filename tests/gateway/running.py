@@ -15,7 +15,7 @@ from footwatch.runtime.host import running
 from footwatch.runtime.service import Context
 from footwatch.runtime.settings import Settings
 from footwatch_cli.main import app
-from footwatch_gateway.archive.store import envelope
+from footwatch_gateway.archive.tables import envelope
 from footwatch_gateway.service import Gateway
 from tests.fhir import NOW
 

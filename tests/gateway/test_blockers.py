@@ -11,7 +11,7 @@ from itertools import count
 import pytest
 import sqlalchemy as sa
 
-from footwatch_gateway.archive.store import archive
+from footwatch_gateway.archive.tables import archive
 from tests.fhir import bundle, condition, diabetic, media, patient
 from tests.gateway.certificates import self_signed
 from tests.gateway.messages import FEED, dg1, message, obr, obx, oru, pid

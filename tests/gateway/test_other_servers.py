@@ -9,7 +9,7 @@ from footwatch import events
 from footwatch.fhir.reader import FactReader, NoPatient
 from footwatch.site import Site
 from footwatch.store.charts import StoredFacts
-from footwatch_gateway.archive.store import attachment_of
+from footwatch_gateway.archive.tables import attachment_of
 from footwatch_gateway.parsing.unpacking import unpack
 from tests.fhir import condition, diabetic, fact_of, media, observation, patient
 from tests.gateway.running import footwatch, gateway

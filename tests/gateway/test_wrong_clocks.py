@@ -18,7 +18,7 @@ from footwatch.runtime.service import Context
 from footwatch.site import Site
 from footwatch.store.charts import StoredFacts
 from footwatch_cli.offline import OfflineRecord
-from footwatch_gateway.archive.store import HISTORY, archive
+from footwatch_gateway.archive.tables import HISTORY, archive
 from footwatch_gateway.ehr import fetch_queue
 from footwatch_gateway.hl7v2.translation import unpack_hl7
 from footwatch_gateway.parsing.unpacking import unpack, unpack_at

@@ -20,7 +20,7 @@ from footwatch.store.database import Database
 from footwatch.store.in_list import among
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care.store import tables as care_tables
-from footwatch_gateway.archive import store as archive
+from footwatch_gateway.archive import tables as archive
 from footwatch_gateway.ehr import fetch_queue
 from tests.fhir import fact_of, observation, patient
 

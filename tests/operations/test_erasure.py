@@ -4,7 +4,7 @@ import time
 
 from footwatch.store.charts import StoredFacts
 from footwatch_care.store import tables
-from footwatch_gateway.archive.store import archive
+from footwatch_gateway.archive.tables import archive
 from tests import fhir
 from tests.operations.people import MARKS, marked, photo, traces_of
 from tests.stack import settings_for, stepped

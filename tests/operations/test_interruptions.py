@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from footwatch.errors import ConfigurationError
-from footwatch_gateway.archive.store import archive
+from footwatch_gateway.archive.tables import archive
 from tests import fhir
 from tests.operations.people import MARKS, story, whole_traces
 from tests.operations.test_after_erasure import gangrene, threatened

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from footwatch.store import charts
-from footwatch_gateway.archive.store import archive
+from footwatch_gateway.archive.tables import archive
 from tests import fhir, stack
 from tests.care.web import Visitor
 from tests.operations.people import whole_traces

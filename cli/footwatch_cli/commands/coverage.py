@@ -58,7 +58,7 @@ def _of_archive(
     since: datetime, source: str | None, data: Path | None, site: Path | None, top: int
 ) -> dict[str, Any]:
     from footwatch_gateway.archive.coverage import Coverage
-    from footwatch_gateway.archive.store import envelope
+    from footwatch_gateway.archive.tables import envelope
     from footwatch_gateway.ehr.fetch_queue import FetchQueue
 
     with installation(data, site) as context:

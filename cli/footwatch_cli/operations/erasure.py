@@ -16,7 +16,7 @@ from footwatch_cli.operations.people import Somebody, about, everybody, identifi
 from footwatch_cli.operations.stores import Stores, send_again, snapshot
 from footwatch_cli.operations.strays import remove_strays
 from footwatch_cli.operations.sweep import Leaving, holdings, scrub, sweep
-from footwatch_gateway.archive.store import archive
+from footwatch_gateway.archive.tables import archive
 
 
 def find(stores: Stores, key: str) -> Somebody | None:

@@ -18,7 +18,7 @@ from footwatch.site import Site
 from footwatch.store.database import Database
 from footwatch.store.erased import Digests, digest
 from footwatch_gateway.archive.screening import number_key
-from footwatch_gateway.archive.store import archive, envelope
+from footwatch_gateway.archive.tables import archive, envelope
 
 # A shorter record number could be any number in another patient's message.
 _SHORTEST_NUMBER = 6

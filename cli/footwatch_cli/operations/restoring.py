@@ -26,7 +26,7 @@ from footwatch_cli.operations.ledger import Ledger
 from footwatch_cli.operations.stores import MOVING, Stores, send_again, snapshot
 from footwatch_cli.operations.strays import unanalysed
 from footwatch_cli.wiring import MODEL_SERVICES, SERVICES
-from footwatch_gateway.archive.store import archive
+from footwatch_gateway.archive.tables import archive
 
 
 def restore(stores: Stores, folder: Path, erasures: str | None = None) -> backups.Manifest:

@@ -16,7 +16,7 @@ from footwatch.store.database import MIGRATIONS, Database
 from footwatch.store.in_list import among
 from footwatch_care.store import tables as care_tables
 from footwatch_cli.wiring import SERVICES
-from footwatch_gateway.archive import store
+from footwatch_gateway.archive import tables as gateway_tables
 
 # Where, in an embedded site's folder, a move keeps its copy.
 MOVING = "moving"
@@ -24,7 +24,9 @@ _VERSIONS = "alembic_version"
 
 
 def histories(service: str) -> list[Path]:
-    own = {"gateway": store.HISTORY, "care": care_tables.HISTORY}.get(service, charts.HISTORY)
+    own = {"gateway": gateway_tables.HISTORY, "care": care_tables.HISTORY}.get(
+        service, charts.HISTORY
+    )
     return [*COMMON_HISTORIES, own]
 
 
@@ -114,7 +116,7 @@ def require_migrated(service: str, database: Database) -> None:
 
 def send_again(gateway: Database, sequences: Collection[int]) -> None:
     """Puts archived events back in the gateway's outbox."""
-    table = store.archive
+    table = gateway_tables.archive
     with gateway.write() as connection:
         unsent = table.update().values(published=False, trace=None)
         connection.execute(unsent.where(among(table.c.sequence, sequences)))

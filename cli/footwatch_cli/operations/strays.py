@@ -10,7 +10,7 @@ from footwatch.bus import dead_letters
 from footwatch.store.blobs import urls_in
 from footwatch.store.database import Database
 from footwatch_cli.operations.stores import Stores, send_again, snapshot
-from footwatch_gateway.archive.store import archive
+from footwatch_gateway.archive.tables import archive
 
 
 def remove_strays(stores: Stores, names: Collection[str]) -> int:

@@ -24,7 +24,7 @@ from footwatch_care.store.tables import audit
 from footwatch_cli.operations.stores import MOVING, Stores, snapshot
 from footwatch_cli.wiring import MODEL_SERVICES
 from footwatch_gateway.archive.screening import Screen, binaries_in
-from footwatch_gateway.archive.store import archive
+from footwatch_gateway.archive.tables import archive
 from footwatch_gateway.ehr import fetch_queue
 from footwatch_gateway.intake import refusal_letter
 

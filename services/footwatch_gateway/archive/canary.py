@@ -10,7 +10,8 @@ import sqlalchemy as sa
 
 from footwatch import canary
 from footwatch.runtime.service import Context
-from footwatch_gateway.archive.store import Archive, archive
+from footwatch_gateway.archive.store import Archive
+from footwatch_gateway.archive.tables import archive
 from footwatch_gateway.parsing.admission import Admitted, admit
 from footwatch_gateway.parsing.unpacking import unpack
 

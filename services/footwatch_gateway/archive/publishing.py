@@ -13,7 +13,8 @@ from footwatch.fhir.reader import FactReader
 from footwatch.keys import join_key
 from footwatch.runtime.outbox import Row, relay
 from footwatch.store.blobs import BlobStore
-from footwatch_gateway.archive.store import Archive, archive, envelope
+from footwatch_gateway.archive.store import Archive
+from footwatch_gateway.archive.tables import archive, envelope
 
 # Kafka limits a message's header and value together.
 _LONGEST_HEADER = 50_000

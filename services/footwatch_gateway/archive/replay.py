@@ -15,7 +15,8 @@ from footwatch.keys import join_key
 from footwatch.runtime.outbox import Row
 from footwatch.store.erased import Erased
 from footwatch_gateway.archive.publishing import photo_messages, replayed
-from footwatch_gateway.archive.store import Archive, attachment_of, envelope
+from footwatch_gateway.archive.store import Archive
+from footwatch_gateway.archive.tables import attachment_of, envelope
 
 
 def replay_messages(

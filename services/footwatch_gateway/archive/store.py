@@ -2,10 +2,8 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -14,136 +12,22 @@ import structlog
 
 from footwatch import canary, events
 from footwatch.bus import Message
-from footwatch.chart.facts import AnyFact, Photo
-from footwatch.fhir.references import literal
+from footwatch.chart.facts import AnyFact
 from footwatch.keys import key_reference
 from footwatch.runtime import metrics, tracing
 from footwatch.runtime.outbox import Row
-from footwatch.store.blobs import BlobStore
-from footwatch.store.database import Database, Serial
-from footwatch.store.prepared import run
-from footwatch_gateway.archive.ordering import CLOCK_SKEW, Place, places
+from footwatch.store.database import Database
+from footwatch_gateway.archive.ordering import CLOCK_SKEW, places
+from footwatch_gateway.archive.tables import STORED_ORIGINS, archive, attachment_of, open_imports
+from footwatch_gateway.archive.versions import ArchivedVersions
 from footwatch_gateway.parsing.admission import Admitted
 
-HISTORY = Path(__file__).parents[1] / "migrations"
-# The outbox is sent in this column's order, so that an import never holds up a live event.
-_ORIGINS = {"derived": "0-derived", "entered": "1-entered", "live": "1-live", "import": "2-import"}
 _PAGE = 1_000
 # An import with no event for so long has stopped, and what rests on it must wait no longer.
 IMPORT_IDLE_SECONDS = 600
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 4_000, 4_000
 
 log = structlog.get_logger()
-
-metadata = sa.MetaData()
-archive = sa.Table(
-    "archive",
-    metadata,
-    sa.Column("sequence", Serial, primary_key=True),
-    sa.Column("source", sa.Text, nullable=False),
-    sa.Column("resource", sa.Text, nullable=False),
-    sa.Column("version", sa.BigInteger, nullable=False),
-    sa.Column("rank", sa.LargeBinary, nullable=False),
-    sa.Column("origin", sa.Text, nullable=False),
-    sa.Column("import_id", sa.Text),
-    # The patient's reference as sent, where Footwatch has a use for the resource.
-    sa.Column("subject", sa.Text),
-    # For a photo or a Binary: its blob, the Binary/id that holds it, or "elsewhere".
-    sa.Column("attachment", sa.Text),
-    sa.Column("received_at", sa.Double, nullable=False),
-    sa.Column("published", sa.Boolean, nullable=False),
-    sa.Column("cause", sa.Text, key="trace"),
-    # Empty for a delete.
-    sa.Column("body", sa.LargeBinary, nullable=False),
-    # See ordering.Place. Both are null unless a time of the resource has been in doubt.
-    sa.Column("earned", sa.LargeBinary),
-    sa.Column("fingerprint", sa.Text),
-    sa.Index("archive_versions", "source", "resource", "rank", "sequence"),
-    sa.Index("archive_fingerprint", "fingerprint", "source"),
-    sa.Index("archive_received", "source", "origin", "received_at"),
-    sa.Index("archive_outbox", "origin", "sequence"),
-    sa.Index("archive_import", "import_id", "subject"),
-    sa.Index("archive_attachment", "attachment"),
-)
-open_imports = sa.Table(
-    "open_imports",
-    metadata,
-    sa.Column("source", sa.Text, primary_key=True),
-    sa.Column("import_id", sa.Text, primary_key=True),
-    sa.Column("last_event", sa.Double, nullable=False),
-)
-
-_OF_SOURCE = archive.c.source == sa.bindparam("source")
-_AT_RANK = sa.select(archive.c.rank).where(
-    _OF_SOURCE,
-    archive.c.resource == sa.bindparam("resource"),
-    archive.c.rank.between(sa.bindparam("lowest"), sa.bindparam("highest")),
-)
-_HIGHEST = _AT_RANK.order_by(archive.c.rank.desc()).limit(1)
-_COPY = _AT_RANK.where(archive.c.body == sa.bindparam("body")).limit(1)
-_VERSION = _AT_RANK.where(archive.c.version == sa.bindparam("version")).limit(1)
-_FINGERPRINT = (
-    sa.select(archive.c.sequence)
-    .where(archive.c.fingerprint == sa.bindparam("fingerprint"), _OF_SOURCE)
-    .limit(1)
-)
-_PLACE = ("resource", "rank", "received_at", "origin", "earned")
-
-
-@cache
-def _newest_of(dialect: str, *columns: str) -> sa.Executable:
-    """One step into the index for each resource, however many versions it has."""
-    listed = sa.bindparam("resources", type_=sa.Text)
-    each = (
-        sa.func.json_each(listed)
-        if dialect == "sqlite"
-        else sa.func.json_array_elements_text(sa.cast(listed, sa.JSON))
-    )
-    names, version = each.table_valued("value"), archive.alias("version")
-    newest = (
-        sa.select(version.c.sequence)
-        .where(version.c.source == sa.bindparam("source"), version.c.resource == names.c.value)
-        .order_by(version.c.rank.desc(), version.c.sequence.desc())
-        .limit(1)
-        .correlate(names)
-        .scalar_subquery()
-    )
-    return sa.select(*archive.c[columns]).join_from(names, archive, archive.c.sequence == newest)
-
-
-class _Past:
-    """One source's events, as `ordering` asks about them."""
-
-    def __init__(self, connection: sa.Connection, source: str) -> None:
-        self._connection, self._source = connection, source
-
-    def newest_rows(self, resources: Iterable[str], *columns: str) -> list[Any]:
-        return self._run(_newest_of(self._connection.dialect.name, *columns), resources=resources)
-
-    def newest(self, resources: Iterable[str]) -> dict[str, Place]:
-        return {
-            name: Place(rank, datetime.fromtimestamp(at, UTC), origin == _ORIGINS["import"], earned)
-            for name, rank, at, origin, earned in self.newest_rows(resources, *_PLACE)
-        }
-
-    def has_fingerprint(self, fingerprint: str) -> bool:
-        return bool(self._run(_FINGERPRINT, fingerprint=fingerprint))
-
-    def has_copy(self, item: Admitted, rank: bytes) -> bool:
-        resource = item.entry.resource
-        return bool(self._run(_COPY, resource=resource, lowest=rank, highest=rank, body=item.body))
-
-    def highest_rank(self, resource: str, limit: bytes) -> bytes | None:
-        rows = self._run(_HIGHEST, resource=resource, lowest=b"", highest=limit)
-        return rows[0].rank if rows else None
-
-    def has_version(self, item: Admitted) -> bool:
-        first, beyond = events.rank(item.version, None), events.rank(item.version + 1, None)
-        query = {"resource": item.entry.resource, "lowest": first, "highest": beyond}
-        return bool(self._run(_VERSION, version=item.version, **query))
-
-    def _run(self, statement: sa.Executable, **values: object) -> list[Any]:
-        return run(self._connection, statement, source=self._source, **values)
 
 
 class Archive:
@@ -169,11 +53,13 @@ class Archive:
         batch = self._not_held(source, batch) if only_new else batch
         if not batch:
             return
-        origin = "import" if import_id else "entered" if entered else "live"
+        origin: events.Origin = "import" if import_id else "entered" if entered else "live"
         now = datetime.now(UTC)
         trace = None if import_id else batch[0].trace or tracing.new_trace()
         with self.database.write() as connection:
-            placed = places(batch, _Past(connection, source), now, imported=bool(import_id))
+            placed = places(
+                batch, ArchivedVersions(connection, source), now, imported=bool(import_id)
+            )
             rows = [
                 _row(source, item.entry.resource, place.rank, origin, item.body)
                 | {
@@ -282,7 +168,7 @@ class Archive:
     def _not_held(self, source: str, batch: Sequence[Admitted]) -> list[Admitted]:
         unnumbered = {item.entry.resource for item in batch if not item.version}
         with self.database.read() as connection:
-            past = _Past(connection, source)
+            past = ArchivedVersions(connection, source)
             newest = dict(past.newest_rows(unnumbered, "resource", "body"))
             return [
                 item
@@ -296,36 +182,22 @@ class Archive:
 
     def last_heard(self, source: str) -> datetime | None:
         """When the source last sent a live event, of those that our clock dated believably."""
-        live = (archive.c.source == source) & (archive.c.origin == _ORIGINS["live"])
+        live = (archive.c.source == source) & (archive.c.origin == STORED_ORIGINS["live"])
         live &= archive.c.received_at <= time.time() + CLOCK_SKEW.total_seconds()
         with self.database.read() as connection:
             at = connection.scalar(sa.select(sa.func.max(archive.c.received_at)).where(live))
         return datetime.fromtimestamp(at, UTC) if at else None
 
 
-def envelope(row: Row) -> events.Envelope:
-    stamp = events.stamp(row.rank, row.sequence)
-    return events.Envelope(
-        row.source, row.resource, stamp, row.origin[2:], row.import_id, trace=row.trace
-    )
-
-
-def attachment_of(fact: object) -> str | None:
-    if not isinstance(fact, Photo):
-        return None
-    if BlobStore.holds(fact.url):
-        return fact.url
-    named = literal(fact.url) or ""
-    return named if named.startswith("Binary/") else "elsewhere"
-
-
-def _row(source: str, resource: str, rank: bytes, origin: str, body: bytes) -> dict[str, Any]:
+def _row(
+    source: str, resource: str, rank: bytes, origin: events.Origin, body: bytes
+) -> dict[str, Any]:
     return {
         "source": source,
         "resource": resource,
         "version": 0,
         "rank": rank,
-        "origin": _ORIGINS[origin],
+        "origin": STORED_ORIGINS[origin],
         "received_at": time.time(),
         "published": False,
         "body": body,
