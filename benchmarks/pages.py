@@ -29,7 +29,8 @@ from footwatch.runtime.host import http_app
 from footwatch.runtime.logs import configure_logs
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care.ehr.cds_hooks import SERVICE
-from footwatch_care.store import records
+from footwatch_care.store.assessments import load_assessments
+from footwatch_care.store.audit import record_audit
 from footwatch_care.web.sessions import sign_in_link
 from footwatch_wound.photo.scenes import draw_scene
 from tests.care.web import Hospital, Visitor
@@ -103,7 +104,7 @@ class Site(ExitStack):
         eventually(lambda: client.patient()["photos"][0]["wounds"] and client.patient()["alerts"])
         desk = client.services["care"].manager
         with desk.database.read() as connection:
-            held = records.load_assessments(connection, ["ehr|Patient/new", "ehr|Patient/well"])
+            held = load_assessments(connection, ["ehr|Patient/new", "ehr|Patient/well"])
         for start in range(0, self.size.patients, 500):
             batch, numbers = [], range(start, start + 500)
             for number in numbers:
@@ -115,7 +116,7 @@ class Site(ExitStack):
             desk.receive(batch)
             with desk.database.write() as connection:
                 for number in numbers:
-                    records.record_audit(connection, 0, "nurse", "view", f"ehr|Patient/{number}")
+                    record_audit(connection, 0, "nurse", "view", f"ehr|Patient/{number}")
 
     def new_session(self) -> dict[str, Any]:
         with closing(Visitor(self.client)) as visitor:

@@ -27,7 +27,7 @@ from footwatch_care.ehr.cds_hooks import cds_router
 from footwatch_care.ehr.write_back import write_back_channel
 from footwatch_care.settings import care_settings
 from footwatch_care.store import canary, tables
-from footwatch_care.store.queries import failed_deliveries
+from footwatch_care.store.deliveries import failed_deliveries
 from footwatch_care.web.app import web_router
 
 

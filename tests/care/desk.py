@@ -10,7 +10,7 @@ from footwatch.findings import finding
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Evidence, PatientKey
 from footwatch_care.alerts.actions import Action
-from footwatch_care.store import records
+from footwatch_care.store.alerts import load_alerts, load_histories
 from tests.stack import stepped
 
 MONDAY_NOON = datetime(2027, 1, 4, 12, tzinfo=UTC).timestamp()
@@ -51,7 +51,7 @@ class Bench:
 
     def alerts(self):
         with self.care.database.read() as connection:
-            return records.load_alerts(connection)
+            return load_alerts(connection)
 
     def statuses(self):
         return sorted(alert.status for alert in self.alerts())
@@ -66,7 +66,7 @@ class Bench:
     def history(self, alert=None):
         (alert,) = [alert] if alert else self.alerts()
         with self.care.database.read() as connection:
-            return records.load_histories(connection, [alert.id])[alert.id]
+            return load_histories(connection, [alert.id])[alert.id]
 
 
 @contextmanager

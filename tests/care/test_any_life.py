@@ -11,9 +11,9 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 from footwatch_care.alerts.actions import ACTIONS
 from footwatch_care.alerts.alert import NotAllowed
-from footwatch_care.store import records
-from footwatch_care.store.queries import active_alerts
+from footwatch_care.store.alerts import alert_from
 from footwatch_care.store.tables import alerts
+from footwatch_care.store.worklist import active_alerts
 from tests.care.clinic import Clinic
 from tests.care.desk import DAY, HOUR, MINUTE
 from tests.fhir import NOW, condition, diabetic, observation, patient, ulcer
@@ -51,7 +51,7 @@ def life_of(care, receiver):
 
         def worklist(self):
             with care.care.database.read() as connection:
-                return list(map(records.alert_from, connection.execute(active_alerts())))
+                return list(map(alert_from, connection.execute(active_alerts())))
 
         def about(self, sign, alert):
             whose = f"ehr|Patient/{self.owner[sign.patient]}"

@@ -13,7 +13,7 @@ from footwatch.runtime.settings import Settings
 from footwatch.site import Site
 from footwatch.v1.assessment_pb2 import Assessment, Demographics
 from footwatch_care.settings import care_settings
-from footwatch_care.store.queries import failed_deliveries
+from footwatch_care.store.deliveries import failed_deliveries
 from tests.care.desk import DAY, HOUR, MINUTE, MONDAY_NOON, bench, found, key
 from tests.fhir import diabetic, ulcer
 from tests.parts.servers import eventually, free_port

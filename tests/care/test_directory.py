@@ -6,7 +6,11 @@ from datetime import date
 import pytest
 
 from footwatch.v1.assessment_pb2 import Demographics
-from footwatch_care.store import queries, records, search, tables
+from footwatch_care.store import search, tables
+from footwatch_care.store.audit import record_audit
+from footwatch_care.store.clinic import clinic_figures
+from footwatch_care.store.listing import with_people
+from footwatch_care.store.ready_lists import ready_list
 from tests.care.desk import bench, found, key
 
 TODAY = date(2027, 1, 4)
@@ -39,7 +43,7 @@ def test_a_search_takes_the_starts_of_words_in_any_order(tmp_path, database, mon
     def finds(text):
         with care.care.database.read() as connection:
             among = search.narrowed(connection, tables.listed, text)
-            query = queries.with_people(queries.ready_list("everyone", TODAY, among))
+            query = with_people(ready_list("everyone", TODAY, among))
             return "".join(row.patient[-1] for row in connection.execute(query))
 
     with bench(tmp_path, **database) as care:
@@ -73,7 +77,7 @@ def test_the_rows_are_the_same_whatever_assessments_came_before(tmp_path, databa
         derived = (tables.patients, tables.aliases, tables.words, tables.listed, tables.outcomes)
         with care.care.database.read() as connection:
             found = [set(connection.execute(table.select())) for table in derived]
-            figures = queries.clinic_figures(connection, care.now, TODAY)
+            figures = clinic_figures(connection, care.now, TODAY)
         # The record that was merged away has a row too, which only holds its lock.
         return [{r for r in it if "old" not in r.patient} for it in found], figures.healed
 
@@ -91,6 +95,6 @@ def test_the_rows_are_the_same_whatever_assessments_came_before(tmp_path, databa
 def test_the_audit_log_takes_any_name_that_an_ehr_gives(tmp_path, database):
     name = "\x00" + random.Random(1).randbytes(9_000).hex()
     with bench(tmp_path, **database) as care, care.care.database.write() as connection:
-        records.record_audit(connection, 0, name, "cds-view", None, "a\x00b")
+        record_audit(connection, 0, name, "cds-view", None, "a\x00b")
         (row,) = connection.execute(tables.audit.select())
     assert (row.user, row.detail) == (name[1:301], "ab")

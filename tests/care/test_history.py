@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from typer.testing import CliRunner
 
-from footwatch_care.store import records
+from footwatch_care.store.alerts import load_alert, load_alerts
 from footwatch_cli.main import app
 from tests.fhir import (
     NOW,
@@ -87,7 +87,7 @@ def test_an_alert_ends_with_what_it_rests_on(client, id, change, ending):
     client.send(wound | change if change else patient(id, deceasedBoolean=True))
     eventually(lambda: client.patient(id)["alerts"] == [])
     with client.services["care"].database.read() as connection:
-        eventually(lambda: records.load_alert(connection, alert["id"]).check_at is None)
+        eventually(lambda: load_alert(connection, alert["id"]).check_at is None)
     assert client.api.get(f"/api/alerts/{alert['id']}").json()["state"] == ending
 
 
@@ -97,7 +97,7 @@ def test_time_alone_ends_a_fevers_window_and_makes_a_visit_overdue(tmp_path):
             stack.services[name].clock = lambda: NOW + timedelta(**span)
         stack.settle()
         with stack.services["care"].database.read() as connection:
-            return {a.finding.kind for a in records.load_alerts(connection) if a.active}
+            return {a.finding.kind for a in load_alerts(connection) if a.active}
 
     with stepped(tmp_path, services=["gateway", "survival", "healing", "care"]) as stack:
         stack.send(*diabetic(), ulcer(20), area(2, 0), observation("8310-5", 39.2, "Cel"))

@@ -14,7 +14,9 @@ from footwatch.bus import Message
 from footwatch.chart.chart import Moment
 from footwatch.chart.memory import records_of
 from footwatch.report import finding_report, patient_report
-from footwatch_care.store import records, tables
+from footwatch_care.store import tables
+from footwatch_care.store.alerts import load_alerts
+from footwatch_care.store.assessments import current_assessments
 from footwatch_cli.wiring import MODEL_SERVICES
 from tests.fhir import NOW, READER, area, condition, diabetic, observation, patient, ulcer
 from tests.stack import stepped
@@ -106,9 +108,9 @@ def actual(stack, source):
     with stack.services["care"].database.read() as connection:
         for key in connection.scalars(tables.patients.select()):
             if key.startswith(f"{source}|"):
-                if held := records.current_assessments(connection, key):
+                if held := current_assessments(connection, key):
                     reports[key] = patient_report(held.values())
-                raised = records.load_alerts(connection, tables.alerts.c.patient == key)
+                raised = load_alerts(connection, tables.alerts.c.patient == key)
                 if standing := [finding_report(a.finding) for a in raised if a.active]:
                     alerts[key] = sorted(standing, key=repr)
     return reports, alerts

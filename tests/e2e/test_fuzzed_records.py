@@ -14,7 +14,7 @@ import pytest
 from footwatch.chart.chart import Moment
 from footwatch.fhir.reader import RED_FLAG_EXTENSION
 from footwatch.site import Site
-from footwatch_care.store.records import path_id
+from footwatch_care.patient_ids import path_id
 from footwatch_cli.demo.cases import set_cases
 from footwatch_cli.offline import OfflineRecord
 from footwatch_gateway.parsing.documents import Refused

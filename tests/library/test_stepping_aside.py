@@ -16,7 +16,7 @@ from footwatch.bus import LARGEST_VALUE, Message
 from footwatch.keys import to_key
 from footwatch.store import charts
 from footwatch.v1.assessment_pb2 import Assessment
-from footwatch_care.store import records
+from footwatch_care.store.alerts import load_alerts
 from footwatch_survival.model import SurvivalModel
 from tests.care.desk import found
 from tests.fhir import NOW, condition, diabetic, observation, patient, ulcer
@@ -37,7 +37,7 @@ def ill(id):
 
 def emergencies(stack):
     with stack.services["care"].database.read() as connection:
-        alerts = records.load_alerts(connection)
+        alerts = load_alerts(connection)
     return {a.patient.rpartition("/")[2] for a in alerts if a.emergency and a.active}
 
 

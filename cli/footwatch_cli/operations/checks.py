@@ -31,7 +31,7 @@ from footwatch.store.erased import Erased
 from footwatch_care.delivery.channels import open_channel
 from footwatch_care.settings import Team, care_settings
 from footwatch_care.store import canary
-from footwatch_care.store.queries import failed_deliveries
+from footwatch_care.store.deliveries import failed_deliveries
 from footwatch_cli.operations.ledger import Ledger
 from footwatch_cli.operations.people import still_archived
 from footwatch_cli.operations.stores import require_migrated

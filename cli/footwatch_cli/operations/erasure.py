@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from footwatch import canary
 from footwatch.keys import key_source
 from footwatch.store.erased import REFRESH_SECONDS, Digests, Erased, digest
-from footwatch_care.store import records
+from footwatch_care.store.audit import record_audit
 from footwatch_care.store.tables import alerts
 from footwatch_cli.operations.ledger import Ledger
 from footwatch_cli.operations.people import Somebody, about, everybody, identifiers_held
@@ -36,7 +36,7 @@ def erase(stores: Stores, somebody: Somebody | None) -> Counter[str]:
         removed = enforce_erasures(stores, stores.blobs.names, asked)
         if asked:
             with stores.databases["care"].write() as connection:
-                records.record_audit(connection, time.time(), "operator", "erase", None)
+                record_audit(connection, time.time(), "operator", "erase", None)
         stores.journal.finish("erase")
     return removed
 

@@ -22,7 +22,10 @@ from footwatch_care.alerts.matching import Changes, reconcile
 from footwatch_care.delivery.courier import WRITE_BACK_LANE, Lane
 from footwatch_care.delivery.notices import NO_TRACES, Notices, Traces
 from footwatch_care.settings import WRITE_BACK, CareSettings
-from footwatch_care.store import records, tables
+from footwatch_care.store import tables
+from footwatch_care.store.alerts import alert_from, load_alerts, place, save_alerts
+from footwatch_care.store.assessments import Assessed, load_assessments
+from footwatch_care.store.audit import record_audit
 from footwatch_care.store.directory import index_patients
 from footwatch_care.store.tables import alerts
 
@@ -57,8 +60,8 @@ class AlertManager:
         merged = {from_key(key) for it in newest.values() for key in it.also_known_as}
         patients = {patient for patient, _ in newest}
         with self._changing(patients | merged, traces) as (connection, changes):
-            before = records.load_assessments(connection, patients)
-            after: records.Assessed = {}
+            before = load_assessments(connection, patients)
+            after: Assessed = {}
             rows, alerting = [], []
             for (patient, service), it in newest.items():
                 old = before[patient].get(service)
@@ -82,7 +85,7 @@ class AlertManager:
                 at, user, name, reason, note, _ = alert.new_steps[-1]
                 said = (alert.finding.kind, alert.id, channel, reason, note)
                 detail = " ".join(filter(None, said))
-                records.record_audit(connection, at, user, name, alert.patient, detail)
+                record_audit(connection, at, user, name, alert.patient, detail)
                 return alert
         # A merge has just moved it, and its new patient's lock is the one to hold.
         return self.act(alert, action, channel)
@@ -98,10 +101,8 @@ class AlertManager:
             detail = "; ".join(
                 f"{item}: {' '.join(e.values()).strip()}" for item, e in items.items()
             )
-            records.record_audit(
-                connection, self.clock(), user, "plan", patient, f"{wound} {detail}"
-            )
-            held = records.load_assessments(connection, [patient])[patient]
+            record_audit(connection, self.clock(), user, "plan", patient, f"{wound} {detail}")
+            held = load_assessments(connection, [patient])[patient]
             changes += self._reconcile(connection, list(held.values()))
 
     def follow_up(self, was_retracted: Callable[[Alert], bool]) -> bool:
@@ -112,7 +113,7 @@ class AlertManager:
         first = (alerts.c.place.is_(None), alerts.c.place, alerts.c.check_at)
         with self.database.read() as connection:
             rows = connection.execute(alerts.select().where(due).order_by(*first).limit(20))
-            waiting = list(map(records.alert_from, rows))
+            waiting = list(map(alert_from, rows))
         if not waiting:
             return False
         withdrawn = {a.id for a in waiting if a.ended == "resolved" and was_retracted(a)}
@@ -130,10 +131,8 @@ class AlertManager:
 
     def end_silence(self) -> None:
         """Open alerts that were raised in silent mode go out, and emergencies repeat again."""
-        stalled = (alerts.c.place == records.place("emergency", "open")) & alerts.c.check_at.is_(
-            None
-        )
-        open_places = [records.place(urgency, "open") for urgency in URGENCIES]
+        stalled = (alerts.c.place == place("emergency", "open")) & alerts.c.check_at.is_(None)
+        open_places = [place(urgency, "open") for urgency in URGENCIES]
         unheard = alerts.c.place.in_(open_places) & ((alerts.c.notices == 0) | stalled)
         with self.database.write() as connection:
             connection.execute(alerts.update().where(unheard).values(check_at=0))
@@ -148,7 +147,7 @@ class AlertManager:
             yield connection, changes
             queued = self._notices.deliveries(connection, changes, self.clock(), traces)
             self.database.save(connection, tables.deliveries, queued)
-            records.save_alerts(self.database, connection, (alert for alert, _ in changes))
+            save_alerts(self.database, connection, (alert for alert, _ in changes))
             self._queue_write_back(connection, {alert.patient for alert, _ in changes}, traces)
         for lane in sorted({Lane(row["urgency"], row["team"]) for row in queued}):
             self.on_queued(lane)
@@ -160,7 +159,7 @@ class AlertManager:
 
     def _load(self, connection: sa.Connection, *where: sa.ColumnElement[bool]) -> list[Alert]:
         """Alerts that are about to be changed."""
-        loaded = records.load_alerts(connection, *where)
+        loaded = load_alerts(connection, *where)
         for alert in loaded:
             alert.keep_time(self.clock())
         return loaded

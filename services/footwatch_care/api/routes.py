@@ -14,9 +14,13 @@ from footwatch_care.alerts.alert import Conflict, NotAllowed
 from footwatch_care.alerts.manager import AlertManager
 from footwatch_care.api.request_bodies import decoded, limited_body
 from footwatch_care.delivery.notices import alert_report, anonymous_report, iso, step_report
-from footwatch_care.store import records
-from footwatch_care.store.queries import active_alerts
+from footwatch_care.patient_ids import reference_of
+from footwatch_care.store.alerts import alert_from, load_alert, load_histories
+from footwatch_care.store.assessments import current_assessments
+from footwatch_care.store.audit import record_audit
+from footwatch_care.store.patients import find_by_number, find_patients
 from footwatch_care.store.tables import alerts
+from footwatch_care.store.worklist import active_alerts
 
 LONGEST_PAGE = 1_000
 LARGEST_ACTION = 64 << 10
@@ -31,19 +35,19 @@ def api_router(manager: AlertManager, token: str) -> APIRouter:
     @router.get("/patients/{patient_id}")
     def patient(patient_id: str, source: str | None = None) -> Response:
         with manager.database.write() as connection:
-            reference = records.reference_of(patient_id)
-            found = records.find_patients(connection, reference, source) or records.find_by_number(
+            reference = reference_of(patient_id)
+            found = find_patients(connection, reference, source) or find_by_number(
                 connection, reference.removeprefix("Patient/"), source
             )
             if len(found) > 1:
                 sources = ", ".join(to_key(key).source for key in found)
                 raise HTTPException(409, f"this id is in use at {sources}; add ?source=")
-            held = records.current_assessments(connection, found[0]) if found else {}
+            held = current_assessments(connection, found[0]) if found else {}
             if not held:
                 raise HTTPException(404, "no patient with diabetes has this id")
             standing = connection.execute(active_alerts().where(alerts.c.patient == found[0])).all()
-            records.record_audit(connection, manager.clock(), "api", "view", found[0])
-        listed = [alert_report(records.alert_from(row)) for row in standing]
+            record_audit(connection, manager.clock(), "api", "view", found[0])
+        listed = [alert_report(alert_from(row)) for row in standing]
         return _json(patient_report(held.values()) | {"alerts": listed})
 
     @router.get("/alerts")
@@ -54,7 +58,7 @@ def api_router(manager: AlertManager, token: str) -> APIRouter:
     ) -> Response:
         with manager.database.read() as connection:
             rows = connection.execute(active_alerts().limit(limit + 1).offset(offset)).all()
-        response = _json([alert_report(records.alert_from(row)) for row in rows[:limit]])
+        response = _json([alert_report(alert_from(row)) for row in rows[:limit]])
         if len(rows) > limit:
             following = f"{request.url.path}?limit={limit}&offset={offset + limit}"
             response.headers["Link"] = f'<{following}>; rel="next"'
@@ -63,12 +67,10 @@ def api_router(manager: AlertManager, token: str) -> APIRouter:
     @router.get("/alerts/{alert_id}")
     def one_alert(alert_id: str) -> Response:
         with manager.database.write() as connection:
-            if not (alert := records.load_alert(connection, alert_id)):
+            if not (alert := load_alert(connection, alert_id)):
                 raise HTTPException(404, "there is no such alert")
-            records.record_audit(
-                connection, manager.clock(), "api", "view", alert.patient, alert.id
-            )
-            history = records.load_histories(connection, [alert.id])[alert.id]
+            record_audit(connection, manager.clock(), "api", "view", alert.patient, alert.id)
+            history = load_histories(connection, [alert.id])[alert.id]
         return _json(alert_report(alert) | {"history": list(map(step_report, history))})
 
     return router
@@ -85,7 +87,7 @@ def action_router(manager: AlertManager, token: str) -> APIRouter:
     @router.post("/alerts/{alert_id}/actions")
     def act(alert_id: str, asked: Annotated[Action, Depends(action)]) -> Response:
         with manager.database.read() as connection:
-            if not (alert := records.load_alert(connection, alert_id)):
+            if not (alert := load_alert(connection, alert_id)):
                 raise HTTPException(404, "there is no such alert")
         try:
             return _json(anonymous_report(manager.act(alert, asked, "(by API)")))
@@ -116,7 +118,7 @@ class CareRpc:
         if request.HasField("patient"):
             query = query.where(alerts.c.patient == from_key(request.patient))
         with self._manager.database.read() as connection:
-            found = map(records.alert_from, connection.execute(query.offset(request.offset)).all())
+            found = map(alert_from, connection.execute(query.offset(request.offset)).all())
         return care_pb2.ListAlertsResponse(
             alerts=[
                 care_pb2.Alert(

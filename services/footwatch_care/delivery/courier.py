@@ -40,12 +40,6 @@ class Lane(NamedTuple):
 WRITE_BACK_LANE = Lane(0, WRITE_BACK)
 
 
-def undelivered(now: float) -> sa.ColumnElement[bool]:
-    """Those that have failed, or that nothing has picked up."""
-    waiting = deliveries.c.attempt_at
-    return waiting.is_not(None) & ((deliveries.c.failures > 0) | (waiting < now - 60))
-
-
 def bring_forward(database: Database, now: float) -> None:
     """If our clock ran ahead and was put back, no delivery waits for the wrong time to come."""
     queued, attempt, soon = (

@@ -15,10 +15,14 @@ from footwatch_care.alerts.alert import Alert
 from footwatch_care.alerts.manager import AlertManager
 from footwatch_care.api.request_bodies import decoded, limited_body
 from footwatch_care.api.tokens import LEEWAY_SECONDS, BadToken, Verifier
+from footwatch_care.patient_ids import reference_of
 from footwatch_care.settings import CareSettings, CdsCaller
-from footwatch_care.store import records
-from footwatch_care.store.queries import active_alerts
+from footwatch_care.store.alerts import alert_from, load_alert
+from footwatch_care.store.audit import record_audit
+from footwatch_care.store.nonces import use_nonce
+from footwatch_care.store.patients import find_patients
 from footwatch_care.store.tables import alerts
+from footwatch_care.store.worklist import active_alerts
 
 SERVICE = "footwatch-foot-alerts"
 LARGEST_CALL = 4 << 20
@@ -61,9 +65,7 @@ def cds_router(
                     f"{ehr.issuer} {claims.get('jti')!r}",
                     claims["exp"] + LEEWAY_SECONDS,
                 )
-                if "jti" in claims and records.spend(
-                    manager.database, nonce, manager.clock(), expiry
-                ):
+                if "jti" in claims and use_nonce(manager.database, nonce, manager.clock(), expiry):
                     return ehr
         raise HTTPException(
             401, "send a fresh JWT from a known EHR", {"WWW-Authenticate": "Bearer"}
@@ -87,14 +89,14 @@ def cds_router(
         call = decoded(content, _Call)
         if call.hook != "patient-view":
             raise HTTPException(400, "this service takes the patient-view hook")
-        reference = records.reference_of(call.context.patient_id.removeprefix("Patient/"))
+        reference = reference_of(call.context.patient_id.removeprefix("Patient/"))
         with manager.database.write() as connection:
-            found = [] if care.silent else records.find_patients(connection, reference, ehr.source)
+            found = [] if care.silent else find_patients(connection, reference, ehr.source)
             shown = active_alerts().where(alerts.c.patient.in_(found), alerts.c.state != "snoozed")
-            standing = list(map(records.alert_from, connection.execute(shown)))
+            standing = list(map(alert_from, connection.execute(shown)))
             if standing:
                 user = f"ehr:{call.context.user_id}"
-                records.record_audit(connection, manager.clock(), user, "cds-view", found[0])
+                record_audit(connection, manager.clock(), user, "cds-view", found[0])
         return {"cards": [_card(alert, url) for alert in standing]}
 
     @router.post(f"/{SERVICE}/feedback", response_model=None)
@@ -102,13 +104,11 @@ def cds_router(
         """Goes in the audit log. One reader's override does not take an alert from the team."""
         with manager.database.write() as connection:
             for item in decoded(content, _Feedbacks).feedback:
-                alert = records.load_alert(connection, item.card.hex)
+                alert = load_alert(connection, item.card.hex)
                 if alert and alert.patient.startswith(join_key(ehr.source, "")):
                     detail = f"{alert.id} {item.outcome} {item.override_reason or ''}".strip()
                     now = manager.clock()
-                    records.record_audit(
-                        connection, now, "ehr", "cds-feedback", alert.patient, detail
-                    )
+                    record_audit(connection, now, "ehr", "cds-feedback", alert.patient, detail)
         return {}
 
     return router

@@ -14,7 +14,8 @@ from footwatch_care.alerts.manager import AlertManager
 from footwatch_care.delivery.channels import TIMEOUT_SECONDS, Channel, Undelivered
 from footwatch_care.ehr.resources import patient_resources, transaction
 from footwatch_care.settings import CareSettings
-from footwatch_care.store import records
+from footwatch_care.store.alerts import load_alerts
+from footwatch_care.store.assessments import current_assessments
 from footwatch_care.store.tables import alerts, written
 
 
@@ -32,8 +33,8 @@ def write_back_channel(manager: AlertManager, context: Context, care: CareSettin
         if "?" in key.reference or key.source not in servers:
             return  # A patient known only by an identifier is written once their id is known.
         with database.read() as connection:
-            held = records.current_assessments(connection, patient)
-            raised = records.load_alerts(connection, alerts.c.patient == patient)
+            held = current_assessments(connection, patient)
+            raised = load_alerts(connection, alerts.c.patient == patient)
             rows = connection.execute(written.select().where(written.c.patient == patient))
             before = {row.resource: msgspec.json.decode(row.body) for row in rows}
         wanted = {name: it | {"status": "entered-in-error"} for name, it in before.items()}

@@ -13,8 +13,9 @@ from footwatch.store.in_list import among
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care.ready_lists import memberships
 from footwatch_care.store import tables
-from footwatch_care.store.records import Assessed, storable
+from footwatch_care.store.assessments import Assessed
 from footwatch_care.store.search import words_for
+from footwatch_care.store.text import storable
 
 _TWELVE_WEEKS = timedelta(weeks=12)
 _UNKNOWN = Assessment()

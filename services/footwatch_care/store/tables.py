@@ -202,7 +202,7 @@ written = sa.Table(
     sa.Index("written_patient", "patient"),
 )
 # One-time links and tokens that have been used, and sessions that were signed out.
-spent = sa.Table(
+used_nonces = sa.Table(
     "spent",
     metadata,
     sa.Column("nonce", sa.Text, primary_key=True),

@@ -10,7 +10,7 @@ from footwatch.fhir.reader import RED_FLAG_EXTENSION
 from footwatch.keys import to_key
 from footwatch.report import Json
 from footwatch.runtime.rpc import PeerUnavailable
-from footwatch_care.store import records
+from footwatch_care.patient_ids import path_id
 from footwatch_care.store.tables import home_links
 from footwatch_care.web.pages import ANYONE, Pages, Problem, Visit
 from footwatch_care.web.photos import about_patient, take_photo
@@ -59,7 +59,7 @@ def add_home(pages: Pages) -> None:
         flags = [
             flag for n, flag in enumerate(QUESTIONS.values()) if visit.field(f"flag{n}") == "yes"
         ]
-        sender = "Patient/" + records.path_id(to_key(patient).reference)
+        sender = "Patient/" + path_id(to_key(patient).reference)
         extra: Json = {"operator": {"reference": sender}}
         if flags:
             extra["extension"] = [{"url": RED_FLAG_EXTENSION, "valueString": f} for f in flags]

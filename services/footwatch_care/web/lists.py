@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 import sqlalchemy as sa
 from fastapi import Response
 
-from footwatch.findings import KINDS, URGENCIES
+from footwatch.findings import KINDS
 from footwatch.keys import split_key
 from footwatch.runtime.rpc import PeerUnavailable
 from footwatch.v1.common_pb2 import Finding
@@ -19,9 +19,15 @@ from footwatch.v1.gateway_pb2 import ListSourcesRequest
 from footwatch.v1.gateway_pb2_grpc import GatewayServiceStub
 from footwatch_care.delivery.notices import iso
 from footwatch_care.ready_lists import LISTS
-from footwatch_care.store import canary, queries, records
+from footwatch_care.store import canary
+from footwatch_care.store.alerts import alert_from
+from footwatch_care.store.clinic import CLINIC_DAYS, clinic_figures
+from footwatch_care.store.deliveries import failed_deliveries
+from footwatch_care.store.listing import Query, with_people
+from footwatch_care.store.ready_lists import ready_list
 from footwatch_care.store.search import narrowed
 from footwatch_care.store.tables import alerts, audit, listed, patients
+from footwatch_care.store.worklist import MOST_COUNTED, active_alerts, count_by_urgency
 from footwatch_care.web.pages import Pages, Problem, Visit
 from footwatch_care.web.wording import span
 
@@ -36,17 +42,17 @@ def add_lists(pages: Pages) -> None:
         with pages.database.read() as connection:
             return narrowed(connection, table, visit.query("q"))
 
-    def alerts_asked_for(visit: Visit) -> queries.Query:
+    def alerts_asked_for(visit: Visit) -> Query:
         filters = (visit.query("urgency"), visit.query("kind"), visit.query("state"))
-        return queries.with_people(queries.active_alerts(*filters, searched(visit, alerts)))
+        return with_people(active_alerts(*filters, searched(visit, alerts)))
 
-    def list_asked_for(visit: Visit) -> tuple[str, queries.Query]:
+    def list_asked_for(visit: Visit) -> tuple[str, Query]:
         if (name := visit.request.path_params["name"]) not in LISTS:
             raise Problem(404, "There is no such list.")
-        query = queries.ready_list(name, pages.today, searched(visit, listed))
-        return name, queries.with_people(query)
+        query = ready_list(name, pages.today, searched(visit, listed))
+        return name, with_people(query)
 
-    def paged(visit: Visit, query: queries.Query) -> dict[str, Any]:
+    def paged(visit: Visit, query: Query) -> dict[str, Any]:
         asked = visit.query("page")[:7]
         number = max(1, int(asked)) if asked.isdecimal() else 1
         with pages.database.read() as connection:
@@ -67,17 +73,14 @@ def add_lists(pages: Pages) -> None:
     def alerts_page(visit: Visit) -> Response:
         page = paged(visit, alerts_asked_for(visit))
         with pages.database.read() as connection:
-            failing = queries.failed_deliveries(connection, pages.manager.clock())
+            failing = failed_deliveries(connection, pages.manager.clock())
             stalled = canary.stalled(connection, pages.manager.clock())
-            counts = {
-                urgency: queries.count_some(connection, queries.active_alerts(urgency))
-                for urgency in URGENCIES
-            }
-        page["rows"] = [(records.alert_from(row), row) for row in page["rows"]]
-        page |= {"counts": counts, "most": queries.MOST_COUNTED, "failing": failing}
-        return pages.render(visit, "queries.html", **page, stalled=stalled, quiet=feeds.quiet())
+            counts = count_by_urgency(connection)
+        page["rows"] = [(alert_from(row), row) for row in page["rows"]]
+        page |= {"counts": counts, "most": MOST_COUNTED, "failing": failing}
+        return pages.render(visit, "worklist.html", **page, stalled=stalled, quiet=feeds.quiet())
 
-    @pages.route("GET", "/queries.csv", "viewer")
+    @pages.route("GET", "/worklist.csv", "viewer")
     def alerts_csv(visit: Visit) -> Response:
         header = ["urgency", "alert", "summary", "foot", "next_step", "state", "raised", "due"]
 
@@ -92,9 +95,7 @@ def add_lists(pages: Pages) -> None:
     def list_csv(visit: Visit) -> Response:
         return export(visit, *list_asked_for(visit), ["note"], lambda row: [row.note])
 
-    def export(
-        visit: Visit, name: str, query: queries.Query, header: list[str], cells: Any
-    ) -> Response:
+    def export(visit: Visit, name: str, query: Query, header: list[str], cells: Any) -> Response:
         with pages.database.read() as connection:
             rows = connection.execute(query).all()
         pages.audit(visit, "export", None, f"{name}, {len(rows)} rows")
@@ -113,8 +114,8 @@ def add_lists(pages: Pages) -> None:
     @pages.route("GET", "/clinic", "viewer auditor")
     def clinic_page(visit: Visit) -> Response:
         with pages.database.read() as connection:
-            figures = queries.clinic_figures(connection, pages.manager.clock(), pages.today)
-        return pages.render(visit, "clinic.html", figures=figures, days=queries.CLINIC_DAYS)
+            figures = clinic_figures(connection, pages.manager.clock(), pages.today)
+        return pages.render(visit, "clinic.html", figures=figures, days=CLINIC_DAYS)
 
     @pages.route("GET", "/audit", "auditor")
     def audit_page(visit: Visit) -> Response:

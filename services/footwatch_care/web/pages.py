@@ -25,9 +25,13 @@ from footwatch.runtime.service import Context
 from footwatch.v1.healing_pb2 import WoundCourse
 from footwatch_care.alerts.alert import NotAllowed
 from footwatch_care.alerts.manager import AlertManager
+from footwatch_care.patient_ids import path_id, reference_of
 from footwatch_care.ready_lists import LISTS
 from footwatch_care.settings import CareSettings
-from footwatch_care.store import records, tables
+from footwatch_care.store import tables
+from footwatch_care.store.assessments import current_assessments
+from footwatch_care.store.audit import record_audit
+from footwatch_care.store.patients import find_patients
 from footwatch_care.web import wording
 from footwatch_care.web.sessions import COOKIE, SESSION_SECONDS, Signer, User
 
@@ -93,7 +97,7 @@ def _text(value: object) -> str:
 def patient_url(patient: str, path: str = "", **query: str) -> str:
     source, reference = split_key(patient)
     given = urlencode({"source": source} | {name: v for name, v in query.items() if v})
-    return f"/patients/{quote(records.path_id(reference), safe='')}{path}?{given}"
+    return f"/patients/{quote(path_id(reference), safe='')}{path}?{given}"
 
 
 def local_path(url: str) -> str:
@@ -182,9 +186,9 @@ class Pages:
 
     def patient(self, visit: Visit) -> str:
         """The key of the patient in the path, whom this user may see."""
-        reference = records.reference_of(visit.request.path_params["id"])
+        reference = reference_of(visit.request.path_params["id"])
         with self.database.read() as connection:
-            found = records.find_patients(connection, reference, visit.query("source") or None)
+            found = find_patients(connection, reference, visit.query("source") or None)
         if len(found) > 1:
             raise Problem(409, "Several sources use this id. Find the patient by name instead.")
         return self.permitted(visit, found[0] if found else None)
@@ -198,7 +202,7 @@ class Pages:
 
     def wound(self, patient: str, wound_id: str) -> WoundCourse:
         with self.database.read() as connection:
-            held = records.current_assessments(connection, patient)
+            held = current_assessments(connection, patient)
         for wound in held["healing"].healing.wounds if "healing" in held else ():
             if wound.id == wound_id:
                 return wound
@@ -209,11 +213,11 @@ class Pages:
     ) -> None:
         with self.database.write() as connection:
             now = self.manager.clock()
-            records.record_audit(connection, now, visit.user.name, action, patient, detail)
+            record_audit(connection, now, visit.user.name, action, patient, detail)
 
     def _signed_in(self, request: Request) -> User:
         if session := self.signer.open(COOKIE, request.cookies.get(COOKIE, ""), SESSION_SECONDS):
-            signed_out = sa.exists().where(tables.spent.c.nonce == session["nonce"])
+            signed_out = sa.exists().where(tables.used_nonces.c.nonce == session["nonce"])
             with self.database.read() as connection:
                 if not connection.scalar(sa.select(signed_out)):
                     return User(**session)

@@ -17,9 +17,10 @@ from footwatch.v1.survival_pb2_grpc import SurvivalServiceStub
 from footwatch_care.alerts.actions import DISMISSALS, Action
 from footwatch_care.alerts.alert import Alert
 from footwatch_care.alerts.manager import GOALS
-from footwatch_care.delivery.courier import undelivered
-from footwatch_care.store import records
-from footwatch_care.store.tables import alerts, deliveries, plans
+from footwatch_care.store.alerts import load_alert, load_alerts, load_histories, place
+from footwatch_care.store.assessments import current_assessments
+from footwatch_care.store.deliveries import unreached_teams
+from footwatch_care.store.tables import alerts, plans
 from footwatch_care.web import figures
 from footwatch_care.web.pages import (
     Pages,
@@ -59,21 +60,17 @@ def add_patient(pages: Pages) -> None:
         patient = pages.patient(visit)
         pages.audit(visit, "view", patient)
         with pages.database.read() as connection:
-            held = records.current_assessments(connection, patient)
+            held = current_assessments(connection, patient)
             known = [patient, *(from_key(k) for it in held.values() for k in it.also_known_as)]
-            raised = records.load_alerts(connection, alerts.c.patient.in_(known))
+            raised = load_alerts(connection, alerts.c.patient.in_(known))
             standing = [alert for alert in raised if alert.active]
             # One that a person closed, and whose finding still stands, must not look like no alert.
             closed = [alert for alert in raised if alert.closed and not alert.ended]
             earlier = [alert for alert in reversed(raised) if alert.ended and not alert.active]
             shown = [*standing, *closed, *earlier[:_MOST_EARLIER]]
-            histories = records.load_histories(connection, [alert.id for alert in shown])
+            histories = load_histories(connection, [alert.id for alert in shown])
             planned = connection.execute(plans.select().where(plans.c.patient.in_(known))).all()
-            ids = deliveries.c.alert.in_([alert.id for alert in standing])
-            failed = connection.execute(
-                deliveries.select().where(ids, undelivered(pages.manager.clock()))
-            )
-            unsent = {row.alert: row.team for row in failed}
+            unsent = unreached_teams(connection, [a.id for a in standing], pages.manager.clock())
         parts = defaultdict(Assessment, held)
         return pages.render(
             visit,
@@ -82,7 +79,7 @@ def add_patient(pages: Pages) -> None:
             person=demographics(held.values()),
             parts=parts,
             held=held,
-            alerts=sorted(standing, key=lambda a: records.place(a.finding.urgency, a.state)),
+            alerts=sorted(standing, key=lambda a: place(a.finding.urgency, a.state)),
             closed=closed,
             earlier=earlier[:_MOST_EARLIER],
             histories=histories,
@@ -131,7 +128,7 @@ def add_patient(pages: Pages) -> None:
 
     def alert_in_path(visit: Visit) -> Alert:
         with pages.database.read() as connection:
-            alert = records.load_alert(connection, visit.request.path_params["id"])
+            alert = load_alert(connection, visit.request.path_params["id"])
         pages.permitted(visit, alert.patient if alert else None)
         assert alert is not None
         return alert

@@ -14,7 +14,7 @@ from footwatch.v1 import wound_pb2
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.wound_pb2_grpc import WoundServiceStub
 from footwatch_care.delivery.notices import iso
-from footwatch_care.store import records
+from footwatch_care.store.assessments import current_assessments
 from footwatch_care.web.entries import PHOTO_SECONDS, SIDES, new_resource, submit
 from footwatch_care.web.pages import Pages, Problem, Visit, number, patient_url, redirect
 
@@ -137,7 +137,7 @@ def _save_picture(
 
 def about_patient(pages: Pages, patient: str) -> Json:
     with pages.database.read() as connection:
-        held = records.current_assessments(connection, patient)
+        held = current_assessments(connection, patient)
     wounds = held.get("healing", Assessment()).healing.wounds
     return {
         "patient": patient,

@@ -14,7 +14,8 @@ from footwatch.site import secret_in
 from footwatch_care.api.tokens import BadToken, Verifier
 from footwatch_care.delivery.channels import TIMEOUT_SECONDS
 from footwatch_care.settings import EhrLaunch, SignIn
-from footwatch_care.store import records
+from footwatch_care.store.nonces import use_nonce
+from footwatch_care.store.patients import find_patients
 from footwatch_care.web.pages import (
     ANYONE,
     Pages,
@@ -37,7 +38,7 @@ def add_sign_in(pages: Pages, verifier: Verifier) -> None:
 
     def spend(user: User, seconds: float) -> bool:
         now = pages.manager.clock()
-        return records.spend(pages.database, user.nonce, now, now + seconds)
+        return use_nonce(pages.database, user.nonce, now, now + seconds)
 
     def enter(visit: Visit, user: User, then: str) -> Response:
         visit.user = user
@@ -130,7 +131,7 @@ def add_sign_in(pages: Pages, verifier: Verifier) -> None:
         except (AuthlibBaseError, httpx2.HTTPError, BadToken, KeyError, ValueError) as error:
             raise Problem(401, "Footwatch could not verify who you are.") from error
         with pages.database.read() as connection:
-            merged = records.find_patients(connection, key_reference(patient), provider.source)
+            merged = find_patients(connection, key_reference(patient), provider.source)
         user = User(user.name, user.roles, next(iter(merged), patient))
         return enter(visit, user, patient_url(patient))
 

@@ -1,0 +1,65 @@
+"""The queries behind the clinic page."""
+
+import statistics
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import sqlalchemy as sa
+
+from footwatch.findings import KINDS
+from footwatch_care.alerts.actions import WRONG
+from footwatch_care.ready_lists import SCREENED
+from footwatch_care.store.tables import alert_steps, alerts, listed, outcomes
+
+CLINIC_DAYS = 90
+
+
+@dataclass(frozen=True)
+class KindFigures:
+    title: str
+    raised: int
+    acknowledged: int
+    median_seconds: float | None
+    dismissed_as_wrong: int
+
+
+@dataclass(frozen=True)
+class ClinicFigures:
+    kinds: list[KindFigures]
+    patients: int
+    screened: int
+    wounds: int
+    healed: int
+
+
+def clinic_figures(connection: sa.Connection, now: float, today: date) -> ClinicFigures:
+    def count(*where: sa.ColumnElement[bool]) -> int:
+        return connection.scalar(sa.select(sa.func.count()).where(*where)) or 0
+
+    since = now - CLINIC_DAYS * 86_400
+    recent = alerts.c.kind.in_(KINDS) & (alerts.c.raised_at > since)
+    said_wrong = sa.select(alert_steps.c.alert).filter_by(action="dismiss", reason=WRONG)
+    wrong = alerts.c.id.in_(said_wrong.where(alert_steps.c.at > since))
+    totals = (
+        sa.func.count(),
+        sa.func.count(alerts.c.acknowledged_at),
+        sa.func.count().filter(wrong),
+    )
+    by_kind = sa.select(alerts.c.kind, *totals).where(recent).group_by(alerts.c.kind)
+    counted = {name: counts for name, *counts in connection.execute(by_kind)}
+    wait = alerts.c.acknowledged_at - alerts.c.raised_at
+    kinds = []
+    for name in filter(counted.__contains__, KINDS):
+        raised, taken, dismissed = counted[name]
+        waits = sa.select(wait).where(recent, alerts.c.kind == name, wait.is_not(None))
+        median = statistics.median(connection.scalars(waits).all()) if taken else None
+        kinds.append(KindFigures(KINDS[name].title, raised, taken, median, dismissed))
+
+    this_year = outcomes.c.day.between(str(today - timedelta(days=364)), str(today))
+    return ClinicFigures(
+        kinds,
+        patients=count(listed.c.list == "everyone"),
+        screened=count(listed.c.list == SCREENED, listed.c.until >= str(today)),
+        wounds=count(this_year),
+        healed=count(this_year, outcomes.c.healed),
+    )
