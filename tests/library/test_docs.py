@@ -20,6 +20,27 @@ def test_every_link_between_pages_leads_somewhere():
     assert links and [link for link in links if not link.exists()] == []
 
 
+def anchors(page):
+    """The anchors that GitHub gives a page's headings."""
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.+)$", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_to_a_heading_finds_it():
+    links = [
+        (page, target, anchor)
+        for page in [ROOT / "CHANGELOG.md", *PAGES]
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]*)\)", page.read_text())
+    ]
+    broken = [
+        f"{page.name}: {target}#{anchor}"
+        for page, target, anchor in links
+        if anchor not in anchors(page.parent / target if target else page)
+    ]
+    assert links and broken == []
+
+
 def test_each_hazard_names_a_test_that_exists():
     named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs/intended-use.md").read_text()))
     sources = (path.read_text() for path in ROOT.glob("tests/**/test_*.py"))
