@@ -19,7 +19,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import httpx
+import httpx2
 import numpy as np
 from google.protobuf import descriptor_pool, message_factory
 from PIL import Image
@@ -89,7 +89,7 @@ class Site(ExitStack):
         folder = Path(self.enter_context(TemporaryDirectory()))
         self.client = self.enter_context(live(folder, site))
         self._fill()
-        self.http = self.enter_context(httpx.Client(timeout=60))
+        self.http = self.enter_context(httpx2.Client(timeout=60))
         self.session = self.new_session()
         self.alert = self.client.patient()["alerts"][0]["id"]
 
@@ -155,7 +155,7 @@ class Site(ExitStack):
         usual |= self.session if method == "POST" else {"cookies": self.session["cookies"]}
         if parts.keys() & {"content", "json"}:
             usual.pop("data", None)
-        request = httpx.Request(method, **usual | parts)
+        request = httpx2.Request(method, **usual | parts)
 
         def send() -> None:
             response = self.http.send(request)
@@ -216,7 +216,7 @@ def _messages(site: Site) -> dict[str, Any]:
     return {"content": "".join(oru(obr(n), obx()) for n in range(site.size.resources))}
 
 
-# What differs between the sites, and the request: httpx's arguments, or a message's fields.
+# What differs between the sites, and the request: httpx2's arguments, or a message's fields.
 Table = dict[str, tuple[str, dict[str, Any] | Callable[[Site], dict[str, Any]]]]
 READS: Table = {
     "GET /": (PATIENTS, {}),

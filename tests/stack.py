@@ -9,7 +9,7 @@ import time
 from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import httpx
+import httpx2
 
 from footwatch.runtime.host import running
 from footwatch.runtime.service import Context
@@ -36,8 +36,8 @@ class Client:
 
     def __init__(self, gateway_url, care_url):
         self.url = care_url
-        self.ehr = httpx.Client(base_url=gateway_url, headers=bearer("ingest"), timeout=60)
-        self.api = httpx.Client(base_url=care_url, headers=bearer("api"), timeout=60)
+        self.ehr = httpx2.Client(base_url=gateway_url, headers=bearer("ingest"), timeout=60)
+        self.api = httpx2.Client(base_url=care_url, headers=bearer("api"), timeout=60)
 
     def send(self, *resources, **headers):
         response = self.ehr.post("/fhir", json=bundle(resources, "transaction"), headers=headers)
@@ -149,7 +149,7 @@ class Processes(ExitStack):
                 )
         for name in names if wait else ():
             process, url = self.running[name], f"http://127.0.0.1:{self.ports[name]}/readyz"
-            eventually(lambda p=process, url=url: p.poll() or httpx.get(url).is_success, 180)
+            eventually(lambda p=process, url=url: p.poll() or httpx2.get(url).is_success, 180)
             assert process.poll() is None, (self.folder / f"{name or 'all'}.log").read_text()
 
     def kill(self, name=None):

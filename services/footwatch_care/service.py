@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-import httpx
+import httpx2
 
 from footwatch import events
 from footwatch.bus import Message
@@ -47,7 +47,7 @@ class Care(Service):
             # It has no replica, so once it is stopped on purpose nobody waits for the canary.
             context.callback(canary.expect, self.database, (), 0)
 
-        client = context.enter_context(httpx.Client(timeout=TIMEOUT_SECONDS))
+        client = context.enter_context(httpx2.Client(timeout=TIMEOUT_SECONDS))
         channels = {
             Lane(urgency, name): open_channel(name, team, settings, client)
             for name, team in care.teams.items()

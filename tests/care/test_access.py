@@ -3,7 +3,7 @@
 import re
 
 import grpc
-import httpx
+import httpx2
 import pytest
 from google.protobuf import descriptor_pool
 from joserfc.jwk import ECKey
@@ -119,9 +119,9 @@ def test_a_link_signs_in_once_and_signing_out_ends_the_session(client):
     link, first = sign_in_link(client.context.settings), Visitor(client)
     assert (first.arrive(link).status_code, Visitor(client).arrive(link).status_code) == (200, 401)
     cookies = dict(first.cookies)
-    assert httpx.get(client.url, cookies=cookies).status_code == 200
+    assert httpx2.get(client.url, cookies=cookies).status_code == 200
     first.submit("/sign-out")
-    assert httpx.get(client.url, cookies=cookies).status_code == 401
+    assert httpx2.get(client.url, cookies=cookies).status_code == 401
 
 
 @pytest.mark.parametrize(
@@ -158,12 +158,12 @@ def test_a_smart_launch_opens_that_patient_and_no_other(client, hospital):
 def test_cds_hooks_gives_cards_to_a_known_ehr_and_records_its_feedback(client, hospital):
     def call(token, path=CDS, patient="p1", **body):
         body = body or {"hook": "patient-view", "context": {"patientId": patient, "userId": "u"}}
-        return httpx.post(
+        return httpx2.post(
             client.url + path, json=body, headers={"Authorization": f"Bearer {token}"}
         )
 
     audience = client.url + CDS
-    assert httpx.get(f"{client.url}/cds-services").json()["services"][0]["id"] == SERVICE
+    assert httpx2.get(f"{client.url}/cds-services").json()["services"][0]["id"] == SERVICE
     (card,) = call(token := hospital.token(audience)).json()["cards"]
     assert card["indicator"] == "warning" and card["summary"].startswith("New ulcer")
     assert call(hospital.token(audience), patient="p2").json() == {"cards": []}

@@ -5,7 +5,7 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
+import httpx2
 import pytest
 import requests
 from apprise.plugins.custom_json import NotifyJSON
@@ -33,7 +33,7 @@ DIGEST = json.dumps({"event": "digest", "alerts": [{}, {}], "link": "http://care
 
 @pytest.fixture
 def channel(tmp_path, monkeypatch):
-    with httpx.Client(timeout=10) as client:
+    with httpx2.Client(timeout=10) as client:
 
         def opened(apprise=None, webhook=None, **settings):
             monkeypatch.setenv("PAGER", apprise or "")
@@ -53,7 +53,7 @@ def sent(monkeypatch):
             fields = json.loads(request.body)
         else:
             body = request.body if isinstance(request.body, str) else request.body.decode()
-            fields = dict(httpx.QueryParams(body))
+            fields = dict(httpx2.QueryParams(body))
         made.append({**request.headers, **fields, **fields.get("payload", {}), "to": request.url})
         response = requests.Response()
         response.status_code = 500 if "broken" in request.url else 200
@@ -164,7 +164,7 @@ def test_one_failing_url_of_several_is_retried_alone(channel, sent):
     for _ in range(3):
         with pytest.raises(Undelivered):
             send("a-1-team", notice())
-    hosts = sorted(httpx.URL(request["to"]).host for request in sent)
+    hosts = sorted(httpx2.URL(request["to"]).host for request in sent)
     assert hosts == ["alert.victorops.com", "api.opsgenie.com", *["broken.test"] * 3]
 
 

@@ -9,7 +9,7 @@ import uuid
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-import httpx
+import httpx2
 from joserfc import jwt
 from joserfc.jwk import ECKey
 
@@ -17,7 +17,7 @@ from footwatch_care.web.sessions import sign_in_link
 from tests.stack import Listening
 
 
-class Visitor(httpx.Client):
+class Visitor(httpx2.Client):
     def __init__(self, client, role=None):
         super().__init__(base_url=client.url, follow_redirects=True, timeout=60)
         self.nonce = ""

@@ -7,7 +7,7 @@ import subprocess
 import threading
 from contextlib import ExitStack, contextmanager
 
-import httpx
+import httpx2
 import trustme
 
 from tests.deploy.tools import program
@@ -66,7 +66,7 @@ def api_server(folder):
     with ExitStack() as stack:
         stack.enter_context(process(etcd, folder / "etcd.log", cwd=folder))
         stack.enter_context(process(server, folder / "server.log", cwd=folder))
-        client = httpx.Client(
+        client = httpx2.Client(
             base_url=url,
             headers={"Authorization": f"Bearer {token}"},
             verify=ssl.create_default_context(cafile=folder / "ca.crt"),

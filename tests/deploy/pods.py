@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import grpc
-import httpx
+import httpx2
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
@@ -74,7 +74,7 @@ class Pod(ExitStack):
         asked = probe["httpGet"]
         url = f"{asked['scheme']}://{self.address}:{self.ports[asked['port']]}{asked['path']}"
         trust = ssl.create_default_context(cafile=self._mounts["/etc/footwatch/tls"] / "ca.crt")
-        return httpx.get(url, verify=trust, timeout=10).is_success
+        return httpx2.get(url, verify=trust, timeout=10).is_success
 
     def _local(self, value):
         for mount, path in self._mounts.items():

@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing, contextmanager
 from types import SimpleNamespace
 
 import grpc
-import httpx
+import httpx2
 import pytest
 import trustme
 import yaml
@@ -69,7 +69,7 @@ def stack(tmp_path_factory):
             trust = ssl.create_default_context(cadata=it.secrets["footwatch-tls"]["ca.crt"])
             url = f"https://{it.pods[name].address}:{it.pods[name].ports['http']}"
             bearer = {"Authorization": f"Bearer {it.secrets['footwatch'][token]}"}
-            made = httpx.Client(base_url=url, headers=bearer, verify=trust, timeout=60)
+            made = httpx2.Client(base_url=url, headers=bearer, verify=trust, timeout=60)
             return opened.enter_context(made)
 
         it.gateway, it.api = client("gateway", "ingest_token"), client("care", "api_token")
@@ -145,7 +145,7 @@ def prometheus(it):
     command = [program("prometheus"), f"--web.listen-address={address}"]
     with (
         process(command, it.folder / "prometheus.out", cwd=it.folder),
-        httpx.Client(base_url=f"http://{address}/api/v1", timeout=30) as api,
+        httpx2.Client(base_url=f"http://{address}/api/v1", timeout=30) as api,
     ):
 
         def query(text):

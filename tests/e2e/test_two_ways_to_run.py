@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import grpc
-import httpx
+import httpx2
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
@@ -122,7 +122,7 @@ def test_each_process_serves_health_reflection_and_metrics(six, name):
         assert health.status == health.SERVING
         reflection = ProtoReflectionDescriptorDatabase(grpc.intercept_channel(channel, WithToken()))
         assert any(s.startswith("footwatch.v1.") for s in reflection.get_services())
-    metrics = httpx.get(f"http://127.0.0.1:{six.ports[name]}/metrics", headers=bearer("metrics"))
+    metrics = httpx2.get(f"http://127.0.0.1:{six.ports[name]}/metrics", headers=bearer("metrics"))
     assert f'footwatch_consumer_lag{{service="{name}"' in metrics.text
 
 
@@ -136,7 +136,7 @@ def test_two_replicas_share_the_partitions_and_agree_with_one_process(tmp_path, 
     def handled():
         sample = 'footwatch_messages_handled_total{service="risk",topic="fhir.events"} '
         urls = (f"http://127.0.0.1:{six.ports[name]}/metrics" for name in ("risk", "risk.2"))
-        pages = (httpx.get(url, headers=bearer("metrics")).text for url in urls)
+        pages = (httpx2.get(url, headers=bearer("metrics")).text for url in urls)
         return [float(page.partition(sample)[2].split()[0]) for page in pages]
 
     def tell(client, round_):
@@ -177,7 +177,7 @@ def test_kill_9_under_load_loses_no_accepted_event_and_doubles_no_alert(
                 resources = [*diabetic(id), ulcer(1, patient=id), result]
                 if client.ehr.post("/fhir", json=bundle(resources, "transaction")).is_success:
                     accepted.append((id, result["valueQuantity"]["value"]))
-            except httpx.TransportError:
+            except httpx2.TransportError:
                 time.sleep(0.3)
             time.sleep(0.03)
 

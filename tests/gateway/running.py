@@ -4,7 +4,7 @@ import json
 import socket
 from contextlib import contextmanager
 
-import httpx
+import httpx2
 import yaml
 from typer.testing import CliRunner
 
@@ -33,7 +33,7 @@ class Running:
     def __init__(self, context, service):
         self.context, self.service = context, service
         self.url = context.settings.url
-        self.http = httpx.Client(
+        self.http = httpx2.Client(
             base_url=self.url, headers={"Authorization": f"Bearer {TOKEN}"}, timeout=60
         )
 

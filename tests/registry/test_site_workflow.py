@@ -3,7 +3,7 @@
 import json
 import time
 
-import httpx
+import httpx2
 import pytest
 
 from footwatch.runtime.host import running
@@ -56,7 +56,7 @@ def test_the_whole_workflow_with_no_restart(footwatch, tmp_path):
         token = {"Authorization": f"Bearer {settings.secret('ingest_token')}"}
         for start in range(0, len(stories), 100):
             history = ndjson(stories[start : start + 100])
-            httpx.post(
+            httpx2.post(
                 f"{settings.url}/fhir", content=history, headers=token, timeout=60
             ).raise_for_status()
 

@@ -2,7 +2,7 @@
 
 import time
 
-import httpx
+import httpx2
 import pytest
 
 from footwatch.runtime.host import running
@@ -51,7 +51,7 @@ def call(tmp_path_factory):
     with Context(settings) as context, running(context, builders):
         token = {"authorization": f"Bearer {settings.secret('ingest_token')}"}
         url = f"http://127.0.0.1:{settings.port}/fhir"
-        httpx.post(url, json=bundle(RESOURCES), headers=token, trust_env=False).raise_for_status()
+        httpx2.post(url, json=bundle(RESOURCES), headers=token, trust_env=False).raise_for_status()
         deadline = time.monotonic() + 30
         for service in SERVICES:
             while True:

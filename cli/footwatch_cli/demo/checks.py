@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import httpx
+import httpx2
 
 from footwatch_cli.demo.cases import Case
 from footwatch_cli.wiring import MODEL_SERVICES
@@ -17,8 +17,8 @@ _AREA_TOLERANCE = 0.2
 class Checks:
     """Each check returns what is wrong, or nothing."""
 
-    api: httpx.Client
-    browser: httpx.Client
+    api: httpx2.Client
+    browser: httpx2.Client
     cases: list[Case]
     notices: list[dict[str, Any]]
     drawn: bool

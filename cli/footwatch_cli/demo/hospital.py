@@ -11,7 +11,7 @@ from itertools import count, cycle
 from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
 
 from footwatch_care.delivery.channels import signature
 from footwatch_cli.demo.cases import Camera, Resource, label
@@ -32,7 +32,7 @@ def camera(folder: Path | None) -> Camera | None:
     return (lambda _area, _seed: next(photos).read_bytes()) if files else None
 
 
-def send(gateway: httpx.Client, resources: Iterable[Resource]) -> None:
+def send(gateway: httpx2.Client, resources: Iterable[Resource]) -> None:
     entries = [{"resource": resource} for resource in resources]
     bundle = {"resourceType": "Bundle", "type": "transaction", "entry": entries}
     gateway.post("/fhir", json=bundle).raise_for_status()

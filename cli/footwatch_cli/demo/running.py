@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
-import httpx
+import httpx2
 import typer
 from pydantic import SecretStr
 
@@ -53,10 +53,10 @@ def run_demo(check: bool, photos: Path | None, port: int) -> bool:
         context = stack.enter_context(Context(settings, _SITE))
         stack.enter_context(running(context, [builder(name) for name in SERVICES]))
 
-        def client(token: str = "") -> httpx.Client:
+        def client(token: str = "") -> httpx2.Client:
             headers = {"Authorization": f"Bearer {token}"} if token else {}
             return stack.enter_context(
-                httpx.Client(base_url=settings.url, headers=headers, timeout=60, trust_env=False)
+                httpx2.Client(base_url=settings.url, headers=headers, timeout=60, trust_env=False)
             )
 
         gateway = client(settings.secret("ingest_token"))

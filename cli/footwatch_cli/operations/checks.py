@@ -12,7 +12,7 @@ from functools import cached_property, partial
 from typing import Literal
 from urllib.parse import urlsplit
 
-import httpx
+import httpx2
 import sqlalchemy as sa
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
@@ -197,7 +197,7 @@ class Doctor:
 
     def _routes(self) -> str:
         """It connects to each webhook and sends nothing, so nobody is paged."""
-        with httpx.Client() as client:
+        with httpx2.Client() as client:
             for name, team in self._teams.items():
                 open_channel(name, team, self._settings, client)
                 try:

@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-import httpx
+import httpx2
 from joserfc import jwt
 from joserfc.errors import InvalidKeyIdError, JoseError
 from joserfc.jwk import KeySet
@@ -21,7 +21,7 @@ class BadToken(Exception):
 class Verifier:
     """Keys come only from addresses in the site file or from the issuer, never from the token."""
 
-    def __init__(self, client: httpx.Client) -> None:
+    def __init__(self, client: httpx2.Client) -> None:
         self._client = client
         self._keys: dict[str, tuple[float, KeySet]] = {}
 
@@ -46,7 +46,7 @@ class Verifier:
     def fetch(self, url: str) -> Any:
         try:
             return self._client.get(url).raise_for_status().json()
-        except (httpx.HTTPError, ValueError) as error:
+        except (httpx2.HTTPError, ValueError) as error:
             raise ConnectionError("the token's issuer cannot be reached") from error
 
     def _key_set(self, url: str, max_age: float) -> KeySet:

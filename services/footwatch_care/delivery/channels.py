@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from urllib.parse import quote
 
-import httpx
+import httpx2
 import msgspec
 
 from footwatch.errors import ConfigurationError
@@ -48,7 +48,7 @@ def _key(secret: str) -> bytes:
     return base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
 
 
-def open_channel(name: str, team: Team, settings: Settings, client: httpx.Client) -> Channel:
+def open_channel(name: str, team: Team, settings: Settings, client: httpx2.Client) -> Channel:
     if team.apprise_env:
         return _apprise(name, secret_in(team.apprise_env))
     secret = secret_in(team.secret_env) if team.secret_env else settings.secret("webhook_secret")
@@ -60,7 +60,7 @@ def open_channel(name: str, team: Team, settings: Settings, client: httpx.Client
             f"{WEBHOOK_PREFIX} and then base64, such as `openssl rand -base64 32` gives"
         ) from None
 
-    def exchange(headers: dict[str, str], body: bytes) -> httpx.Response:
+    def exchange(headers: dict[str, str], body: bytes) -> httpx2.Response:
         with client.stream("POST", str(team.webhook), content=body, headers=headers) as response:
             # The status is the whole answer. Reading an empty body keeps the connection for reuse.
             if response.status_code == 204 or response.headers.get("content-length") == "0":
@@ -79,7 +79,7 @@ def open_channel(name: str, team: Team, settings: Settings, client: httpx.Client
         }
         try:
             response = TimedCall(partial(exchange, headers, body), TIMEOUT_SECONDS).result()
-        except (httpx.HTTPError, OSError) as error:
+        except (httpx2.HTTPError, OSError) as error:
             raise Undelivered(f"the webhook did not answer ({type(error).__name__})") from error
         if not response.is_success:
             raise Undelivered(f"the webhook answered {response.status_code}")

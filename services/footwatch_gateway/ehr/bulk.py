@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
-import httpx
+import httpx2
 import msgspec
 
 from footwatch_gateway.ehr.client import Ehr, EhrRefused, with_patience
@@ -50,7 +50,7 @@ def fetch(ehr: Ehr, manifest: Manifest, file: File, hosts: Collection[str], into
     """From the server itself, or from one of the other hosts that the site allows."""
     url, with_token = file.url, manifest.requires_access_token
     for _ in range(_MOST_REDIRECTS):
-        if not ehr.holds(url) and (host := httpx.URL(url).netloc.decode()) not in map(
+        if not ehr.holds(url) and (host := httpx2.URL(url).netloc.decode()) not in map(
             str.lower, hosts
         ):
             raise EhrRefused(f"the export is on {host}; add it to the source's attachment_hosts")

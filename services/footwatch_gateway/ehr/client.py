@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import IO, Any, Literal, TypeVar
 
-import httpx
+import httpx2
 import msgspec
 
 from footwatch.errors import ConfigurationError
@@ -48,7 +48,7 @@ class EhrBusy(ConnectionError):
 @dataclass(frozen=True)
 class Reply:
     status: int
-    headers: httpx.Headers
+    headers: httpx2.Headers
     body: bytes
 
     def decode(self, shape: type[Any]) -> Any:
@@ -107,7 +107,7 @@ class Ehr:
 
     def __init__(self, server: FhirServer) -> None:
         self.server = server
-        self.base = httpx.URL(server.url.rstrip("/") + "/")
+        self.base = httpx2.URL(server.url.rstrip("/") + "/")
         self.smart = None
         if server.client_id and server.private_key:
             self.smart = SmartClient(
@@ -120,7 +120,7 @@ class Ehr:
             trust = ssl.create_default_context(cafile=server.ca_file)
         except OSError as error:
             raise ConfigurationError(f"{server.ca_file}: {error}") from error
-        self._http = httpx.Client(verify=trust, timeout=_TIMEOUT_SECONDS)
+        self._http = httpx2.Client(verify=trust, timeout=_TIMEOUT_SECONDS)
 
     @property
     def pause(self) -> float:
@@ -174,10 +174,10 @@ class Ehr:
     def close(self) -> None:
         self._http.close()
 
-    def _address(self, url: str) -> httpx.URL:
+    def _address(self, url: str) -> httpx2.URL:
         try:
-            return self.base.join(url) if url else httpx.URL(self.server.url.rstrip("/"))
-        except httpx.InvalidURL as error:
+            return self.base.join(url) if url else httpx2.URL(self.server.url.rstrip("/"))
+        except httpx2.InvalidURL as error:
             raise EhrRefused("the server gave an address that is not a URL") from error
 
     def _signed(self, method: str, url: str, headers: dict[str, str], **options: Any) -> Reply:
@@ -229,7 +229,7 @@ class Ehr:
                     (into if into is not None and got.is_success else body).write(part)
                     if body.tell() > LARGEST_REPLY:
                         raise EhrRefused(f"the server's reply is over {LARGEST_REPLY >> 20} MB")
-        except httpx.RequestError as error:
+        except httpx2.RequestError as error:
             raise ConnectionError(f"the server cannot be reached: {error}") from error
         reply = Reply(got.status_code, got.headers, body.getvalue())
         if got.is_success:

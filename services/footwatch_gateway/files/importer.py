@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable
 from pathlib import Path
 
-import httpx
+import httpx2
 import msgspec
 
 from footwatch.fhir.bases import not_own
@@ -39,7 +39,7 @@ class Importer:
         if self.resumed:
             self.progress = msgspec.json.decode(notes.read_bytes(), type=Progress)
         headers = {"Authorization": credentials.bearer(), IMPORT_HEADER: self.progress.import_id}
-        self._gateway = httpx.Client(base_url=url, headers=headers, timeout=300)
+        self._gateway = httpx2.Client(base_url=url, headers=headers, timeout=300)
 
     def has_sent(self, name: str) -> bool:
         return self.progress.sent.get(name) == _ALL
@@ -82,12 +82,12 @@ class Importer:
     def close(self) -> None:
         self._gateway.close()
 
-    def _post(self, path: str, body: bytes) -> httpx.Response:
+    def _post(self, path: str, body: bytes) -> httpx2.Response:
         signed = {SIGNATURE_HEADER: self._credentials.signature(body)}
         for _ in range(_ATTEMPTS):
             try:
                 response = self._gateway.post(path, content=body, headers=signed)
-            except httpx.TransportError as error:
+            except httpx2.TransportError as error:
                 raise ConnectionError(f"cannot reach {self._gateway.base_url} ({error})") from error
             if response.status_code in (200, 400, 413) and "fhir" in response.headers.get(
                 "content-type", ""
@@ -99,7 +99,7 @@ class Importer:
         raise ConnectionError(f"the gateway answered {response.status_code}: {response.text[:300]}")
 
 
-def _errors(response: httpx.Response) -> list[str]:
+def _errors(response: httpx2.Response) -> list[str]:
     reply = response.json()
     outcomes = [entry["response"].get("outcome", {}) for entry in reply.get("entry", [])]
     issues = [issue for outcome in [reply, *outcomes] for issue in outcome.get("issue", [])]

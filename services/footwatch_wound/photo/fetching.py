@@ -2,7 +2,7 @@
 
 from functools import partial
 
-import httpx
+import httpx2
 
 from footwatch.runtime.deadline import TimedCall
 from footwatch.site import Source
@@ -19,11 +19,11 @@ class HostFailed(Exception):
     """Asking again may help. The message is for the clinician too."""
 
 
-def address_of(url: str, source: Source) -> httpx.URL:
+def address_of(url: str, source: Source) -> httpx2.URL:
     """Raises NotFetched unless it is on one of the source's own hosts."""
     try:
-        address = httpx.URL(url)
-    except httpx.InvalidURL:
+        address = httpx2.URL(url)
+    except httpx2.InvalidURL:
         raise NotFetched("The photo's address is not a URL.") from None
     if not address.host:
         raise NotFetched("The photo's Binary has not been sent.")
@@ -37,13 +37,13 @@ def fetch(url: str, source: Source, seconds: float) -> bytes:
     """The whole download has `seconds`, and no redirect is followed."""
     try:
         return TimedCall(partial(_download, address_of(url, source), seconds), seconds).result()
-    except (httpx.HTTPError, OSError) as error:
+    except (httpx2.HTTPError, OSError) as error:
         raise HostFailed("The photo's host cannot be reached, or is too slow.") from error
 
 
-def _download(address: httpx.URL, seconds: float) -> bytes:
+def _download(address: httpx2.URL, seconds: float) -> bytes:
     headers = {"Accept": "image/*"}
-    with httpx.stream("GET", address, timeout=min(seconds, 20), headers=headers) as response:
+    with httpx2.stream("GET", address, timeout=min(seconds, 20), headers=headers) as response:
         if not response.is_success:
             passing = response.is_server_error or response.status_code in _TRY_AGAIN
             failure = HostFailed if passing else NotFetched
