@@ -16,7 +16,7 @@ _THRESHOLDS = np.linspace(0.02, 0.9, 45)
 
 
 def render(evaluation: Evaluation) -> str:
-    loader = PackageLoader("footwatch.registry", ".")
+    loader = PackageLoader("footwatch.training", ".")
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     pages.filters.update(score=_score, plots=_plots)
     return pages.get_template("report.html").render(vars(evaluation))
