@@ -8,6 +8,7 @@ from pathlib import Path
 import fsspec
 
 from footwatch.chart.facts import Person
+from footwatch.delimiters import find_header
 from footwatch.errors import ConfigurationError
 
 MOST_CHARACTERS = 200_000_000
@@ -52,11 +53,17 @@ def read_areas(path: Path) -> Areas:
 
 
 def _areas(lines: list[str]) -> Areas:
-    start, separator, header = _header(lines)
+    if not (found := find_header(lines, _is_header, _TITLE_ROWS)):
+        raise ValueError(
+            "no header names a place (FIPS or postal_code) and a rank (RPL_THEME1 or percentile);"
+            " save it as CSV in UTF-8"
+        )
+    header = list(map(_name, found.titles))
     place = next(name for name in _PLACES if name in header)
     column = next(name for name in _RANKS if name in header)
     areas: Areas = {}
-    for line, cells in enumerate(csv.reader(lines[start:], delimiter=separator), start + 1):
+    rows = csv.reader(lines[found.end :], delimiter=found.delimiter)
+    for line, cells in enumerate(rows, found.end + 1):
         row = dict(zip(header, (cell.strip() for cell in cells), strict=False))
         said = row.get(column, "").lower()
         if not row.get(place) or said in _NO_RANK or _name(said) == column:
@@ -85,16 +92,9 @@ def _areas(lines: list[str]) -> Areas:
     return areas
 
 
-def _header(lines: list[str]) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(lines[:_TITLE_ROWS], start=1):
-        for separator in ",;\t|":
-            names = [_name(cell) for cell in next(csv.reader([line], delimiter=separator), [])]
-            if set(names) & set(_PLACES) and set(names) & set(_RANKS):
-                return number, separator, names
-    raise ValueError(
-        "no header names a place (FIPS or postal_code) and a rank (RPL_THEME1 or percentile);"
-        " save it as CSV in UTF-8"
-    )
+def _is_header(titles: list[str]) -> bool:
+    names = set(map(_name, titles))
+    return not (names.isdisjoint(_PLACES) or names.isdisjoint(_RANKS))
 
 
 def _name(cell: str) -> str:

@@ -11,6 +11,7 @@ import flyr
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
+from footwatch.delimiters import matrix_delimiter
 from footwatch_wound.pixels import Floats
 
 MAX_BYTES = 20_000_000
@@ -75,9 +76,7 @@ def _from_tiff(image: Image.Image, gain: float, offset: float) -> Floats:
 def _from_text(text: str) -> Floats:
     """Title lines above the matrix and notes below it are passed over."""
     lines = text.splitlines()
-    longest = max(lines, key=len, default="")
-    delimiter = next((mark for mark in "\t;," if mark in longest), " ")
-    table = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+    table = list(csv.reader(lines, delimiter=matrix_delimiter(lines), skipinitialspace=True))
     wide = [n for n, row in enumerate(table) if sum(map(_is_number, row[:200])) >= 3]
     if len(wide) < _MIN_SIDE:
         raise UnreadableThermogram("it holds no matrix of temperatures, with one cell a pixel")

@@ -1,7 +1,6 @@
 """One service's model versions, kept beside the photos so that every replica sees them."""
 
 import hashlib
-import uuid
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from typing import TypeVar
@@ -93,7 +92,7 @@ class Registry:
         state = self.state()
         if version and version.name == state.in_use:
             raise Refusal(f"{version.name} is the model in use")
-        self._move(replace(state, shadow=version.name if version else None), "shadow")
+        self._set_state(replace(state, shadow=version.name if version else None), "shadow")
 
     def promote(self, version: Version, despite: str | None = None) -> None:
         """`despite` is a person's reason for overruling the evaluation."""
@@ -111,7 +110,7 @@ class Registry:
                 " To overrule this, give --despite with your reason"
             )
         shadow = None if state.shadow == version.name else state.shadow
-        self._move(State((*state.promoted, version.name), shadow), "promote", despite)
+        self._set_state(State((*state.promoted, version.name), shadow), "promote", despite)
 
     def roll_back(self) -> str:
         """Undoes the last promotion, and names the model that is then in use."""
@@ -120,10 +119,10 @@ class Registry:
             raise Refusal(f"{self.service} is already on the shipped model")
         earlier = State(state.promoted[:-1])
         shadow = None if state.shadow == earlier.in_use else state.shadow
-        self._move(replace(earlier, shadow=shadow), "rollback")
+        self._set_state(replace(earlier, shadow=shadow), "rollback")
         return earlier.in_use
 
-    def _move(self, state: State, action: str, reason: str | None = None) -> None:
+    def _set_state(self, state: State, action: str, reason: str | None = None) -> None:
         entry = {"action": action, "state": state, "reason": reason}
         self._write(f"log/{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.json", entry)
         self._write("state.json", state)
@@ -134,9 +133,4 @@ class Registry:
         return None
 
     def _write(self, name: str, content: object) -> None:
-        """Moved into place whole, since a service may be reading it."""
-        path = f"{self._root}/{name}"
-        draft = f"{path}.{uuid.uuid4().hex}.partial"
-        self._files.makedirs(path.rpartition("/")[0], exist_ok=True)
-        self._files.pipe_file(draft, msgspec.json.encode(content))
-        self._files.mv(draft, path)
+        self._blobs.write_file(f"{self._root}/{name}", msgspec.json.encode(content))

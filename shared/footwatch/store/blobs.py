@@ -1,14 +1,14 @@
 """Photos and other large attachments, in a folder or any store that fsspec knows."""
 
 import hashlib
-import os
 import re
-import uuid
 from collections.abc import Iterable
+from pathlib import Path
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
+from footwatch.atomic_files import write_atomically
 from footwatch.errors import ConfigurationError
 from footwatch.store.geotags import without_location
 
@@ -22,7 +22,7 @@ class MissingBlob(Exception):
 
 
 def addressed(content: bytes) -> tuple[str, bytes]:
-    """The URL that it would have, and what would be stored there."""
+    """The URL that the content would be stored under, and the content without its GPS position."""
     content = without_location(content)
     return f"urn:footwatch:blob:{hashlib.sha256(content).hexdigest()}", content
 
@@ -52,18 +52,23 @@ class BlobStore:
         return url
 
     def write(self, url: str, content: bytes) -> None:
-        """Takes what `addressed` gave."""
+        """Stores a URL and content that came from `addressed`."""
         path = self._path(url)
-        if not isinstance(self.files, LocalFileSystem):
+        if not (self._is_local and self.files.exists(path)):
+            self.write_file(path, content)
+
+    def write_file(self, path: str, content: bytes) -> None:
+        """Writes any file below the root. A reader finds all of it or none of it."""
+        if self._is_local:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(Path(path), content)
+        else:
+            # An object store shows an object only once it has all of it.
             self.files.pipe_file(path, content)
-        elif not self.files.exists(path):
-            self.files.makedirs(path.rpartition("/")[0], exist_ok=True)
-            partial = f"{path}.{uuid.uuid4().hex}.partial"
-            with self.files.open(partial, "wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            self.files.mv(partial, path)
+
+    @property
+    def _is_local(self) -> bool:
+        return isinstance(self.files, LocalFileSystem)
 
     def has(self, url: str) -> bool:
         return self.holds(url) and bool(self.files.exists(self._path(url)))
@@ -78,7 +83,7 @@ class BlobStore:
             return bytes(self.files.cat_file(self._path(url)))
         except FileNotFoundError:
             if not self.files.exists(self.root):
-                raise  # The whole store is away, which passes.
+                raise  # The whole store is unreachable, so the caller should retry.
             raise MissingBlob(url) from None
 
     def delete(self, url: str) -> bool:

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import msgspec
 
+from footwatch.delimiters import Header, find_header
 from footwatch.errors import ConfigurationError
 from footwatch.site import LocalCode, checked
 
 LARGEST_FILE = 16 << 20
-_SEPARATORS = ",;\t|"
 _NEEDED = {"code", "means"}
 _ROWS_ABOVE_HEADER = 20
-# Those under which every use of the local code is a use of the target, in R4 and in R5.
+# The relationships under which every use of the local code is a use of the target, in R4 and in R5.
 _SAFE = {"equivalent", "equal", "wider", "subsumes", "source-is-narrower-than-target"}
 
 
@@ -65,10 +65,11 @@ def _from_map(text: str) -> Iterator[LocalCode]:
 
 
 def _from_csv(text: str, path: Path) -> Iterator[LocalCode]:
-    start, separator, names = _header(text)
-    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    header = _header(text)
+    names = _names(header.titles)
+    rows = csv.reader(io.StringIO(text), delimiter=header.delimiter, skipinitialspace=True)
     for row in rows:
-        if rows.line_num <= start or (row[:1] and row[0].startswith("#")):
+        if rows.line_num <= header.end or (row[:1] and row[0].startswith("#")):
             continue
         where = f"{path}, line {rows.line_num}"
         if any(cell.strip() for cell in row[len(names) :]):
@@ -84,13 +85,17 @@ def _from_csv(text: str, path: Path) -> Iterator[LocalCode]:
             yield checked(LocalCode, given | side, where)
 
 
-def _header(text: str) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(text.split("\n", _ROWS_ABOVE_HEADER)[:_ROWS_ABOVE_HEADER], 1):
-        for separator in _SEPARATORS:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            names = [cell.strip().lower() for cell in cells]
-            if _NEEDED.issubset(names):
-                if twice := [name for name in LocalCode.model_fields if names.count(name) > 1]:
-                    raise ValueError(f"it has two columns named '{twice[0]}'")
-                return number, separator, names
-    raise ValueError("it has no header row with the columns 'code' and 'means'")
+def _header(text: str) -> Header:
+    header = find_header(
+        io.StringIO(text), lambda titles: _NEEDED.issubset(_names(titles)), _ROWS_ABOVE_HEADER
+    )
+    if header is None:
+        raise ValueError("it has no header row with the columns 'code' and 'means'")
+    names = _names(header.titles)
+    if twice := [name for name in LocalCode.model_fields if names.count(name) > 1]:
+        raise ValueError(f"it has two columns named '{twice[0]}'")
+    return header
+
+
+def _names(titles: list[str]) -> list[str]:
+    return [title.strip().lower() for title in titles]

@@ -13,6 +13,8 @@ from pathlib import Path
 import charset_normalizer
 from dateutil import parser
 
+from footwatch.delimiters import find_header
+
 ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls")
 LARGEST_FILE, MOST_ROWS = 200 << 20, 1_000_000
 _TITLE_ROWS = 30
@@ -34,14 +36,20 @@ def read_rows(
     """The header is the first row in which the titles' meanings include those needed."""
     if path.stat().st_size > LARGEST_FILE:
         raise BadSheet(f"it is over {LARGEST_FILE >> 20} MB")
+
+    def meanings(titles: list[str]) -> list[str]:
+        return list(filter(None, (meaning(_tidy(title)) for title in titles)))
+
+    def is_header(titles: list[str]) -> bool:
+        return set(needed) <= set(meanings(titles))
+
+    is_workbook = path.suffix.lower().startswith(".xls")
     try:
-        for table in (
-            _workbook(path) if path.suffix.lower().startswith(".xls") else _delimited(path)
-        ):
+        for table in _workbook(path) if is_workbook else _delimited(path, is_header):
             rows = ((number, list(map(_tidy, cells))) for number, cells in table)
             for _, header in islice(rows, _TITLE_ROWS):
-                names = list(filter(None, map(meaning, header)))
-                if set(needed) <= set(names):
+                if is_header(header):
+                    names = meanings(header)
                     if twice := [name for name in names if names.count(name) > 1]:
                         raise BadSheet(f"two columns mean '{twice[0]}'")
                     return header, _under(header, rows)
@@ -67,12 +75,13 @@ def _tidy(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", cell).replace("\0", "").split())
 
 
-def _delimited(path: Path) -> Iterator[Iterable[Row]]:
+def _delimited(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator[Iterable[Row]]:
+    """The file's one table, from its header down, if it has a header."""
     text = str(charset_normalizer.from_path(path).best() or "").removeprefix("\ufeff")
-    for separator in ",;\t|":
-        lines = io.StringIO(text, newline=None)
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        yield ((reader.line_num, cells) for cells in reader)
+    lines = io.StringIO(text, newline=None).readlines()
+    if header := find_header(lines, is_header, _TITLE_ROWS):
+        rows = csv.reader(lines[header.start :], delimiter=header.delimiter, skipinitialspace=True)
+        yield ((header.start + rows.line_num, cells) for cells in rows)
 
 
 def _workbook(path: Path) -> Iterator[Iterable[Row]]:
