@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
 
+from footwatch.chart.identity import Record
 from footwatch.findings import day_text, evidence, finding, sign
 from footwatch.v1.common_pb2 import Evidence, Finding, Sign
 from footwatch_healing.areas import LEAD_DAYS, PHOTO, RULER, TRACED, Area
@@ -33,7 +34,17 @@ def _new_ulcer(course: Course) -> Finding | None:
     if not chart.within(charted, timedelta(days=course.settings.new_ulcer_days)):
         return None
     summary = f"New ulcer on the {wound.site.label}, since {day_text(chart, wound.began)}."
-    return _about(course, "new_ulcer", summary, [first])
+    found = _about(course, "new_ulcer", summary, [first])
+    found.charted_by.extend(_charted_by(chart.record, first.resource))
+    return found
+
+
+def _charted_by(record: Record, resource: str) -> list[str]:
+    """The authors of a resource, and the places that its encounter names."""
+    charted = [fact for fact in record.facts if fact.resource == resource]
+    visits = {fact.encounter for fact in charted}
+    charted += [fact for fact in record.facts if fact.resource in visits]
+    return sorted({author for fact in charted for author in fact.authors})
 
 
 def _worsening(course: Course) -> Finding | None:

@@ -18,6 +18,7 @@ from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding
 from footwatch.v1.risk_pb2 import Risk
 from footwatch_risk import charcot, gemini, podus, screening
+from footwatch_risk.admissions import hospital_stay
 from footwatch_risk.deprivation import area_rank, read_areas
 from footwatch_risk.hot_spots import hot_spots
 from footwatch_risk.iwgdf import Stratum, stratify
@@ -69,7 +70,10 @@ class RiskModel:
         made = []
         for case, risk in zip(cases, self.score(cases), strict=True):
             assessment = Assessment(
-                risk=risk, findings=self.findings(case), missing=case.stratum.to_examine
+                risk=None if case.chart.dead else risk,
+                stay=hospital_stay(case.chart),
+                findings=self.findings(case),
+                missing=case.stratum.to_examine,
             )
             record_results(case.chart, case.profile, assessment)
             made.append(assessment)

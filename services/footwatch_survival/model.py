@@ -86,7 +86,9 @@ class SurvivalModel:
         for chart, case, survival in zip(charts, cases, forecasts, strict=True):
             asked = (item for grade in case.grades for item in grade.grounds["wifi"].missing)
             assessment = Assessment(
-                survival=survival, findings=case.findings, missing=dict.fromkeys(asked)
+                survival=None if chart.dead else survival,
+                findings=case.findings,
+                missing=dict.fromkeys(asked),
             )
             for operation in unplaced_operations(chart, self.settings) if case.findings else ():
                 assessment.set_aside.add(resource=operation.resource, reason=_WHICH_LEG)

@@ -1,23 +1,19 @@
 """From records to assessments: the same pure step in a service and in `footwatch assess`."""
 
 from collections.abc import Callable, Collection, Sequence
-from datetime import timedelta
 from operator import attrgetter
 from typing import Protocol
 
 from footwatch.chart.bounds import surplus
 from footwatch.chart.chart import Chart, Moment
-from footwatch.chart.facts import AnyFact, Encounter, Result
+from footwatch.chart.facts import AnyFact, Result
 from footwatch.chart.identity import Record
 from footwatch.fhir.reader import FactReader
-from footwatch.findings import day_text
 from footwatch.keys import to_key
-from footwatch.v1.assessment_pb2 import Assessment, Stay
+from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding
 
 MOST_SET_ASIDE = 100
-# An older stay that is still open was never closed in the record.
-_LONGEST_STAY = timedelta(days=180)
 _measure_of = attrgetter("measure")
 
 
@@ -35,52 +31,72 @@ class Model(Protocol):
         """The measures that it reads, besides those of wounds. Its service keeps no others."""
 
     def assess(self, charts: Sequence[Chart]) -> list[Assessment]:
-        """For each chart of a person with diabetes: the detail, findings, inputs and missing."""
+        """One assessment for each chart, in order. Every chart is of a person with diabetes.
+
+        The model fills in its own details, and the findings, inputs and missing. For someone who
+        has died (`chart.dead`) it leaves out whatever it forecasts.
+        """
 
 
-# A chart's findings without its forecasts.
+# Gives a chart's findings without working out any forecast.
 Rules = Callable[[Chart], list[Finding]]
 
 
 class Assessor:
+    """Runs one model: trims records, builds their charts, and completes the model's assessments.
+
+    - It is pure. The same facts, moment and model give the same assessment, in whatever order the
+      facts came. It does no I/O, reads no clock and keeps nothing between calls.
+    - Only people whom Footwatch follows (`Chart.in_scope`) reach the model or get an assessment.
+    - It knows no particular model. To every assessment it adds the patient's identity and
+      demographics, the model's name and version, and what the chart set aside. It marks a finding
+      as waiting if all of its evidence came in an unfinished import.
+    - Someone who has died has no findings and nothing missing, whatever the model gave.
+    - An exception from a chart or the model reaches the caller, and fails the whole batch. The
+      caller may then try each chart alone, and fall back on `assess_without_forecasts`.
+    """
+
     def __init__(self, model: Model, reader: FactReader, rules: Rules | None = None) -> None:
         self._rules = rules
         self.model = model
         self.reader = reader
-        self._of_wounds = reader.terms.wound_measures
-        self._measures = self._of_wounds.union(model.measures)
+        self._wound_measures = reader.terms.wound_measures
+        self._measures = self._wound_measures.union(model.measures)
 
     def uses(self, fact: AnyFact) -> bool:
+        """False only for a result that holds none of the measures which the model reads."""
         if not isinstance(fact, Result) or fact.members:
             return True
         return not self._measures.isdisjoint(map(_measure_of, fact.readings))
 
     def surplus(self, facts: Sequence[AnyFact], moment: Moment) -> set[AnyFact]:
-        return surplus(facts, moment.now, self._of_wounds)
+        """The old, repeated results and treatments that a long record's chart leaves out."""
+        return surplus(facts, moment.now, self._wound_measures)
 
-    def used(self, record: Record, moment: Moment) -> Record:
-        """The part of the record that a chart holds."""
+    def trim(self, record: Record, moment: Moment) -> Record:
+        """The record without the facts that are unused or surplus."""
         facts = list(filter(self.uses, record.facts))
         if unread := self.surplus(facts, moment):
             facts = [fact for fact in facts if fact not in unread]
         return Record(record.patient, record.keys, facts)
 
     def chart(self, record: Record, moment: Moment) -> Chart:
-        return self.whole_chart(self.used(record, moment), moment)
+        return self.chart_of_trimmed(self.trim(record, moment), moment)
 
-    def whole_chart(self, used: Record, moment: Moment) -> Chart:
-        return Chart(used, moment, self.reader.site, self.reader.terms)
+    def chart_of_trimmed(self, record: Record, moment: Moment) -> Chart:
+        """The same as `chart`, for a record that `trim` has already given."""
+        return Chart(record, moment, self.reader.site, self.reader.terms)
 
     def assess(self, charts: Sequence[Chart]) -> dict[str, Assessment]:
         """The assessments, by patient, of those whom Footwatch follows."""
         followed = [chart for chart in charts if chart.in_scope]
-        made = self.model.assess(followed) if followed else []
+        assessments = self.model.assess(followed) if followed else []
         return {
             chart.record.patient: self._complete(assessment, chart)
-            for chart, assessment in zip(followed, made, strict=True)
+            for chart, assessment in zip(followed, assessments, strict=True)
         }
 
-    def findings_alone(self, chart: Chart) -> Assessment | None:
+    def assess_without_forecasts(self, chart: Chart) -> Assessment | None:
         """For a chart that breaks the model: a forecast's fault must not hide an alert."""
         if self._rules is None or not chart.in_scope:
             return None
@@ -90,6 +106,7 @@ class Assessor:
         return assessment
 
     def retired(self, patient: str) -> Assessment:
+        """The assessment that withdraws the last one, for someone who is no longer followed."""
         return Assessment(patient=to_key(patient), service=self.model.name, retired=True)
 
     def _complete(self, assessment: Assessment, chart: Chart) -> Assessment:
@@ -106,36 +123,10 @@ class Assessor:
             shown.sex, shown.deceased = person.sex or "", dead
         for resource, reason in chart.set_aside[-MOST_SET_ASIDE:]:
             assessment.set_aside.add(resource=resource, reason=reason)
-        if assessment.HasField("risk"):
-            assessment.stay.CopyFrom(_stay(chart))
         if dead:
-            for forecast in ("findings", "missing", "risk", "survival"):
-                assessment.ClearField(forecast)
+            assessment.ClearField("findings")
+            assessment.ClearField("missing")
         for finding in assessment.findings:
             rests_on = {item.resource for item in finding.evidence}
             finding.waiting = bool(chart.importing) and rests_on <= chart.importing
-            if finding.kind == "new_ulcer":
-                finding.charted_by.extend(_authors(record, rests_on))
         return assessment
-
-
-def _stay(chart: Chart) -> Stay:
-    stay, last_visit = Stay(), None
-    for visit in chart.facts(Encounter):
-        if visit.setting == "other":
-            last_visit = visit.time
-        elif visit.setting == "inpatient" and visit.end and chart.day(visit.end) <= chart.today:
-            stay.admitted, stay.discharged = "", day_text(chart, visit.end)
-        elif visit.setting == "inpatient" and (visit.end or not visit.finished):
-            stay.admitted = (
-                day_text(chart, visit.time) if chart.within(visit.time, _LONGEST_STAY) else ""
-            )
-    stay.last_visit = day_text(chart, last_visit)
-    return stay
-
-
-def _authors(record: Record, resources: set[str]) -> list[str]:
-    charted = [fact for fact in record.facts if fact.resource in resources]
-    visits = {fact.encounter for fact in charted}
-    charted += [fact for fact in record.facts if fact.resource in visits]
-    return sorted({author for fact in charted for author in fact.authors})

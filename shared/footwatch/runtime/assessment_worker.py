@@ -144,7 +144,7 @@ class DueAssessor:
     ) -> Record | None:
         """The part of the record that its chart holds. What is surplus is shelved."""
         try:
-            used = assessor.used(record, moment)
+            used = assessor.trim(record, moment)
         except Exception as error:
             outcome.failed[record.patient] = error
             return None
@@ -179,7 +179,7 @@ class DueAssessor:
     ) -> float:
         """Gives the seconds that it took. It does no I/O, so every fault is some chart's own."""
         began, midnight = time.monotonic(), next_midnight(moment.now)
-        build = assessor.whole_chart if bounded else assessor.chart
+        build = assessor.chart_of_trimmed if bounded else assessor.chart
 
         def assess(part: Sequence[Record]) -> None:
             built = [build(record, moment) for record in part]
@@ -194,7 +194,7 @@ class DueAssessor:
         for record, error in isolate(records, assess):
             outcome.failed[record.patient] = error
             try:
-                if alone := assessor.findings_alone(build(record, moment)):
+                if alone := assessor.assess_without_forecasts(build(record, moment)):
                     outcome.made[record.patient] = alone
             except Exception:
                 continue  # The patient keeps their last assessment.
