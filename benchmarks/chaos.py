@@ -187,7 +187,7 @@ def outcome(stack: Footwatch) -> dict[str, Any]:
     for patient, body in stack.query("SELECT patient, body FROM footwatch_care.assessments"):
         parts.setdefault(patient, []).append(Assessment.FromString(body))
     found = {patient: patient_report(held) | {"raised": []} for patient, held in parts.items()}
-    alerts = "SELECT patient, finding, ended FROM footwatch_care.alerts.alert ORDER BY kind"
+    alerts = "SELECT patient, finding, ended FROM footwatch_care.alerts ORDER BY kind"
     for patient, finding, ended in stack.query(alerts):
         found[patient]["raised"].append((Finding.FromString(finding), ended))
     return found
@@ -245,7 +245,7 @@ def run(on: Servers, faults: int, seed: int, commit_early: bool = False) -> list
         waiting = "SELECT count(*) FROM footwatch_care.deliveries WHERE attempt_at IS NOT NULL"
         eventually(lambda: stack.query(waiting) == [(0,)], 300, pause=0.5)
         broken = outcome(stack)
-        ids = {id for (id,) in stack.query("SELECT id FROM footwatch_care.alerts.alert")}
+        ids = {id for (id,) in stack.query("SELECT id FROM footwatch_care.alerts")}
         tables = (f"SELECT count(*) FROM footwatch_{name}.dead_letters" for name in SERVICES)
         dead = sum(stack.query(table)[0][0] for table in tables)
 

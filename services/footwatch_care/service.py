@@ -7,6 +7,7 @@ import httpx2
 
 from footwatch import events
 from footwatch.bus import Message
+from footwatch.canary import SERVICE_PREFIX
 from footwatch.canary import SOURCE as CANARY
 from footwatch.findings import URGENCIES
 from footwatch.keys import to_key
@@ -88,10 +89,10 @@ class Care(Service):
     def _receive(self, batch: Sequence[Message]) -> None:
         began, read = time.time_ns(), [(m, Assessment.FromString(m.value)) for m in batch]
         if tests := [it for _, it in read if it.patient.source == CANARY]:
+            for test in tests:
+                # Kept as retired, which also unlists one that a replica not yet upgraded took in.
+                test.service, test.retired = test.service.removeprefix(SERVICE_PREFIX), True
             canary.record(self.database, tests, self._now())
-            read = [(m, it) for m, it in read if it.patient.source != CANARY]
-        if not read:
-            return
         traces = {(m.key, it.service): m.header.decode() for m, it in read if m.header}
         self.manager.receive([it for _, it in read], tracing.followed("receive", traces, began))
 

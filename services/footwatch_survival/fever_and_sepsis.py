@@ -38,6 +38,12 @@ _SIRS = {
     "bands": _Criterion("blood", "Band forms {:g}%", lambda v: v.above(10)),
 }
 MEASURES = tuple(_SIRS)
+# The worst first. Each has a window of its own, since it may come days into the one before.
+_CODED_SEPSIS = (
+    ("septic_shock", "septic shock", 4),
+    ("severe_sepsis", "severe sepsis", 2),
+    ("sepsis", "sepsis", 0),
+)
 
 
 def illness(chart: Chart, settings: SurvivalSettings) -> list[Sign]:
@@ -53,10 +59,16 @@ def fever(chart: Chart, settings: SurvivalSettings) -> Sign | None:
     high = [v for v in _recent(chart, "temperature", window) if v.above(settings.fever_celsius)]
     if not high:
         return None
-    latest = [_shown(chart, v) for v in newest(high, chart.now)]
-    ends = high[-1].time + window
+    peak, ends = max(reversed(high), key=lambda v: v.value or 0), high[-1].time + window
     return Sign(
-        "fever", "fever", latest[-1:], severity=1, measurements=latest, until=ends, expires=ends
+        "fever",
+        "fever",
+        [_shown(chart, value) for value in dict.fromkeys([peak, high[-1]])],
+        severity=1,
+        measurements=newest(high, chart.now),
+        worst={peak.measure: round(peak.value or 0, 1)},
+        until=ends,
+        expires=ends,
     )
 
 
@@ -66,8 +78,7 @@ def sepsis(chart: Chart, settings: SurvivalSettings) -> Sign | None:
 
 def _coded_sepsis(chart: Chart, settings: SurvivalSettings) -> Sign | None:
     window = timedelta(hours=settings.sepsis_hours)
-    # Shock has a window of its own, since it may come days into a sepsis.
-    for concept, text, level in (("septic_shock", "septic shock", 1), ("sepsis", "sepsis", 0)):
+    for concept, text, level in _CODED_SEPSIS:
         if coded := chart.current(concept, window):
             level += SUSPECTED if all(d.suspected for d in coded) else CONFIRMED
             until = max(chart.diagnosis_until(d, concept, window) for d in coded)
@@ -93,7 +104,7 @@ def _sirs(chart: Chart, settings: SurvivalSettings) -> Sign | None:
                 [_shown(chart, other) for other in together],
                 severity=2,
                 level=SUSPECTED,
-                measurements=[_shown(chart, v) for v in newest(paired, chart.now)],
+                measurements=newest(paired, chart.now),
                 until=ends,
                 expires=ends,
             )
@@ -105,4 +116,8 @@ def _recent(chart: Chart, measure: str, window: timedelta) -> list[Measured]:
 
 
 def _shown(chart: Chart, value: Measured) -> Evidence:
-    return evidence(chart, value, _SIRS[value.measure].wording.format(value.value))
+    shown = evidence(chart, value, _SIRS[value.measure].wording.format(value.value))
+    # A reading with a date and no time is read as taken at midnight.
+    if (clock := f"{value.time.astimezone(chart.site.timezone):%H:%M}") != "00:00":
+        shown.time = clock
+    return shown

@@ -10,6 +10,7 @@ from footwatch.findings import evidence
 from footwatch_survival.settings import SurvivalSettings
 from footwatch_survival.signs import Sign
 
+REPORTED_FEVER = "reported_fever"
 # A hospital's own app may word a flag differently, so these are looked for within it.
 _WORDS = {
     red_flags.FEVER: ("fever", "chills", "rigor"),
@@ -18,21 +19,25 @@ _WORDS = {
 
 
 def reported(chart: Chart, settings: SurvivalSettings) -> Iterator[tuple[Sign, Sign | None]]:
-    """Each foot's latest report of fever and of black skin, with a new wound if it tells of one."""
+    """Each foot's latest report of fever and of black skin, with a wound if it tells of one."""
     windows = {
-        red_flags.FEVER: ("reported_fever", timedelta(hours=settings.sepsis_hours)),
+        red_flags.FEVER: (REPORTED_FEVER, timedelta(hours=settings.sepsis_hours)),
         red_flags.BLACK_SKIN: ("reported_black_skin", timedelta(settings.acute_ischaemia_days)),
     }
     for flag, (name, window) in windows.items():
         recent = [p for p in chart.facts(Photo) if p.time and chart.now - p.time < window]
         latest = {
-            (photo.site.side, red_flags.NEW_WOUND in photo.red_flags): photo
+            (photo.site.side, _wound_flag(photo)): photo
             for photo in recent
             if any(word in said.lower() for said in photo.red_flags for word in _WORDS[flag])
         }
-        for (_, new_wound), photo in latest.items():
-            wound = _sign(chart, photo, "reported_wound", red_flags.NEW_WOUND, window)
-            yield _sign(chart, photo, name, flag, window), wound if new_wound else None
+        for (_, of_wound), photo in latest.items():
+            wound = _sign(chart, photo, "reported_wound", of_wound, window) if of_wound else None
+            yield _sign(chart, photo, name, flag, window), wound
+
+
+def _wound_flag(photo: Photo) -> str | None:
+    return next((f for f in (red_flags.NEW_WOUND, red_flags.PUS) if f in photo.red_flags), None)
 
 
 def _sign(chart: Chart, photo: Photo, name: str, flag: str, window: timedelta) -> Sign:

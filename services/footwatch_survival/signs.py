@@ -1,8 +1,8 @@
 """A sign is one thing that the record shows, with its evidence."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from footwatch import findings
@@ -26,7 +26,8 @@ class Sign:
     severity: int = 0
     level: int = CONFIRMED
     site: BodySite = NOWHERE
-    measurements: Sequence[Evidence] = ()
+    measurements: Sequence[Evidence | Measured] = ()
+    worst: Mapping[str, float] = field(default_factory=dict)
     until: datetime | None = None
     # As `until`, where that is not a midnight.
     expires: datetime | None = None
@@ -56,14 +57,15 @@ def as_messages(problems: Iterable[Sequence[Sign]]) -> list[common_pb2.Sign]:
     made = []
     for group in places.values():
         alike = [sign for sign, _ in group]
-        worst = max(alike, key=lambda sign: sign.level)
+        lead = max(alike, key=lambda sign: sign.level)
         made.append(
             findings.sign(
-                worst.name,
-                worst.text,
+                lead.name,
+                lead.text,
                 [item for sign in alike for item in sign.evidence],
-                level=worst.level,
-                site=worst.site,
+                level=lead.level,
+                site=lead.site,
+                worst={name: value for sign in alike for name, value in sign.worst.items()},
                 measurements=(item for sign in alike for item in sign.measurements),
                 until=max((until for _, until in group if until), default=None),
             )

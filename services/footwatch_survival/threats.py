@@ -12,7 +12,7 @@ from footwatch.v1.survival_pb2 import WoundGrade
 from footwatch_survival import fever_and_sepsis
 from footwatch_survival.examination import Depth, Examination
 from footwatch_survival.limbs import Limbs, same_foot
-from footwatch_survival.reported import reported
+from footwatch_survival.reported import REPORTED_FEVER, reported
 from footwatch_survival.signs import CONFIRMED, SUSPECTED, Sign, as_messages, distinct, newest
 from footwatch_survival.wifi import ISCHAEMIA_LIMITS
 
@@ -30,6 +30,8 @@ _ACTIVE = (
     ("critical_ischaemia", "critical ischaemia", 3),
 )
 _CODED = {concept for concept, _, _ in (*_ALWAYS, *_DEEP, *_ACTIVE)}
+# A pressure from further back than this, that is sent late, is history and not news.
+_LATE_RESULT = timedelta(days=7)
 
 # Signs that call for an alert together, such as an ulcer and a fever. The first has the side.
 Problem = tuple[Sign, ...]
@@ -93,6 +95,13 @@ def _ulcer(seen: Examination) -> Sign:
 def _coded_threats(limbs: Limbs, illness: list[Sign]) -> Iterator[Problem]:
     for rule in _ALWAYS:
         yield from ((_coded(limbs, d, *rule),) for d in limbs.standing(rule[0]))
+    gangrene = limbs.standing("gangrene")
+    for d in gangrene:
+        # Gas in a foot that already had gangrene is a turn for the worse.
+        others = (o for o in gangrene if "gas_gangrene" not in o.concepts)
+        if "gas_gangrene" in d.concepts and any(_precedes(other, d) for other in others):
+            sign = _coded(limbs, d, "gangrene", "gas gangrene", 0)
+            yield (replace(sign, name="gas_gangrene"),)
     for rule in _DEEP:
         for d in limbs.standing(rule[0]):
             beside = any(same_foot(d.site.side, w.site.side) for w in limbs.chart.current_wounds)
@@ -100,17 +109,27 @@ def _coded_threats(limbs: Limbs, illness: list[Sign]) -> Iterator[Problem]:
                 yield (_coded(limbs, d, *rule),)
     for d in limbs.standing("foot_infection"):
         infection = _coded(limbs, d, "foot_infection", "foot infection", 1)
-        yield from ((infection, sign) for sign in illness if sign.name == "sepsis")
+        yield from ((infection, sign) for sign in illness)
+
+
+def _precedes(one: Diagnosis, other: Diagnosis) -> bool:
+    earlier = bool(one.time and other.time and one.time <= other.time)
+    return earlier and same_foot(one.site.side, other.site.side)
 
 
 def _reported_threats(limbs: Limbs, wounds: Sequence[Examination]) -> Iterator[Problem]:
     for sign, new_wound in reported(limbs.chart, limbs.settings):
-        # The questions are about both feet, whichever one the photo is of.
-        beside = [seen for seen in wounds if same_foot(seen.side, sign.side)]
-        if new_wound and not beside:
+        if beside := [seen for seen in wounds if same_foot(seen.side, sign.side)]:
+            yield from ((_ulcer(seen), sign) for seen in beside)
+        elif new_wound:
             yield new_wound, sign
-        else:
-            yield from ((_ulcer(seen), sign) for seen in beside or wounds)
+        elif sign.name == REPORTED_FEVER:
+            # A fever belongs to no foot, whichever one the photo is of.
+            yield from ((_ulcer(seen), sign) for seen in wounds)
+            for d in limbs.standing("foot_infection"):
+                yield _coded(limbs, d, "foot_infection", "foot infection", 1), sign
+        elif wounds:
+            yield (sign,)
 
 
 def _wound_threats(seen: Examination, illness: list[Sign]) -> Iterator[Problem]:
@@ -131,10 +150,11 @@ def _ischaemia(seen: Examination) -> Sign | None:
             if same_foot(value.site.side, seen.side)
             and value.below(limits[settings.threat_ischaemia_grade - 1])
         ]
-        tests = [
-            evidence(seen.chart, v, f"{v.measure} {v.value}") for v in newest(low, seen.chart.now)
-        ]
-        return replace(sign, level=flow.low, measurements=tests)
+        tests = newest(low, seen.chart.now)
+        lately = [v for v in low if tests and tests[0].time - v.time <= _LATE_RESULT]
+        # The lowest of each measure comes last, and so is kept.
+        worst = dict(sorted((v.measure, -(v.value or 0)) for v in lately))
+        return replace(sign, level=flow.low, measurements=tests, worst=worst)
     if coded := limbs.ischaemic_diagnoses(seen.wound):
         # A code for the ulcer itself stands as long as the ulcer does.
         ends = (
@@ -203,23 +223,23 @@ def _finding(
     signs = [sign for problem in problems for sign in problem]
     said = {sign.text for sign in signs}
     unsaid = [sign for sign in illness if sign.text not in said]
-    summary = "; ".join([*severities, *(sign.text for sign in unsaid)])
-    shown = distinct(item for sign in (*signs, *unsaid) for item in sign.evidence)
-    cited = {item.resource for item in shown}
+    cited = {item.resource for sign in (*signs, *unsaid) for item in sign.evidence}
     # A WIfI stage, and an infection that is known only from these signs, add nothing to them.
     carried = [
-        (replace(sign, until=None),)
+        replace(sign, until=None)
         for (sign,) in lesser
         if sign.name != "wifi" and not cited.issuperset(item.resource for item in sign.evidence)
     ]
-    every = [*problems, *((sign,) for sign in unsaid), *carried]
+    besides = [*unsaid, *carried]
+    more = dict.fromkeys(sign.text for sign in besides if sign.text not in said)
+    summary = "; ".join([*severities, *more])
     return finding(
         kind,
         f"{side.capitalize()} foot: {summary}" if side else summary[0].upper() + summary[1:],
-        shown,
+        distinct(item for sign in (*signs, *besides) for item in sign.evidence),
         foot=side,
         wound=next((w.id for w in limbs.chart.current_wounds if w.site.side in (side, None)), None),
         severity=sum(severities.values()),
         expires=min((sign.expires for sign in (*signs, *unsaid) if sign.expires), default=None),
-        signs=as_messages(every),
+        signs=as_messages([*problems, *((sign,) for sign in besides)]),
     )

@@ -1,8 +1,8 @@
 """The kinds of alert, and the pieces that a service builds an assessment from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import NOWHERE, BodySite, Fact
@@ -107,10 +107,11 @@ def sign(
     *,
     level: int = 0,
     site: BodySite = NOWHERE,
-    measurements: Iterable[Evidence] = (),
+    measurements: Iterable[Evidence | Measured] = (),
+    worst: Mapping[str, float] | None = None,
     until: datetime | None = None,
 ) -> Sign:
-    """A new one among its `measurements` reopens a closed alert. Diagnoses there are left out."""
+    """A closed alert reopens for a new one of its `measurements`, or a new `worst` value."""
     return Sign(
         name=name,
         text=text,
@@ -119,12 +120,20 @@ def sign(
         toe=site.toe or 0,
         resources=dict.fromkeys(item.resource for item in evidence),
         measurements=dict.fromkeys(
-            f"{item.resource} {item.date} {item.text}"
+            _measurement_name(item)
             for item in measurements
             if not item.resource.startswith("Condition/")
         ),
+        worst=worst,
         until=until.isoformat() if until else "",
     )
+
+
+def _measurement_name(item: Evidence | Measured) -> str:
+    if isinstance(item, Evidence):
+        return f"{item.resource} {item.date} {item.text}"
+    # A reading that comes again by another feed, or is corrected, is the same measurement.
+    return f"{item.measure} {item.time.astimezone(UTC).isoformat()}"
 
 
 def evidence(chart: Chart, item: Fact | Measured, text: str) -> Evidence:

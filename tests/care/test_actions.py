@@ -182,24 +182,25 @@ def at_home(client, id, *resources):
 
 
 @pytest.mark.parametrize(
-    ("id", "has_ulcer", "answers", "emergency"),
+    ("id", "has_ulcer", "answers", "threatened_feet"),
     [
-        ("feverish", True, ["flag0"], True),
-        ("black", True, ["flag3"], True),
-        ("new-wound", False, ["flag0", "flag5"], True),
-        ("painful", True, ["flag4"], False),
-        ("no-wound", False, ["flag0"], False),
+        ("feverish", True, ["flag0"], ["left"]),
+        ("black", True, ["flag3"], ["right"]),
+        ("new-wound", False, ["flag0", "flag5"], ["right"]),
+        ("pus", False, ["flag0", "flag2"], ["right"]),
+        ("painful", True, ["flag4"], []),
+        ("no-wound", False, ["flag0"], []),
     ],
 )
 def test_fever_or_black_skin_beside_a_wound_is_an_emergency(
-    client, id, has_ulcer, answers, emergency
+    client, id, has_ulcer, answers, threatened_feet
 ):
     visitor, link = at_home(client, id, *([ulcer(20, patient=id)] if has_ulcer else []))
     visitor.submit(link, side="right", **dict.fromkeys(answers, "yes"))
     # A result that follows shows when the survival service has read the answers.
     client.send(observation("4548-4", 8, "%", patient=id))
     eventually(lambda: "hba1c" in client.patient(id)["inputs"] and client.patient(id)["alerts"])
-    assert bool(threats(client, id)) == emergency
+    assert [alert["foot"] for alert in threats(client, id)] == threatened_feet
 
 
 def test_answers_get_through_with_a_photo_that_is_too_large(client):

@@ -105,7 +105,7 @@ def test_a_nurses_round(client, browser, way, width):
     eventually(lambda: client.patient(way)["photos"][0]["wounds"][0]["area_cm2"] == 2.5)
 
     use("button", "Acknowledge Limb threat")
-    expect(page.get_by_text("Acknowledged by nurse")).to_be_visible()
+    expect(page.locator(".history").get_by_text("Acknowledged by nurse")).to_be_visible()
     assert client.patient(way)["alerts"][0]["state"] == "acknowledged"
     assert (faults, outside) == ([], [])
 

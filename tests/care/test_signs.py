@@ -61,6 +61,8 @@ def test_a_closed_alert_with_a_lesser_problem_on_its_foot_hides_nothing(care, cl
         ([gangrene()], temperature(39), "fever"),
         ([ulcer(5), condition("A41.9", 1)], condition("R65.21", 0), "septic shock"),
         ([ulcer(5), condition("M86.172", 1), temperature(39, 2)], gangrene(), "gangrene"),
+        ([ulcer(5), condition("A41.9", 1)], condition("R65.20", 0), "severe sepsis"),
+        ([condition("I70.262", 2)], condition("A48.0", 0), "gas gangrene"),
         ([suspected("I96")], gangrene(), "gangrene"),
         ([gangrene("left great toe")], gangrene("left heel"), "gangrene"),
         (
@@ -93,6 +95,11 @@ def test_the_same_diagnosis_coded_again_pages_nobody(care, clinic, action, said)
         ([temperature(38.9, 3)], [temperature(36.7, 2), temperature(40.2, 1)]),
         ([temperature(38.9, 3)], [temperature(38.9, 1)]),
         ([temperature(38.9, 3, id="t")], [temperature(40.2, 3, id="t")]),
+        ([temperature(38.3, 1)], [temperature(40.1, 1.1)]),
+        (
+            [observation("77194-9", 0.58, site="left foot")],
+            [observation("77194-9", 0.41, days=1, site="left foot")],
+        ),
         ([temperature(38.9, -5)], [temperature(39.5, 0)]),
         (
             [observation("77194-9", 0.55, days=0.001, site="left foot")],
@@ -122,6 +129,43 @@ def test_a_normal_or_an_older_reading_leaves_a_closed_alert_closed(care, clinic)
     care.act("resolve", note="Admitted")
     clinic.chart(temperature(36.7), temperature(38.4, 20))
     assert (pages(care), care.statuses()) == (["raised"], ["resolved"])
+
+
+def test_the_same_reading_by_another_feed_or_corrected_downwards_pages_nobody(care, clinic):
+    clinic.chart(ulcer(5), temperature(38.9, 3, id="t"))
+    care.act("resolve", note="Admitted")
+    clinic.chart(observation("8310-5", 102.02, "[degF]", 3 / 24))
+    clinic.chart(temperature(38.8, 3, id="t"))
+    assert pages(care) == ["raised"]
+
+
+def test_a_fever_turns_a_snoozed_foot_infection_into_an_emergency(care, clinic):
+    clinic.chart(condition("L03.032", 1))
+    care.act("snooze", days=7)
+    clinic.chart(temperature(40.2))
+    assert [(a.finding.kind, a.state) for a in care.alerts() if a.active] == [
+        ("limb_threat", "open")
+    ]
+
+
+@pytest.mark.parametrize(("action", "said", "paged"), [(*RECORD, 1), (*CLOSINGS[0], 2)])
+def test_what_is_left_of_an_emergency_pages_only_if_nobody_acted(care, clinic, action, said, paged):
+    clinic.chart(ulcer(5), condition("L03.116", 1), temperature(39))
+    assert care.alerts()[0].finding.summary == "Left foot: ulcer with fever; foot infection"
+    care.act(action, **said)
+    clinic.wait(4 * DAY)
+    assert [a.finding.kind for a in care.alerts() if a.active] == ["active_foot_problem"]
+    assert len(pages(care)) == paged
+
+
+def test_a_worse_reading_stops_a_stale_page_from_closing_but_not_from_acknowledging(care, clinic):
+    clinic.chart(ulcer(5), temperature(38.4, 1))
+    version = care.alerts()[0].seen.version
+    clinic.chart(temperature(40.6))
+    with pytest.raises(Conflict):
+        care.act("resolve", note="Settled", version=version)
+    care.act("acknowledge", version=version)
+    assert (care.statuses(), pages(care)) == (["acknowledged"], ["raised"])
 
 
 def test_a_fever_that_comes_back_weeks_later_is_news(care, clinic):

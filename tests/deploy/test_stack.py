@@ -256,7 +256,7 @@ def test_every_metric_that_a_rule_reads_is_exported(stack):
 
 def test_no_log_metric_or_trace_names_the_patient(stack):
     # Also by the ways that fail: a bad resource, a refused path, and a search.
-    broken = marked()[0] | {"birthDate": MARKS["name"]}
+    broken = marked()[0] | {"name": MARKS["name"]}
     assert stack.gateway.put(f"/fhir/Patient/{MARKS['id']}", json=broken).is_client_error
     stack.api.get("/", params={"q": MARKS["name"]})
     assert MARKS["name"] in stack.api.get(f"/api/patients/{MARKS['id']}").text

@@ -29,8 +29,9 @@ def apply(action: Action, alert: Alert, now: float) -> Event | None:
     note, reason = _tidy(action.note, LONGEST_NOTE), _tidy(action.reason, LONGEST_NOTE)
     _require(name in ACTIONS, f"There is no such action. Use one of: {', '.join(ACTIONS)}.")
     _require(user, "Name the user who did it.")
-    if action.version not in (None, alert.seen.version) and name not in ("reopen", "wake"):
-        raise Conflict("This alert has a new sign since you saw it. Look at it again first.")
+    closing, opening = name in ("resolve", "dismiss"), name in ("reopen", "wake")
+    if action.version is not None and not opening and alert.seen.is_stale(action.version, closing):
+        raise Conflict("This alert has a new sign or a worse reading since you saw it. Look again.")
     why, event = ": ".join(filter(None, [reason if reason != _OTHER else "", note])), None
     match name:
         case "acknowledge":

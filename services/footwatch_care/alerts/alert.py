@@ -189,9 +189,8 @@ class Alert:
         # A deadline that nobody has met is never put back.
         dealt_with, due_at = self.acted_at or self.closed, now + _time_limit(finding)
         self.due_at, self.acted_at = due_at if dealt_with else min(due_at, self.due_at), None
-        self.seen.version += 1
+        self.seen.tell(said := "; ".join(dict.fromkeys(sign.text for sign in news)))
         self._open(now)
-        said = "; ".join(dict.fromkeys(sign.text for sign in news))
         self.log(now, "worsened", note=said or finding.summary)
         return "worsened"
 
@@ -220,10 +219,16 @@ class Alert:
         """Two alerts have turned out to be about one problem, and this one goes on."""
         self.seen.signs += other.seen.signs
         self.seen.overlooked |= other.seen.overlooked
-        self.seen.version += 1
+        self.seen.tell(self.seen.latest_news)
         self.log(now, "joined", note=other.finding.summary)
         other.patient = self.patient
         other.end("merged", now)
+
+    def continue_from(self, earlier: "Alert", now: float) -> None:
+        """For a new alert about what is left of one that the team has dealt with."""
+        self.acted_at = now
+        self.acknowledge(earlier.owner, now)
+        self.log(now, "continued", note=earlier.finding.summary)
 
     # What the clock does
 

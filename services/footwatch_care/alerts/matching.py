@@ -35,7 +35,11 @@ def reconcile(
             for other in absorbed:
                 kept.absorb(other, now)
             changes += [(kept, kept.update(finding, now)), *((other, None) for other in absorbed)]
-    changes += [(Alert.raised(patient, service, f, now), "raised") for f in new if not f.waiting]
+    for finding in (finding for finding in new if not finding.waiting):
+        alert = Alert.raised(patient, service, finding, now)
+        if earlier := next((old for old in unmatched if _dealt_with(old, finding)), None):
+            alert.continue_from(earlier, now)
+        changes.append((alert, None if earlier else "raised"))
     for alert in unmatched:
         before = alert.patient, alert.ended
         if ending == "resolved" and attended and not dead and alert.lapses(now):
@@ -61,6 +65,14 @@ def _paired(
                 new.remove(finding)
                 pairs.append((finding, alert))
     return pairs, new, unmatched
+
+
+def _dealt_with(ending: Alert, finding: Finding) -> bool:
+    """Whether a lesser finding is only what is left of an emergency that the team acted on."""
+    acted = ending.state == "resolved" or (bool(ending.acted_at) and not ending.closed)
+    lesser = ending.emergency and finding.urgency != "emergency"
+    known = bool(finding.signs) and all(map(ending.seen.has_seen, finding.signs))
+    return acted and lesser and known and ending.finding.foot == finding.foot
 
 
 def _handling(alert: Alert) -> tuple[bool, bool, bool]:

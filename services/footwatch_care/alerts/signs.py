@@ -19,6 +19,7 @@ class SeenSign(Struct, omit_defaults=True):
     site: BodySite = NOWHERE
     resources: list[str] = []
     measurements: list[str] = []
+    worst: dict[str, float] = {}
     # Whether the latest finding has it, and when time alone would take it from there.
     standing: bool = False
     until: float | None = None
@@ -29,8 +30,11 @@ class SeenSigns(Struct, omit_defaults=True):
 
     foot: str = ""
     signs: list[SeenSign] = []
-    # Counts the times that the team was told of something new.
+    # Counts the times that a sign was new, or a measurement was the worst so far.
     version: int = 1
+    # The version at which a sign was last new, and the new signs in words.
+    told_version: int = 1
+    latest_news: str = ""
     # A sign of an emergency grew too old to count before anyone had acted on it.
     overlooked: bool = False
 
@@ -40,10 +44,11 @@ class SeenSigns(Struct, omit_defaults=True):
             self.signs = []
         # To dismiss a code that names no foot says nothing about a later one that does.
         newly_placed = dismissed and bool(finding.foot) and not self.foot
-        found, shown = [], []
+        found, shown, any_worst = [], [], False
         for sign in finding.signs:
             known = self._matching(sign)
-            measured = _any_new(sign.measurements, (seen.measurements for seen in known))
+            any_worst |= (worst := _is_worst(sign, known))
+            measured = worst or _any_new(sign.measurements, (seen.measurements for seen in known))
             recorded = measured or _any_new(sign.resources, (seen.resources for seen in known))
             returned = not any(seen.standing for seen in known)
             worse = sign.level > max((seen.level for seen in known), default=-math.inf)
@@ -56,7 +61,19 @@ class SeenSigns(Struct, omit_defaults=True):
         for seen, sign in shown:
             _remember(seen, sign)
         self.foot = finding.foot or self.foot
+        self.version += any_worst and not found
         return found
+
+    def tell(self, news: str) -> None:
+        self.version = self.told_version = self.version + 1
+        self.latest_news = news
+
+    def is_stale(self, version: int, closing: bool) -> bool:
+        """Whether somebody who saw that version must look again before they act."""
+        return not (self.version if closing else self.told_version) <= version <= self.version
+
+    def has_seen(self, sign: Sign) -> bool:
+        return any(seen.level >= sign.level for seen in self._matching(sign))
 
     def assume_seen(self, signs: Iterable[Sign]) -> None:
         for sign in signs:
@@ -92,10 +109,18 @@ def _any_new(names: Iterable[str], known: Iterable[list[str]]) -> bool:
     return bool(set(names).difference(*known))
 
 
+def _is_worst(sign: Sign, known: list[SeenSign]) -> bool:
+    return any(
+        all(value > seen.worst.get(measure, -math.inf) for seen in known)
+        for measure, value in sign.worst.items()
+    )
+
+
 def _remember(seen: SeenSign, sign: Sign) -> None:
     seen.level = max(seen.level, sign.level)
     seen.resources = _newest(seen.resources, sign.resources)
     seen.measurements = _newest(seen.measurements, sign.measurements)
+    seen.worst |= {name: max(v, seen.worst.get(name, v)) for name, v in sign.worst.items()}
     seen.standing = True
     seen.until = datetime.fromisoformat(sign.until).timestamp() if sign.until else None
 

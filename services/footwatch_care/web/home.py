@@ -46,7 +46,10 @@ def add_home(pages: Pages) -> None:
             ).first()
         if row is None:
             call = f"call {pages.care.patient_phone or 'your foot clinic'}"
-            raise Problem(410, f"This link no longer works. For a new one, or if worried, {call}.")
+            advice = f"For a new one, or if worried, {call}."
+            if request.method == "POST":
+                advice = f"Nothing was sent. If you answered yes to any question, {call} now."
+            raise Problem(410, f"This link no longer works. {advice}")
         return User("patient at home", ["home"], row.patient, digest)
 
     @pages.route("GET", "/home/{token}", ANYONE, admit=link_holder)

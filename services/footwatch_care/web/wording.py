@@ -36,6 +36,7 @@ _STEPS = {
     "lapsed": "Its signs grew too old to count, with no action on record",
     "ended": "Ended, since its finding no longer stands",
     "withdrawn": "Withdrawn, since its evidence or the record was retracted",
+    "continued": "Not sent, since the team had acted on the emergency that it was part of",
     "joined": "Took in another alert about the same problem",
     "merged": "Goes on as part of another alert about the same problem",
 }

@@ -8,14 +8,14 @@ from functools import partial
 
 import structlog
 
-from footwatch import events
+from footwatch import canary, events
 from footwatch.assessor import Assessor, Model, Rules
 from footwatch.bus import LARGEST_VALUE, Message
 from footwatch.chart.chart import Chart, Moment
 from footwatch.chart.facts import AnyFact
 from footwatch.chart.identity import Record, gather
 from footwatch.fhir.reader import NoPatient
-from footwatch.keys import from_key
+from footwatch.keys import from_key, key_source
 from footwatch.runtime import metrics
 from footwatch.runtime.assessment_worker import HEAVY, RETRY_SECONDS, DueAssessor, next_midnight
 from footwatch.runtime.outbox import Row, relay
@@ -24,6 +24,7 @@ from footwatch.runtime.rpc import NotFound, Servicer
 from footwatch.runtime.service import Context, Service
 from footwatch.store import charts
 from footwatch.v1.assessment_pb2 import (
+    Assessment,
     GetAssessmentRequest,
     GetAssessmentResponse,
     ListRetractedRequest,
@@ -167,4 +168,7 @@ class ModelService(Service):
 
 def _published(row: Row, limit: int = LARGEST_VALUE) -> list[Message]:
     body = shrunk(charts.revised(row.body, row.revision), limit)
+    if key_source(row.patient) == canary.SOURCE:
+        service = canary.SERVICE_PREFIX + Assessment.FromString(body).service
+        body += Assessment(service=service, retired=True).SerializeToString()
     return [Message(events.ASSESSMENTS, row.patient, body, (row.trace or "").encode())]

@@ -57,21 +57,25 @@ class Evidence(_message.Message):
     RESOURCE_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
     DATE_FIELD_NUMBER: _builtins.int
+    TIME_FIELD_NUMBER: _builtins.int
     resource: _builtins.str
     """As Type/id."""
     text: _builtins.str
     """What it shows, in plain words."""
     date: _builtins.str
+    time: _builtins.str
+    """As HH:MM at the site, for a vital sign that has a time."""
     def __init__(
         self,
         *,
         resource: _builtins.str = ...,
         text: _builtins.str = ...,
         date: _builtins.str = ...,
+        time: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["date", b"date", "resource", b"resource", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["date", b"date", "resource", b"resource", "text", b"text", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -122,6 +126,26 @@ class Sign(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class WorstEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     NAME_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
     LEVEL_FIELD_NUMBER: _builtins.int
@@ -130,6 +154,7 @@ class Sign(_message.Message):
     RESOURCES_FIELD_NUMBER: _builtins.int
     MEASUREMENTS_FIELD_NUMBER: _builtins.int
     UNTIL_FIELD_NUMBER: _builtins.int
+    WORST_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The same in every finding that has this sign, such as `gangrene`."""
     text: _builtins.str
@@ -152,6 +177,10 @@ class Sign(_message.Message):
     def measurements(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Names each of its latest measurements. A diagnosis has none."""
 
+    @_builtins.property
+    def worst(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """By measure, its worst recent value, negated where lower is worse."""
+
     def __init__(
         self,
         *,
@@ -163,10 +192,11 @@ class Sign(_message.Message):
         resources: _abc.Iterable[_builtins.str] | None = ...,
         measurements: _abc.Iterable[_builtins.str] | None = ...,
         until: _builtins.str = ...,
+        worst: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["level", b"level", "measurements", b"measurements", "name", b"name", "regions", b"regions", "resources", b"resources", "text", b"text", "toe", b"toe", "until", b"until"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["level", b"level", "measurements", b"measurements", "name", b"name", "regions", b"regions", "resources", b"resources", "text", b"text", "toe", b"toe", "until", b"until", "worst", b"worst"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -71,6 +71,7 @@ diagnoses:
     snomed: 91302008 76571007
     icd10: A40 A41 R65.2 R57.2
     icd9: 038 995.9[12] 785.52
+  severe_sepsis: {icd10: R65.2, icd9: "995.92"}
   septic_shock: {snomed: "76571007", icd10: R65.21 R57.2, icd9: "785.52"}
   charcot:
     snomed: 201724008 781000119106 71771000119100 309255002 359554008
@@ -121,6 +122,7 @@ diagnoses:
     snomed: 73211009 46635009 44054006 8801005
     icd10: E1x$ E1x.9 E1x.65
     icd9: 250$ 250.0
+  gas_gangrene: {icd10: A48.0, icd9: "040.0"}
   limb_gangrene: {icd10: I70.26, icd9: "440.24"}
   # Necrotising fasciitis, and septic arthritis of the ankle or foot.
   deep_infection: {snomed: "52486002", icd10: "M72.6 M00.[0-28]7", icd9: 728.86 711.07}
