@@ -50,7 +50,7 @@ def story(seed: int) -> Iterator[bytes]:
         result = observation("4548-4", 7, "%", 9, id=f"{id}-hba1c", patient=id)
         corrected = observation("4548-4", rng.uniform(6, 12), "%", 9, id=f"{id}-hba1c", patient=id)
         versions = [
-            it | {"meta": {"versionId": str(n)}} for n, it in enumerate([result, corrected])
+            each | {"meta": {"versionId": str(n)}} for n, each in enumerate([result, corrected])
         ]
         trouble = rng.choice(
             [
@@ -64,8 +64,8 @@ def story(seed: int) -> Iterator[bytes]:
             ]
         )
         pictures = [media(photo, 1, id=id, patient=id)] if number % 25 == 0 else []
-        for it in [*diabetic(id), *rng.sample(versions, 2), *trouble, *pictures]:
-            yield json.dumps(it).encode()
+        for event in [*diabetic(id), *rng.sample(versions, 2), *trouble, *pictures]:
+            yield json.dumps(event).encode()
 
 
 class Faults:
@@ -256,7 +256,7 @@ def run(on: Servers, faults: int, seed: int, commit_early: bool = False) -> list
 
     raised = {h["webhook-id"]: json.loads(b) for h, b in receiver.received}.values()
     told = Counter(notice["id"] for notice in raised if notice["event"] == "raised")
-    flags = sum(it["resourceType"] == "Flag" for it in ehr.stored())
+    flags = sum(stored["resourceType"] == "Flag" for stored in ehr.stored())
     print(f"{faults} faults, {len(accepted):,} events, {len(wanted):,} patients, {len(ids)} alerts")
     return [
         *differences(wanted, broken),

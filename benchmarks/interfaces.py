@@ -66,14 +66,16 @@ COMMANDS = {
     "models list": PATIENTS,
     "models promote risk --despite timing": "",
     "models rollback risk": "",
-    **{f"train {it} --out {it}": "" for it in ("ulcer-ordering", "death", "healing-1y")},
+    **{f"train {model} --out {model}": "" for model in ("ulcer-ordering", "death", "healing-1y")},
     "train wound-thermal --out thermal": "",
-    **{f"evaluate {it} --repeats 1 --cards .": "" for it in ("ulcer-ordering", "death")},
+    **{f"evaluate {model} --repeats 1 --cards .": "" for model in ("ulcer-ordering", "death")},
     "evaluate healing-1y --cards .": "",
-    **{f"evaluate wound-{it} --cards .": "" for it in ("tissue", "type", "thermal")},
+    **{f"evaluate wound-{model} --cards .": "" for model in ("tissue", "type", "thermal")},
 }
 LEFT_OUT = {
-    **{f"train wound-{it}": "trains an image network" for it in ("outline", "tissue", "type")},
+    **{
+        f"train wound-{model}": "trains an image network" for model in ("outline", "tissue", "type")
+    },
     "train healing-sequence": "simulates hospitals and trains a network",
     "evaluate healing-path": "simulates hospitals, for about a minute",
     "evaluate healing-sequence": "simulates hospitals",
@@ -111,7 +113,9 @@ def write_inputs(folder: Path, size: int, ehr: EhrServer) -> None:
         **{f"{side}.csv": content for side, content in SIZES[size].soles().items()},
         "export.ndjson": b"\n".join(workloads.people(range(_PATIENTS[size]))),
         "cohort.csv": "\n".join(cohort(_COHORTS[size])).encode(),
-        "wounds.ndjson": "\n".join(json.dumps(r) for it in stories for r in it.resources).encode(),
+        "wounds.ndjson": "\n".join(
+            json.dumps(r) for story in stories for r in story.resources
+        ).encode(),
     }
     for name, content in files.items():
         (folder / name).write_bytes(content)
@@ -159,7 +163,8 @@ def main() -> None:
     with postgres_server() as postgres:
         taken = [dict(time_commands(size, postgres)) for size in range(len(SIZES))]
     rows = [
-        (line, sizes, [it[line] for it in taken if line in it]) for line, sizes in COMMANDS.items()
+        (line, sizes, [times[line] for times in taken if line in times])
+        for line, sizes in COMMANDS.items()
     ]
     show(rows, LEFT_OUT, "s")
 

@@ -23,13 +23,13 @@ import json, sys, time
 from healthchain.fhir import create_resource_from_dict
 
 def read(lines):
-    return [create_resource_from_dict(it, it["resourceType"]) for it in map(json.loads, lines)]
+    return [create_resource_from_dict(r, r["resourceType"]) for r in map(json.loads, lines)]
 
 lines = sys.stdin.buffer.read().splitlines()
 read(lines)
 began = time.process_time()
 resources = read(lines)
-print(time.process_time() - began, sum(it is not None for it in resources))
+print(time.process_time() - began, sum(each is not None for each in resources))
 """
 
 

@@ -59,7 +59,7 @@ def main(patients: int) -> None:
                 observation("8867-4", 60 + days % 30, "/min", days, patient=patient)
             ).encode()
 
-        people = [json.dumps(it).encode() for id in ("long", "short") for it in diabetic(id)]
+        people = [json.dumps(each).encode() for id in ("long", "short") for each in diabetic(id)]
         hourly = [pulse("long", 1 + n / 24) for n in range(LONG_RECORD)]
         feed(stack, workloads.bundled(people + hourly, 500))
         took = {}

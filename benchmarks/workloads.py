@@ -21,7 +21,7 @@ def bundled(resources: Sequence[bytes], size: int) -> list[bytes]:
     if size == 1:
         return list(resources)
     parts = (resources[start : start + size] for start in range(0, len(resources), size))
-    entries = (b",".join(b'{"resource":%s}' % it for it in part) for part in parts)
+    entries = (b",".join(b'{"resource":%s}' % body for body in part) for part in parts)
     return [b'{"resourceType":"Bundle","type":"collection","entry":[%s]}' % e for e in entries]
 
 

@@ -89,7 +89,7 @@ class Stepped:
         from footwatch_gateway.parsing.unpacking import unpack
 
         document = unpack(json.dumps(bundle(resources, "transaction")).encode())
-        (response,) = self.services["gateway"].take("ehr", [document], import_id)
+        (response,) = self.services["gateway"].receive("ehr", [document], import_id)
         assert response.status_code == 200, response.body
         self.settle()
 

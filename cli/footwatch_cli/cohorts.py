@@ -17,10 +17,8 @@ from footwatch.training.sheet_record import SheetRecord
 from footwatch.training.study import Say
 from footwatch_cli.sources import archive_of, printable
 from footwatch_gateway.archive.tables import envelope
+from footwatch_gateway.files.intake import FileIntake
 from footwatch_gateway.files.reader import documents
-from footwatch_gateway.files.stamping import Stamper
-from footwatch_gateway.hl7v2.withdrawals import Names, with_deletes
-from footwatch_gateway.parsing.admission import Admitted, Rejected, judge
 
 # An envelope, its body, and when it was received.
 Event = tuple[events.Envelope, bytes, datetime | None]
@@ -66,17 +64,10 @@ def _from_sheet(
 
 
 def _from_files(paths: list[Path], reader: FactReader, say: Say) -> Iterator[Event]:
-    names, stamper = Names(), Stamper()
+    intake = FileIntake(reader)
     for file, document in documents(paths, reader.site.source(DEFAULT_SOURCE).hl7v2):
-        entries = with_deletes(document.entries, names.starting)
-        # No photo is analysed here, so its bytes need not be kept.
-        verdicts = [
-            judge(entry, DEFAULT_SOURCE, reader, lambda _: "elsewhere") for entry in entries
-        ]
-        if refused := [v for v in verdicts if isinstance(v, Rejected)]:
-            first = refused[0].entry.explain(refused[0].reason)
-            say(printable(f"{file}: {len(refused):,} left out, such as {first}"))
-        batch = [verdict for verdict in verdicts if isinstance(verdict, Admitted)]
-        for item, stamp in stamper.stamped(batch):
-            names.add(item.entry.resource)
+        outcome = intake.accept(document)
+        if problems := outcome.problems:
+            say(printable(f"{file}: {len(problems):,} left out, such as {problems[0]}"))
+        for item, stamp in outcome.events:
             yield events.Envelope(DEFAULT_SOURCE, item.entry.resource, stamp), item.body, None

@@ -10,17 +10,14 @@ from footwatch.assessor import Assessor
 from footwatch.chart.chart import Moment
 from footwatch.chart.facts import AnyFact, Photo, PhotoAnalysis
 from footwatch.chart.memory import records_of
-from footwatch.fhir.bases import not_own
 from footwatch.fhir.reader import FactReader
 from footwatch.fhir.references import literal
 from footwatch.report import Json, patient_report
-from footwatch.site import DEFAULT_SOURCE, Site
+from footwatch.site import Site
 from footwatch.store.blobs import BlobStore, MissingBlob
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_cli.wiring import models
-from footwatch_gateway.files.stamping import Stamper
-from footwatch_gateway.hl7v2.withdrawals import Names, with_deletes
-from footwatch_gateway.parsing.admission import Admitted, Rejected, judge
+from footwatch_gateway.files.intake import FileIntake
 from footwatch_gateway.parsing.documents import Document
 
 if TYPE_CHECKING:
@@ -35,29 +32,22 @@ class OfflineRecord:
         self._assessors = [Assessor(model, self.reader) for model in models(site)]
         self._newest: dict[str, tuple[bytes, AnyFact | None]] = {}
         self._binaries: dict[str, str | None] = {}
-        self._stamper = Stamper()
-        self._names = Names()
+        self._intake = FileIntake(self.reader)
         self._scratch = tempfile.TemporaryDirectory(prefix="footwatch-")
         self._blobs = BlobStore(self._scratch.name)
 
     def add(self, document: Document) -> list[str]:
-        """Takes what it can, and says what was wrong with the rest."""
-        entries = with_deletes(document.entries, self._names.starting)
-        verdicts = [judge(e, DEFAULT_SOURCE, self.reader, self._blobs.put) for e in entries]
-        batch = [verdict for verdict in verdicts if isinstance(verdict, Admitted)]
-        for item, stamp in self._stamper.stamped(batch):
+        """Keeps what it can use, and returns what was wrong with the rest."""
+        outcome = self._intake.accept(document)
+        for url, content in outcome.attachments.items():
+            self._blobs.write(url, content)
+        for item, stamp in outcome.events:
             resource = item.entry.resource
-            self._names.add(resource)
             if stamp > self._newest.get(resource, (b"",))[0]:
                 self._newest[resource] = (stamp, item.fact)
                 if item.blob:
                     self._binaries[resource] = item.blob
-        unsent = [
-            f"{name}: the notification names it, and does not hold it" for name in document.wanted
-        ]
-        refused = [v.entry.explain(v.reason) for v in verdicts if isinstance(v, Rejected)]
-        foreign = [item.entry.explain(not_own(base)) for item in batch for base in item.foreign]
-        return refused + foreign + unsent
+        return outcome.problems
 
     def reports(self, moment: Moment) -> Iterator[Json]:
         facts = [fact for _, fact in self._newest.values() if fact]

@@ -1,10 +1,8 @@
-"""Where every way in meets: entries are judged and archived, and what they lack is asked for."""
+"""Where every way in meets: entries are validated and archived, and what they lack is fetched."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 
-import sqlalchemy as sa
 import structlog
 
 from footwatch import events
@@ -13,54 +11,25 @@ from footwatch.bus.dead_letters import DeadLetters
 from footwatch.chart.facts import Diagnosis, Photo
 from footwatch.runtime import metrics
 from footwatch.runtime.service import Context
-from footwatch.store.blobs import BlobStore, addressed, urls_in
+from footwatch.store.blobs import BlobStore
 from footwatch.store.erased import Erased
 from footwatch_gateway.archive.screening import Screen
 from footwatch_gateway.archive.store import Archive
-from footwatch_gateway.archive.tables import archive, attachment_of
+from footwatch_gateway.archive.tables import attachment_of
 from footwatch_gateway.ehr import fetch_queue
-from footwatch_gateway.hl7v2.withdrawals import with_deletes
-from footwatch_gateway.parsing.admission import Admitted, Echo, Rejected, Verdict, judge
+from footwatch_gateway.parsing.admission import Admitted
 from footwatch_gateway.parsing.documents import Document, Entry, Refused
+from footwatch_gateway.validation import Outcome, validate
 
-# How the ids of the gateway's own imports start.
-PULLED = "pulled:"
-_MOST_REMEMBERED = 200_000
+# How the id starts when the gateway imports a patient's history by itself.
+FETCHED_PREFIX = "pulled:"
+_MOST_ENQUEUED_REMEMBERED = 200_000
 
 log = structlog.get_logger()
 
 
-@dataclass(frozen=True)
-class Outcome:
-    document: Document
-    verdicts: list[Verdict]
-    # The attachments of what was admitted, by URL.
-    files: dict[str, bytes] = field(default_factory=dict)
-
-    @property
-    def rejected(self) -> list[Rejected]:
-        return [verdict for verdict in self.verdicts if isinstance(verdict, Rejected)]
-
-    @property
-    def undone(self) -> bool:
-        """A transaction is all or nothing."""
-        return self.document.kind == "transaction" and bool(self.rejected)
-
-    @property
-    def taken(self) -> int:
-        return 0 if self.undone else len(self.verdicts) - len(self.rejected)
-
-    @property
-    def admitted(self) -> list[Admitted]:
-        return [] if self.undone else [v for v in self.verdicts if isinstance(v, Admitted)]
-
-    @property
-    def errors(self) -> list[str]:
-        return [verdict.entry.explain(verdict.reason) for verdict in self.rejected]
-
-
 def refusal_letter(blobs: BlobStore, source: str, content: bytes, name: str) -> Message:
-    """Replayed on the topic that the gateway reads, where its origin tells it apart."""
+    """The dead letter for refused input. A replay returns it to the gateway on its own topic."""
     blob = blobs.put(content) if len(content) > LARGEST_VALUE else None
     header = events.encode_envelope(events.Envelope(source, name or "unread", b"", blob=blob))
     return Message(events.DERIVED, source, b"" if blob else content, header)
@@ -71,14 +40,16 @@ class Intake:
         self._context, self._archive, self._archived = context, archive, archived
         self._dead_letters = DeadLetters(archive.database)
         self._erased = Erased(archive.database)
-        self.pulls = fetch_queue.FetchQueue(archive.database)
-        self._servers = {name: it.fhir for name, it in context.site.sources.items() if it.fhir}
-        self._asked: set[tuple[str, str, str]] = set()
+        self.fetch_queue = fetch_queue.FetchQueue(archive.database)
+        self._servers = {
+            name: source.fhir for name, source in context.site.sources.items() if source.fhir
+        }
+        self._enqueued: set[tuple[str, str, str]] = set()
 
     def accept(
         self, source: str, document: Document, import_id: str | None = None, only_new: bool = False
     ) -> Outcome:
-        """When it returns, nothing that it took can be lost."""
+        """When it returns, nothing that it accepted can be lost."""
         return self.accept_all(source, [document], import_id, only_new)[0]
 
     def accept_all(
@@ -89,9 +60,15 @@ class Intake:
         only_new: bool = False,
     ) -> list[Outcome]:
         """The documents in order, in as few transactions as that allows."""
-        outcomes = self._judged(source, documents)
+        names, screen = (
+            partial(self._archive.names_starting, source),
+            partial(self._screened, source),
+        )
+        outcomes = validate(documents, source, self._context.reader, names, screen)
         blobs = self._context.blobs
-        files = {url: content for outcome in outcomes for url, content in outcome.files.items()}
+        files = {
+            url: content for outcome in outcomes for url, content in outcome.attachments.items()
+        }
         for url, content in files.items():
             blobs.write(url, content)
         batch: list[Admitted] = []
@@ -102,17 +79,17 @@ class Intake:
             # A delete with no version outranks all of its batch, so what follows it starts another.
             if outcome is outcomes[-1] or not all(item.body for item in admitted):
                 self._archive.append(source, batch, import_id, only_new=only_new)
-                self._follow(source, batch, import_id)
+                self._fetch_related(source, batch, import_id)
                 batch = []
-        # An erasure clears away the files that no event names, as these were a moment ago.
+        # An erasure deletes the files that no event names, and until now none named these.
         for url in (url for url in files if not blobs.has(url)):
             blobs.write(url, files[url])
         self._archived()
         for document in documents:
-            self._ask_for_the_rest(source, document)
-        taken = sum(outcome.taken for outcome in outcomes)
-        metrics.RECEIVED.labels(source, "accepted").inc(taken)
-        if refused := sum(len(outcome.verdicts) for outcome in outcomes) - taken:
+            self._fetch_missing(source, document)
+        accepted = sum(outcome.accepted for outcome in outcomes)
+        metrics.RECEIVED.labels(source, "accepted").inc(accepted)
+        if refused := sum(len(outcome.verdicts) for outcome in outcomes) - accepted:
             metrics.RECEIVED.labels(source, "refused").inc(refused)
         return outcomes
 
@@ -121,12 +98,12 @@ class Intake:
         self._archived()
         return patients
 
-    def can_pull(self, source: str) -> bool:
+    def can_fetch(self, source: str) -> bool:
         return source in self._servers
 
     def keep_rejected(self, source: str, outcome: Outcome, content: bytes) -> None:
-        """For a way in with no sender to tell: each fault becomes a dead letter."""
-        if outcome.undone:
+        """Keeps each rejected entry as a dead letter, where there is no sender to reply to."""
+        if outcome.rolled_back:
             self.keep_refused(source, content, "; ".join(outcome.errors[:5]))
             return
         for verdict in outcome.rejected:
@@ -139,62 +116,30 @@ class Intake:
         if kept is None:
             return
         if kept != content:
-            reason = "an erased patient was taken out of it; replay it to see the fault"
+            reason = "an erased patient was accepted out of it; replay it to see the fault"
         letter = refusal_letter(self._context.blobs, source, kept, name)
         with self._archive.database.write() as connection:
             self._dead_letters.add(connection, letter, Refused(reason))
         log.error("dead letter", service="gateway", source=source)
 
-    def _judged(self, source: str, documents: Sequence[Document]) -> list[Outcome]:
-        starting = partial(self._archive.starting, source)
-        sent = [with_deletes(document.entries, starting) for document in documents]
-        screened = iter(self._screened(source, [entry for entries in sent for entry in entries]))
-        # Held back until it is known what is taken, or a refused request would leave its photos.
-        staged: dict[str, bytes] = {}
-
-        def stage(content: bytes) -> str:
-            url, staged[url] = addressed(content)
-            return url
-
-        def verdict(entry: Entry) -> Verdict:
-            # Like an echo, what is about an erased patient is acknowledged and dropped.
-            kept = next(screened)
-            return judge(kept, source, self._context.reader, stage) if kept else Echo(entry)
-
-        outcomes = []
-        for document, entries in zip(documents, sent, strict=True):
-            outcomes.append(outcome := Outcome(document, list(map(verdict, entries))))
-            if staged:
-                named = urls_in(item.body for item in outcome.admitted)
-                outcome.files.update({url: staged[url] for url in named & staged.keys()})
-                staged.clear()
-        return outcomes
-
     def _screened(self, source: str, entries: Sequence[Entry]) -> Sequence[Entry | None]:
         if not (gone := self._erased.current()):
             return entries
         self._erased.reassign(Screen(gone, source).reassigned(entries))
-
-        def known(name: str) -> bool:
-            rows = sa.select(archive.c.sequence).where(archive.c.source == source)
-            held, named = archive.c.resource == name, archive.c.attachment == name
-            query = sa.select(rows.where(held).exists() | rows.where(named).exists())
-            with self._archive.database.read() as connection:
-                return bool(connection.scalar(query))
-
+        known = partial(self._archive.mentions, source)
         return Screen(self._erased.current(), source).entries(entries, known)
 
-    def _ask_for_the_rest(self, source: str, document: Document) -> None:
+    def _fetch_missing(self, source: str, document: Document) -> None:
         if document.wanted:
-            self.pulls.ask(source, fetch_queue.READ, document.wanted)
-        gap = document.count is not None and self.pulls.has_gap(source, document.count)
+            self.fetch_queue.enqueue(source, fetch_queue.READ, document.wanted)
+        gap = document.count is not None and self.fetch_queue.has_gap(source, document.count)
         if document.ping or gap:
-            self.pulls.ask_for_changes(source)
-        if (document.wanted or document.ping or gap) and not self.can_pull(source):
+            self.fetch_queue.request_catch_up(source)
+        if (document.wanted or document.ping or gap) and not self.can_fetch(source):
             log.warning("events cannot be read: the source has no fhir section", source=source)
 
-    def _follow(self, source: str, batch: Sequence[Admitted], import_id: str | None) -> None:
-        """Asks for the past of those seen for the first time, and for photos sent by reference."""
+    def _fetch_related(self, source: str, batch: Sequence[Admitted], import_id: str | None) -> None:
+        """Queues the history of patients seen for the first time, and photos sent by reference."""
         if (server := self._servers.get(source)) is None:
             return
         facts = [item.fact for item in batch if item.fact]
@@ -202,22 +147,24 @@ class Intake:
         unsent = (
             b for b in binaries if b.startswith("Binary/") and not self._archive.newest(source, b)
         )
-        self.pulls.ask(source, fetch_queue.READ, unsent)
+        self.fetch_queue.enqueue(source, fetch_queue.READ, unsent)
         if not server.history:
             return
         if not import_id:
             # The link that an HL7 v2 merge becomes is on no server.
             people = {fact.subject for fact in facts if "/hl7v2-" not in fact.subject}
-            self._ask_once(source, fetch_queue.PATIENT, people)
+            self._enqueue_once(source, fetch_queue.PATIENT, people)
         # An import from files or an export is itself the history.
-        if not import_id or import_id.startswith(PULLED) or server.per_patient:
+        if not import_id or import_id.startswith(FETCHED_PREFIX) or server.per_patient:
             diagnoses = (fact for fact in facts if isinstance(fact, Diagnosis))
             with_diabetes = {fact.subject for fact in diagnoses if "diabetes" in fact.concepts}
-            self._ask_once(source, fetch_queue.HISTORY, with_diabetes)
+            self._enqueue_once(source, fetch_queue.HISTORY, with_diabetes)
 
-    def _ask_once(self, source: str, kind: str, patients: set[str]) -> None:
-        if new := [patient for patient in patients if (source, kind, patient) not in self._asked]:
-            self.pulls.ask(source, kind, new)
-            if len(self._asked) > _MOST_REMEMBERED:
-                self._asked.clear()
-            self._asked.update((source, kind, patient) for patient in new)
+    def _enqueue_once(self, source: str, kind: str, patients: set[str]) -> None:
+        if new := [
+            patient for patient in patients if (source, kind, patient) not in self._enqueued
+        ]:
+            self.fetch_queue.enqueue(source, kind, new)
+            if len(self._enqueued) > _MOST_ENQUEUED_REMEMBERED:
+                self._enqueued.clear()
+            self._enqueued.update((source, kind, patient) for patient in new)

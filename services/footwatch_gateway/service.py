@@ -27,14 +27,14 @@ from footwatch.v1.gateway_pb2 import (
 from footwatch.v1.gateway_pb2_grpc import add_GatewayServiceServicer_to_server
 from footwatch_gateway.archive import store, tables
 from footwatch_gateway.archive.canary import CanarySender
-from footwatch_gateway.archive.publishing import publisher
+from footwatch_gateway.archive.publishing import Publisher
 from footwatch_gateway.archive.source_watch import SourceWatch
 from footwatch_gateway.ehr import fetch_queue
 from footwatch_gateway.ehr.client import Ehr, EhrRefused
 from footwatch_gateway.ehr.fetch_worker import FetchWorker
 from footwatch_gateway.hl7v2.mllp import Listener
 from footwatch_gateway.inbound.credentials import all_credentials
-from footwatch_gateway.inbound.kafka_feed import TopicReader, take_records
+from footwatch_gateway.inbound.kafka_feed import TopicReader, accept_records
 from footwatch_gateway.inbound.replies import reply
 from footwatch_gateway.inbound.routes import FhirRoutes
 from footwatch_gateway.intake import Intake
@@ -43,7 +43,11 @@ from footwatch_gateway.parsing.documents import Document, Refused
 from footwatch_gateway.parsing.unpacking import unpack
 
 # A thread each, so that a long history holds up no live event.
-_PULLERS = ([fetch_queue.READ], [fetch_queue.CHANGES], [fetch_queue.HISTORY, fetch_queue.PATIENT])
+_FETCH_WORKER_KINDS = (
+    [fetch_queue.READ],
+    [fetch_queue.CHANGES],
+    [fetch_queue.HISTORY, fetch_queue.PATIENT],
+)
 _WATCH_SECONDS = 5
 
 log = structlog.get_logger()
@@ -53,11 +57,10 @@ class Gateway(Service):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "gateway", tables.HISTORY)
         self.archive = store.Archive(self.database)
-        self._publishing = self.work(
-            "publish", publisher(self.archive, context.bus, context.reader)
-        )
+        publisher = Publisher(self.archive, context.bus, context.reader)
+        self._publishing = self.work("publish", publisher.step)
         self.intake = Intake(context, self.archive, self._publishing.wake)
-        self.consume(events.DERIVED, self._take_derived)
+        self.consume(events.DERIVED, self._accept_derived)
         self._credentials = all_credentials(context.site, context.settings)
         self._sources, self._watched_at = SourceWatch(self.archive, self._credentials), -math.inf
         self.work("watch", self._watch)
@@ -71,15 +74,15 @@ class Gateway(Service):
         for name, source in context.site.sources.items():
             self._listen(name, source.hl7v2)
             if source.fhir:
-                self._pull(name, source.fhir)
+                self._fetch_from(name, source.fhir)
             if source.kafka:
                 self._read_topics(name, source.kafka)
 
-    def take(
+    def receive(
         self, source: str, documents: Sequence[Document], import_id: str | None
     ) -> list[Response]:
         outcomes = self.intake.accept_all(source, documents, import_id)
-        return [reply(outcome, self.intake.can_pull(source)) for outcome in outcomes]
+        return [reply(outcome, self.intake.can_fetch(source)) for outcome in outcomes]
 
     def complete_import(self, source: str, import_id: str) -> int:
         return self.intake.complete_import(source, import_id)
@@ -128,7 +131,7 @@ class Gateway(Service):
         if time.monotonic() - self._watched_at > _WATCH_SECONDS:
             self._sources.look()
             for name, ehr in list(self._servers.items()):
-                self.intake.pulls.bring_forward(name, ehr.server.catch_up_minutes * 60)
+                self.intake.fetch_queue.reset_future_times(name, ehr.server.catch_up_minutes * 60)
             for idle in self.archive.idle_imports():
                 log.warning("an import has stopped; what it sent now counts", source=idle.source)
                 self.complete_import(idle.source, idle.import_id)
@@ -136,33 +139,35 @@ class Gateway(Service):
         return False
 
     def _listen(self, source: str, feed: Hl7Feed) -> None:
-        def take(document: Document) -> list[str]:
+        def accept(document: Document) -> list[str]:
             return self.intake.accept(source, document).errors
 
         for port in feed.ports:
-            listener = Listener(self.context.settings.host, port, feed, take)
+            listener = Listener(self.context.settings.host, port, feed, accept)
             self.context.callback(listener.server_close)
             self.listeners.append(listener)
             self.work(f"mllp.{listener.port}", listener.step)
 
-    def _pull(self, source: str, server: FhirServer) -> None:
+    def _fetch_from(self, source: str, server: FhirServer) -> None:
         ehr = self._servers[source] = Ehr(server)
         self.context.callback(ehr.close)
         heard = self.archive.last_heard(source)
-        self.intake.pulls.watch(source, server.types, heard.timestamp() if heard else time.time())
-        for kinds in _PULLERS:
-            puller = FetchWorker(source, kinds, ehr, self.intake)
-            self.context.callback(puller.release)
-            self.work(f"{source}.{kinds[0]}", puller.step)
+        self.intake.fetch_queue.watch(
+            source, server.types, heard.timestamp() if heard else time.time()
+        )
+        for kinds in _FETCH_WORKER_KINDS:
+            worker = FetchWorker(source, kinds, ehr, self.intake)
+            self.context.callback(worker.release)
+            self.work(f"{source}.{kinds[0]}", worker.step)
 
     def _read_topics(self, source: str, feed: KafkaFeed) -> None:
         for topic in feed.topics:
-            take = partial(take_records, self.intake, source)
-            reader = TopicReader(topic, feed, take, self.dead_letters)
+            accept = partial(accept_records, self.intake, source)
+            reader = TopicReader(topic, feed, accept, self.dead_letters)
             self.context.callback(reader.close)
             self.work(f"{source}.{topic}", reader.step)
 
-    def _take_derived(self, batch: Sequence[Message]) -> None:
+    def _accept_derived(self, batch: Sequence[Message]) -> None:
         derived = []
         for message in batch:
             event = events.decode_envelope(message.header)
@@ -170,9 +175,9 @@ class Gateway(Service):
                 derived.append(message)
             elif content := self.context.blobs.get(event.blob) if event.blob else message.value:
                 # A dead letter of the gateway's own, replayed.
-                take_records(self.intake, event.source, [Message(message.topic, "", content)])
+                accept_records(self.intake, event.source, [Message(message.topic, "", content)])
             elif "/" in event.resource:
-                self.intake.pulls.ask(event.source, fetch_queue.READ, [event.resource])
+                self.intake.fetch_queue.enqueue(event.source, fetch_queue.READ, [event.resource])
         if derived:
             self.archive.append_derived(derived)
             self._publishing.wake()

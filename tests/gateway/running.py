@@ -78,7 +78,7 @@ class Running:
         return {patient: [m.value for m in found] for patient, found in series.items() if found}
 
     def idle(self):
-        return not self.service.intake.pulls.waiting()
+        return not self.service.intake.fetch_queue.waiting()
 
 
 @contextmanager

@@ -82,6 +82,6 @@ def test_a_live_event_is_published_ahead_of_an_import_that_came_first(tmp_path):
         gateway, published = run.services["gateway"], []
         run.context.bus.publish = published.extend
         past = [observation("4548-4", 8, "%") for _ in range(1_500)]
-        gateway.take("ehr", [unpack(json.dumps(past).encode())], "history")
+        gateway.receive("ehr", [unpack(json.dumps(past).encode())], "history")
         run.send(observation("8310-5", 39, "Cel"))
     assert [message.topic for message in published] == [events.LIVE] + [events.BACKFILL] * 1_500

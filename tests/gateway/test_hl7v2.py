@@ -219,7 +219,7 @@ def test_a_service_follows_a_merge_and_its_undoing(tmp_path):
 
         def categories(text):
             document = unpack_hl7(text.encode(), run.context.site.source("ehr").hl7v2)
-            run.services["gateway"].take("ehr", [document], None)
+            run.services["gateway"].receive("ehr", [document], None)
             run.settle()
             found = map(run.services["risk"].store.assessment, [by_number("100"), "ehr|Patient/b"])
             return ["retired" if it.retired else it.risk.iwgdf_category == 3 for it in found]

@@ -28,7 +28,8 @@ from footwatch.fhir.reader import FactReader
 from footwatch.site import Hl7Feed, Site
 from footwatch_gateway.parsing.admission import admit
 from footwatch_gateway.hl7v2.translation import unpack_hl7
-from footwatch_gateway.parsing.unpacking import Refused, unpack
+from footwatch_gateway.parsing.documents import Refused
+from footwatch_gateway.parsing.unpacking import unpack
 
 BUNDLE = b'{"resourceType":"Bundle","entry":['
 MEDIA = b'{"resourceType":"Media","a":['

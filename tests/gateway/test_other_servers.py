@@ -120,7 +120,7 @@ def test_a_replay_reads_them_once_the_site_names_the_base(tmp_path):
     photo = media({"url": f"{OTHER}/Binary/b"}, subject={"reference": f"{OTHER}/Patient/p1"})
     bundled = from_server(OTHER, patient(), about("Patient/p1", "o2"), binary)
     with stepped(tmp_path, site(), ["gateway", "risk"]) as run:
-        run.services["gateway"].take("ehr", [unpack(json.dumps(bundled).encode())], None)
+        run.services["gateway"].receive("ehr", [unpack(json.dumps(bundled).encode())], None)
         run.send(about(f"{OTHER}/Patient/p1"), photo)
         assert kept(run) == set()
     (tmp_path / "site.yaml").write_text(json.dumps(named := site(base_urls=[f"{OTHER}/"])))

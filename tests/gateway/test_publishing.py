@@ -67,7 +67,7 @@ def test_only_the_newest_version_counts_whether_or_not_it_is_of_use(with_risk, o
     used, relayed, id = choices[:3], choices[3:], f"p{next(with_risk.patients)}"
     for version in order:
         resource = result("4548-4" if used[version - 1] else "1234-5", version, id, patient=id)
-        with_risk.services["gateway"].take("ehr", [unpack(json.dumps(resource).encode())], None)
+        with_risk.services["gateway"].receive("ehr", [unpack(json.dumps(resource).encode())], None)
         if relayed[version - 1]:
             with_risk.settle()
     with_risk.settle()

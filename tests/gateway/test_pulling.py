@@ -88,7 +88,7 @@ def test_a_failed_catch_up_keeps_its_place_and_is_tried_again(tmp_path, ehr, mon
 
 @pytest.mark.parametrize("sign", ["ping", "empty", "gap", "heartbeat"])
 def test_a_sign_of_unseen_changes_starts_a_search(tmp_path, ehr, sign, monkeypatch):
-    monkeypatch.setattr("footwatch_gateway.ehr.fetch_worker._REST_AFTER_CHANGES_SECONDS", 0)
+    monkeypatch.setattr("footwatch_gateway.ehr.fetch_worker._PAUSE_AFTER_CHANGES_SECONDS", 0)
     ehr.has_history = sign != "ping"
     with gateway(tmp_path, ehr.site(types=["Observation"], history=False)) as served:
         eventually(served.idle)
@@ -126,7 +126,7 @@ def test_a_next_page_on_another_host_is_not_followed(tmp_path, ehr):
         link = [{"relation": "next", "url": f"{other.url}/Observation"}]
         ehr.interfere = lambda *_: (200, {}, {"resourceType": "Bundle", "link": link})
         with gateway(tmp_path, ehr.site(types=["Observation"])) as served:
-            waiting = served.service.intake.pulls.waiting
+            waiting = served.service.intake.fetch_queue.waiting
             assert "another host" in eventually(lambda: waiting()[0][3])
         assert other.requests == []
 

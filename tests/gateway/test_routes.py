@@ -204,7 +204,7 @@ def test_a_notification_with_no_resource_says_that_a_server_is_needed(served):
         reply = served.post(body)
         assert reply.status_code == 200 and "needs a fhir section" in said(reply)
     assert served.rows() == []
-    assert served.service.intake.pulls.waiting() == [("ehr", "read", 1, None)]
+    assert served.service.intake.fetch_queue.waiting() == [("ehr", "read", 1, None)]
 
 
 def test_a_request_past_the_size_limit_is_refused_packed_or_not(served):

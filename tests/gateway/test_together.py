@@ -10,8 +10,8 @@ from tests.fhir import media, observation
 
 def answers(take, names):
     async def send_all():
-        together = RequestBatcher(take)
-        sent = (together.take(Document("resource", [Entry("", name)])) for name in names)
+        batcher = RequestBatcher(take)
+        sent = (batcher.submit(Document("resource", [Entry("", name)])) for name in names)
         return await asyncio.gather(*sent, return_exceptions=True)
 
     return asyncio.run(send_all())

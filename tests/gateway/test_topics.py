@@ -7,7 +7,7 @@ from footwatch.bus import Message
 from footwatch.errors import ConfigurationError
 from footwatch.runtime import metrics
 from footwatch.site import KafkaFeed
-from footwatch_gateway.inbound.kafka_feed import TopicReader, take_records
+from footwatch_gateway.inbound.kafka_feed import TopicReader, accept_records
 from tests.fhir import ago, bundle, observation
 from tests.gateway.broker import PASSWORD, GuardedKafka, produce
 from tests.gateway.running import gateway
@@ -59,7 +59,7 @@ def assert_all_read(served):
     )
     standing = {row.resource[12:] for row in served.rows() if served.held(row.resource)}
     assert standing == {"bare", "bundled", "aidbox", "wrapped", "again"}
-    assert served.service.intake.pulls.waiting() == [("ehr", "read", 1, None)]
+    assert served.service.intake.fetch_queue.waiting() == [("ehr", "read", 1, None)]
 
 
 def test_every_envelope_is_read_and_a_faulty_record_is_a_dead_letter_that_can_be_replayed(served):
@@ -70,7 +70,9 @@ def test_every_envelope_is_read_and_a_faulty_record_is_a_dead_letter_that_can_be
             else json.dumps(value).encode()
         )
 
-    take_records(served.service.intake, "ehr", [Message("t", k or "", raw(v)) for k, v in RECORDS])
+    accept_records(
+        served.service.intake, "ehr", [Message("t", k or "", raw(v)) for k, v in RECORDS]
+    )
     assert_all_read(served)
     letters, archived = served.service.dead_letters, len(served.rows())
     assert "Observation/faulty: Invalid enum value 'bogus'" in " ".join(

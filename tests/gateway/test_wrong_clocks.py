@@ -69,7 +69,7 @@ class Result:
         return self.take(unpack_at("Observation", self.name, None))
 
     def take(self, document, import_id=None):
-        (response,) = self.run.services["gateway"].take("ehr", [document], import_id)
+        (response,) = self.run.services["gateway"].receive("ehr", [document], import_id)
         assert response.status_code == 200, response.body
         return self.held()
 

@@ -13,7 +13,7 @@ from footwatch.site import Hl7Feed
 from footwatch.v1.gateway_pb2 import SubmitRequest
 from footwatch_care.store import tables
 from footwatch_gateway.hl7v2.translation import unpack_hl7
-from footwatch_gateway.inbound.kafka_feed import take_records
+from footwatch_gateway.inbound.kafka_feed import accept_records
 from footwatch_gateway.parsing.unpacking import unpack
 from tests import fhir
 from tests.operations.people import MARKS, marked, photo, story, whole_traces
@@ -44,7 +44,7 @@ def limb(patient, **fields):
 
 
 def post(running, document):
-    (response,) = running.services["gateway"].take("ehr", [document], None)
+    (response,) = running.services["gateway"].receive("ehr", [document], None)
     running.settle()
     return response.status_code
 
@@ -188,7 +188,7 @@ def everything_about_me(running):
         request = SubmitRequest(source="ehr", fhir_json=as_bundle([submitted, broken], "batch"))
         gateway.Submit(request, None)
     refused = as_bundle([lettered, broken, gangrene("lettered")], "transaction")
-    take_records(gateway.intake, "ehr", [Message("theirs", "", refused)])
+    accept_records(gateway.intake, "ehr", [Message("theirs", "", refused)])
     running.context.blobs.put(pictures[-1])
 
     former = {"system": "urn:test:mrn", "value": "FORMER-1234"}
@@ -233,7 +233,7 @@ def test_no_byte_is_left_of_refused_photos_or_of_what_names_them(
         gateway = running.services["gateway"]
         running.settle()
         assert not whole_traces(settings_for(folder, **stores), *pictures)
-        take_records(gateway.intake, "ehr", [Message("theirs", "", refused)])
+        accept_records(gateway.intake, "ehr", [Message("theirs", "", refused)])
         assert not whole_traces(settings_for(folder, **stores), *pictures)
 
         assert threatened(running) == {"kin"}

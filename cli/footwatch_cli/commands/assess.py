@@ -58,7 +58,11 @@ def _read(paths: list[Path], record: "OfflineRecord") -> list[str]:
 
     with source_errors():
         found = documents(paths, record.reader.site.source(DEFAULT_SOURCE).hl7v2)
-        return [printable(f"{file}: {text}") for file, it in found for text in record.add(it)]
+        return [
+            printable(f"{file}: {text}")
+            for file, document in found
+            for text in record.add(document)
+        ]
 
 
 def _nobody(record: "OfflineRecord") -> str:
@@ -97,7 +101,9 @@ def _as_text(report: dict[str, Any]) -> str:
     for alert in report["alerts"]:
         lines.append(f"  {alert['urgency'].upper()} {alert['summary']} {alert['next_step']}")
     lines += [f"  Missing: {text}" for text in report["missing"]]
-    lines += [f"  Set aside {it['resource']}: {it['reason']}" for it in report["set_aside"][:10]]
+    lines += [
+        f"  Set aside {item['resource']}: {item['reason']}" for item in report["set_aside"][:10]
+    ]
     if more := report["set_aside"][10:]:
         lines.append(f"  Set aside {len(more)} more; --json lists them.")
     return "\n".join(map(printable, lines)) + "\n"

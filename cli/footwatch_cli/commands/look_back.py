@@ -42,7 +42,7 @@ def look_back(
 
     with installation(data, site, new=bool(paths)) as context:
         assessors = [Assessor(model, context.reader) for model in models(context.site)]
-        history = History(context.reader, {m for it in assessors for m in it.model.measures})
+        history = History(context.reader, {m for each in assessors for m in each.model.measures})
         fill(history, iter(read_events(context, paths or [], None, say)), say)
     if not (timelines := history.timelines()):
         fail("nobody in this record has diabetes")
@@ -67,9 +67,13 @@ def _report(review: "LookBack") -> dict[str, Any]:
         },
         "amputations": len(review.amputations),
         "amputations_without_alert": [
-            {"patient": it.patient, "resource": it.resource, "date": str(it.day)}
-            for it in review.amputations
-            if not it.warned_by
+            {
+                "patient": amputation.patient,
+                "resource": amputation.resource,
+                "date": str(amputation.day),
+            }
+            for amputation in review.amputations
+            if not amputation.warned_by
         ],
     }
 
@@ -81,10 +85,10 @@ def _as_text(report: dict[str, Any]) -> str:
         f" {report['patient_weeks']:,.0f} patient-weeks" + " (simulated)" * report["simulated"],
         f"{'Alert':<22}{'Raised':>8}  Per 100 patient-weeks",
         *(
-            f"{kind:<22}{it['raised']:>8,}  {it['per_100_patient_weeks']:g}"
-            for kind, it in report["alerts"].items()
+            f"{kind:<22}{counts['raised']:>8,}  {counts['per_100_patient_weeks']:g}"
+            for kind, counts in report["alerts"].items()
         ),
         f"{len(missed)} of {report['amputations']} amputations had no alert in the 90 days before.",
-        *(f"  {it['date']}  {it['patient']}  {it['resource']}" for it in missed),
+        *(f"  {case['date']}  {case['patient']}  {case['resource']}" for case in missed),
     ]
     return "\n".join(map(printable, lines))

@@ -55,7 +55,7 @@ def subscribe(
             settings.installed()
         credentials = credentials_of(source, hospital, settings)
         endpoint = f"{settings.url.removesuffix('/fhir')}/fhir"
-        wanted = [for_topic(it, content, endpoint, credentials) for it in topic or ()]
-        wanted = wanted or [for_type(it, endpoint, credentials) for it in ehr.server.types]
+        wanted = [for_topic(name, content, endpoint, credentials) for name in topic or ()]
+        wanted = wanted or [for_type(kind, endpoint, credentials) for kind in ehr.server.types]
         for line in register(ehr, wanted):
             typer.echo(line)

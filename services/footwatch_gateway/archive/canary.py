@@ -27,8 +27,8 @@ _FORGET = archive.delete().where(_OURS, archive.c.sequence.not_in(_LATEST.correl
 
 
 class CanarySender:
-    def __init__(self, context: Context, held: Archive, archived: Callable[[], None]) -> None:
-        self._context, self._archive, self._archived = context, held, archived
+    def __init__(self, context: Context, store: Archive, archived: Callable[[], None]) -> None:
+        self._context, self._archive, self._archived = context, store, archived
         self._sent_at = -math.inf
 
     def step(self) -> bool:

@@ -1,7 +1,6 @@
 """What the bus gets for each event in the archive."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from functools import cache
 
 import sqlalchemy as sa
@@ -11,7 +10,7 @@ from footwatch import events
 from footwatch.bus import Bus, Message
 from footwatch.fhir.reader import FactReader
 from footwatch.keys import join_key
-from footwatch.runtime.outbox import Row, relay
+from footwatch.runtime.outbox import Outbox, Row, Throttle
 from footwatch.store.blobs import BlobStore
 from footwatch_gateway.archive.store import Archive
 from footwatch_gateway.archive.tables import archive, envelope
@@ -43,36 +42,46 @@ _COLUMNS = (
 )
 
 
-def publisher(held: Archive, bus: Bus, reader: FactReader) -> Callable[[], bool]:
-    """A worker's step. Most of a hospital's events are of no use, and stay in the archive."""
+class Publisher:
+    """The archive's outbox. Most of a hospital's events are of no use, and are not published."""
 
-    # Once for each send, however many of a resource's versions are in it.
-    newest = cache(held.newest)
+    def __init__(self, store: Archive, bus: Bus, reader: FactReader) -> None:
+        self._store, self._reader = store, reader
+        # Looked up once for each batch, however many of a resource's versions are in it.
+        self._newest = cache(store.newest)
+        query = sa.select(*_COLUMNS).order_by(archive.c.origin, archive.c.sequence)
+        throttle = Throttle(lambda row: not row.import_id, _GATHER_SECONDS)
+        self._outbox = Outbox(store.database, bus, query, self._messages, throttle=throttle)
 
-    def messages(row: Row) -> list[Message]:
+    def step(self) -> bool:
+        self._newest.cache_clear()
+        return self._outbox.step()
+
+    def _messages(self, row: Row) -> list[Message]:
         if row.subject is None and row.attachment is None and row.superseded is None:
             return []
+        messages = self._event_messages(row)
         # Only the newest version's analysis would count.
-        photos = photo_messages(held, row) if row.attachment and not row.superseded else ()
-        return [*_versions(held, reader, row, newest), *photos]
+        if row.attachment and not row.superseded:
+            messages += photo_messages(self._store, row)
+        return messages
 
-    order = (archive.c.origin, archive.c.sequence)
-    send = relay(
-        held.database,
-        bus,
-        archive,
-        order,
-        messages,
-        _COLUMNS,
-        lambda row: not row.import_id,
-        _GATHER_SECONDS,
-    )
-
-    def step() -> bool:
-        newest.cache_clear()
-        return send()
-
-    return step
+    def _event_messages(self, row: Row) -> list[Message]:
+        """The event's own message, after that of any newer version."""
+        event, topic = envelope(row), events.BACKFILL if row.import_id else events.LIVE
+        if not self._reader.reads(event.resource_type):
+            return []
+        messages = []
+        if row.superseded and (newest := self._newest(row.source, row.resource)):
+            messages.append(_message(topic, envelope(newest), newest))
+        try:
+            fact = self._store.fact_of(event, row.body, self._reader)
+        except Exception:
+            # It must not stop the outbox. Each service will meet it too, and keep a dead letter.
+            fact = None
+        own = _message(topic, replace(event, only_version=row.superseded is None, fact=fact), row)
+        messages.append(own if len(own.header) <= _LONGEST_HEADER else _message(topic, event, row))
+        return messages
 
 
 def replayed(row: Row) -> Message:
@@ -83,37 +92,19 @@ def replayed(row: Row) -> Message:
     return _message(events.BACKFILL, again, row)
 
 
-def _versions(
-    held: Archive, reader: FactReader, row: Row, find_newest: Callable[[str, str], Row | None]
-) -> Iterator[Message]:
-    event, topic = envelope(row), events.BACKFILL if row.import_id else events.LIVE
-    if not reader.reads(event.resource_type):
-        return
-    if row.superseded and (newest := find_newest(row.source, row.resource)):
-        yield _message(topic, envelope(newest), newest)
-    remembered = (row.source, row.resource, row.body)
-    fact = held.read_lately.pop(remembered, None) if event.origin == "live" else None
-    if fact is None:
-        # A fault must not stop the outbox. Each service will meet it too, and keep a dead letter.
-        with suppress(Exception):
-            fact = reader.read(event, row.body)
-    message = _message(topic, replace(event, only_version=row.superseded is None, fact=fact), row)
-    yield message if len(message.header) <= _LONGEST_HEADER else _message(topic, event, row)
-
-
-def photo_messages(held: Archive, row: Row) -> Iterator[Message]:
-    """What has a photo analysed, for a row that has an attachment."""
+def photo_messages(store: Archive, row: Row) -> Iterator[Message]:
+    """The messages that ask for a photo's analysis, for a row that has an attachment."""
     photos = [row]
     if row.resource.startswith("Binary/"):
         # The photos that name it may have come first.
         naming = (archive.c.attachment == row.resource) & (archive.c.source == row.source)
-        with held.database.read() as connection:
+        with store.database.read() as connection:
             standing = archive.select().where(naming, sa.func.coalesce(_SUPERSEDED, 0) == 0)
             photos = list(connection.execute(standing))
     for photo in photos:
         blob = photo.attachment
         if blob.startswith("Binary/"):
-            binary = held.newest(row.source, blob)
+            binary = store.newest(row.source, blob)
             blob = binary.attachment if binary else None
         kept = blob if blob and BlobStore.holds(blob) else None
         yield _message(events.MEDIA, replace(envelope(photo), blob=kept), photo)

@@ -1,4 +1,4 @@
-"""The archive again, with what was set aside as another server's and is now the source's own."""
+"""Publishes the archive again. Events from a server that is now the source's own are refiled."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,25 +20,25 @@ from footwatch_gateway.archive.tables import attachment_of, envelope
 
 
 def replay_messages(
-    held: Archive, reader: FactReader, source: str | None, since: datetime | None
+    store: Archive, reader: FactReader, source: str | None, since: datetime | None
 ) -> Iterator[Message]:
-    gone = Erased(held.database).current()
-    for archived in held.rows(source, since):
+    gone = Erased(store.database).current()
+    for archived in store.rows(source, since):
         resource = archived.resource
         if (base := base_of(resource)) and not reader.bases.is_foreign(archived.source, base):
             resource = literal(resource) or resource
             if gone.bars(join_key(archived.source, resource)):
                 continue
-        row = _refiled(held, reader, archived, resource)
-        newest = row if row is archived else held.newest(row.source, row.resource) or row
+        row = _refiled(store, reader, archived, resource)
+        newest = row if row is archived else store.newest(row.source, row.resource) or row
         if reader.reads(resource.partition("/")[0]):
             # A service may hold no tombstone for a version that was the only one.
             yield from map(replayed, [row] if newest.sequence == row.sequence else [newest, row])
         if row.attachment and row.attachment != archived.attachment:
-            yield from photo_messages(held, row)
+            yield from photo_messages(store, row)
 
 
-def _refiled(held: Archive, reader: FactReader, row: Row, resource: str) -> Row:
+def _refiled(store: Archive, reader: FactReader, row: Row, resource: str) -> Row:
     subject, attachment = row.subject, row.attachment
     moved = resource != row.resource
     if moved and row.body and resource.startswith("Binary/"):
@@ -48,4 +48,4 @@ def _refiled(held: Archive, reader: FactReader, row: Row, resource: str) -> Row:
             if fact := reader.read(replace(envelope(row), resource=resource), row.body):
                 subject, attachment = fact.subject, attachment_of(fact)
     same = (resource, subject, attachment) == (row.resource, row.subject, row.attachment)
-    return row if same else held.refile(row, resource, subject, attachment)
+    return row if same else store.refile(row, resource, subject, attachment)

@@ -13,10 +13,12 @@ import structlog
 from footwatch import canary, events
 from footwatch.bus import Message
 from footwatch.chart.facts import AnyFact
+from footwatch.fhir.reader import FactReader
 from footwatch.keys import key_reference
 from footwatch.runtime import metrics, tracing
 from footwatch.runtime.outbox import Row
 from footwatch.store.database import Database
+from footwatch_gateway.archive.fact_cache import FactCache
 from footwatch_gateway.archive.ordering import CLOCK_SKEW, places
 from footwatch_gateway.archive.tables import STORED_ORIGINS, archive, attachment_of, open_imports
 from footwatch_gateway.archive.versions import ArchivedVersions
@@ -25,7 +27,6 @@ from footwatch_gateway.parsing.admission import Admitted
 _PAGE = 1_000
 # An import with no event for so long has stopped, and what rests on it must wait no longer.
 IMPORT_IDLE_SECONDS = 600
-_MOST_REMEMBERED, _LONGEST_REMEMBERED = 4_000, 4_000
 
 log = structlog.get_logger()
 
@@ -34,8 +35,7 @@ class Archive:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._insert = database.bulk_insert(archive)
-        # By source, resource and body: the facts of live events that have yet to be published.
-        self.read_lately: dict[tuple[str, str, bytes], AnyFact] = {}
+        self._unpublished_facts = FactCache()
 
     def append(
         self,
@@ -75,24 +75,22 @@ class Archive:
             ]
             self.database.send(connection, self._insert, rows)
             if origin == "live":
-                self._remember(source, batch)
+                self._unpublished_facts.add(source, batch)
             elif import_id:
-                going = {"source": source, "import_id": import_id, "last_event": time.time()}
-                self.database.save(connection, open_imports, [going])
+                open_import = {"source": source, "import_id": import_id, "last_event": time.time()}
+                self.database.save(connection, open_imports, [open_import])
         if foreign := sum(1 for item in batch if item.foreign):
             metrics.RECEIVED.labels(source, "other_server").inc(foreign)
             log.warning("events name another server; see `footwatch coverage`", source=source)
 
-    def _remember(self, source: str, batch: Sequence[Admitted]) -> None:
-        # Those that another replica published are never taken.
-        if len(self.read_lately) > _MOST_REMEMBERED:
-            self.read_lately.clear()
-        for item in batch[:_MOST_REMEMBERED]:
-            if item.fact and len(item.body) < _LONGEST_REMEMBERED:
-                self.read_lately[source, item.entry.resource, item.body] = item.fact
+    def fact_of(self, event: events.Envelope, body: bytes, reader: FactReader) -> AnyFact | None:
+        """The same as `reader.read`, but quick for a live event that is about to be published."""
+        live = event.origin == "live"
+        cached = self._unpublished_facts.pop(event.source, event.resource, body) if live else None
+        return cached or reader.read(event, body)
 
     def append_derived(self, batch: Sequence[Message]) -> None:
-        """Takes what a service worked out. It keeps the rank of the event that it came from."""
+        """Stores what a service worked out. It keeps the rank of the event that it came from."""
         rows = []
         for message in batch:
             event = events.decode_envelope(message.header)
@@ -143,7 +141,15 @@ class Archive:
             newest_first = query.order_by(archive.c.rank.desc(), archive.c.sequence.desc())
             return connection.execute(newest_first.limit(1)).first()
 
-    def starting(self, source: str, prefix: str) -> list[str]:
+    def mentions(self, source: str, resource: str) -> bool:
+        """Whether it holds the resource, or a photo whose attachment that resource is."""
+        rows = sa.select(archive.c.sequence).where(archive.c.source == source)
+        held, named = archive.c.resource == resource, archive.c.attachment == resource
+        query = sa.select(rows.where(held).exists() | rows.where(named).exists())
+        with self.database.read() as connection:
+            return bool(connection.scalar(query))
+
+    def names_starting(self, source: str, prefix: str) -> list[str]:
         """The resources whose names are this prefix and then only hexadecimal digits."""
         within = archive.c.resource.between(prefix, f"{prefix}z")
         query = sa.select(archive.c.resource).where(archive.c.source == source, within).distinct()
@@ -181,7 +187,7 @@ class Archive:
             ]
 
     def last_heard(self, source: str) -> datetime | None:
-        """When the source last sent a live event, of those that our clock dated believably."""
+        """When the source last sent a live event. Times that lie in the future are ignored."""
         live = (archive.c.source == source) & (archive.c.origin == STORED_ORIGINS["live"])
         live &= archive.c.received_at <= time.time() + CLOCK_SKEW.total_seconds()
         with self.database.read() as connection:

@@ -10,7 +10,7 @@ from footwatch.store.database import Database
 from footwatch_gateway.archive.ordering import CLOCK_SKEW
 from footwatch_gateway.parsing.documents import Count
 
-# Each kind, and what names one.
+# The kinds of job, each with what its name stands for.
 READ = "read"  # a resource that was named and not sent
 CHANGES = "changes"  # a resource type; its mark is the time up to which nothing is missing
 PATIENT = "patient"  # someone seen for the first time
@@ -18,8 +18,8 @@ HISTORY = "history"  # someone found to have diabetes
 _COUNTER = "counter"  # a subscription, never due; its mark is the last event's number
 
 LEASE_SECONDS = 90
-LONGEST_REST_SECONDS = 6 * 3_600
-# Up to this many failures, no rest is longer than a lease.
+LONGEST_BACKOFF_SECONDS = 6 * 3_600
+# Up to this many failures, no back-off is longer than a lease.
 _FEW_FAILURES = 7
 
 metadata = sa.MetaData()
@@ -33,7 +33,7 @@ table = sa.Table(
     sa.Column("due", sa.Double),
     # Counts requests, so that one made while it is being done has it done again.
     sa.Column("asked", sa.BigInteger, nullable=False, default=0),
-    # Until when one replica has it, or it rests after a failure.
+    # The end of one replica's lease on it, or of its back-off after a failure.
     sa.Column("held_until", sa.Double, nullable=False, default=0),
     sa.Column("failures", sa.Integer, nullable=False, default=0),
     sa.Column("reason", sa.Text),
@@ -43,6 +43,8 @@ table = sa.Table(
 
 
 class FetchQueue:
+    """A worker claims a job under a lease, then finishes it or fails it. No job is lost."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         insert = database.insert(table)
@@ -52,14 +54,16 @@ class FetchQueue:
             set_={"due": insert.excluded.due, "asked": table.c.asked + 1},
         )
 
-    def ask(self, source: str, kind: str, names: Iterable[str], mark: float | None = None) -> None:
-        """A patient's kinds are done once only. `mark` is for one that has none yet."""
+    def enqueue(
+        self, source: str, kind: str, names: Iterable[str], mark: float | None = None
+    ) -> None:
+        """A patient's jobs are done only once. `mark` is used only if the job is new."""
         same = {"source": source, "kind": kind, "due": time.time(), "mark": mark}
         if rows := [same | {"name": name} for name in sorted(set(names))]:
             with self._database.write() as connection:
                 connection.execute(self._once if kind in (PATIENT, HISTORY) else self._again, rows)
 
-    def ask_for_changes(self, source: str) -> None:
+    def request_catch_up(self, source: str) -> None:
         changes = table.update().where(table.c.source == source, table.c.kind == CHANGES)
         with self._database.write() as connection:
             connection.execute(changes.values(due=time.time(), asked=table.c.asked + 1))
@@ -69,26 +73,26 @@ class FetchQueue:
         mine = (table.c.source == source) & (table.c.kind == CHANGES)
         with self._database.write() as connection:
             connection.execute(table.delete().where(mine, table.c.name.not_in(types)))
-            # A restart is often the mending of what made them fail.
+            # A restart often follows a fix of whatever made them fail.
             failed = (table.c.source == source) & (table.c.failures > 0)
             connection.execute(table.update().where(failed).values(due=0, held_until=0, failures=0))
-        self.ask(source, CHANGES, types, since)
+        self.enqueue(source, CHANGES, types, since)
 
-    def bring_forward(self, source: str, catch_up_seconds: float) -> None:
-        """Frees each pull that waits for longer than any could, as after a clock is put back."""
+    def reset_future_times(self, source: str, catch_up_seconds: float) -> None:
+        """Makes due each job whose wait is impossibly long, as after a clock is put back."""
         now, failures = time.time(), table.c.failures
         # Another replica's clock may be a little ahead.
         soon = now + CLOCK_SKEW.total_seconds()
-        rest = sa.case((failures > _FEW_FAILURES, LONGEST_REST_SECONDS), else_=LEASE_SECONDS)
+        delay = sa.case((failures > _FEW_FAILURES, LONGEST_BACKOFF_SECONDS), else_=LEASE_SECONDS)
         usual = sa.case((table.c.kind == CHANGES, catch_up_seconds), else_=0)
-        wait = sa.case((failures > 0, rest), else_=usual)
+        wait = sa.case((failures > 0, delay), else_=usual)
         unfinished = sa.or_(
             table.c.kind == CHANGES, table.c.kind.in_([READ, PATIENT, HISTORY]) & (table.c.due >= 0)
         )
         mine = table.update().where(table.c.source == source, unfinished)
         with self._database.write() as connection:
             connection.execute(mine.where(table.c.due - wait > soon).values(due=now))
-            connection.execute(mine.where(table.c.held_until - rest > soon).values(held_until=0))
+            connection.execute(mine.where(table.c.held_until - delay > soon).values(held_until=0))
 
     def has_gap(self, source: str, count: Count) -> bool:
         """Notes a subscription's count, and says whether events before these never came."""
@@ -106,31 +110,33 @@ class FetchQueue:
             ready = table.select().filter_by(source=source, kind=kind)
             ready = ready.where(table.c.due <= now, table.c.held_until <= now)
             with self._database.read() as connection:
-                pull = connection.execute(ready.order_by(table.c.due).limit(1)).first()
-            if pull and self._set(pull, table.c.held_until <= now, held_until=now + LEASE_SECONDS):
-                return pull
+                job = connection.execute(ready.order_by(table.c.due).limit(1)).first()
+            if job and self._set(job, table.c.held_until <= now, held_until=now + LEASE_SECONDS):
+                return job
         return None
 
-    def hold(self, pull: Row, seconds: float) -> None:
-        self._set(pull, held_until=time.time() + seconds)
+    def set_lease(self, job: Row, seconds: float) -> None:
+        self._set(job, held_until=time.time() + seconds)
 
-    def fail(self, pull: Row, reason: str, rest: float) -> None:
+    def fail(self, job: Row, reason: str, delay: float) -> None:
         reason = reason[:400].replace("\x00", "")
-        until = time.time() + rest
-        self._set(pull, due=until, held_until=until, failures=pull.failures + 1, reason=reason)
+        until = time.time() + delay
+        self._set(job, due=until, held_until=until, failures=job.failures + 1, reason=reason)
 
     def finish(
-        self, pull: Row, mark: float | None = None, again_at: float | None = None, rest: float = 0
+        self, job: Row, mark: float | None = None, again_at: float | None = None, delay: float = 0
     ) -> None:
-        unasked = table.c.asked == pull.asked
-        if pull.kind == READ:
+        not_requested_again = table.c.asked == job.asked
+        if job.kind == READ:
             with self._database.write() as connection:
-                if connection.execute(table.delete().where(_is(pull), unasked)).rowcount:
+                if connection.execute(
+                    table.delete().where(_is_row_of(job), not_requested_again)
+                ).rowcount:
                     return
-        due = sa.case((unasked, sa.literal(again_at, sa.Double)), else_=table.c.due)
-        self._set(pull, due=due, mark=mark, held_until=time.time() + rest, failures=0, reason=None)
+        due = sa.case((not_requested_again, sa.literal(again_at, sa.Double)), else_=table.c.due)
+        self._set(job, due=due, mark=mark, held_until=time.time() + delay, failures=0, reason=None)
 
-    def followed(self, source: str) -> list[str]:
+    def patients_with_diabetes(self, source: str) -> list[str]:
         """The patients with diabetes, by their ids on the server."""
         query = sa.select(table.c.name).filter_by(source=source, kind=HISTORY)
         with self._database.read() as connection:
@@ -147,14 +153,14 @@ class FetchQueue:
         with self._database.read() as connection:
             return [(source, kind, n, why) for source, kind, n, why in connection.execute(query)]
 
-    def _set(self, pull: Row, *where: sa.ColumnElement[bool], **values: object) -> bool:
+    def _set(self, job: Row, *where: sa.ColumnElement[bool], **values: object) -> bool:
         with self._database.write() as connection:
             return bool(
                 connection.execute(
-                    table.update().where(_is(pull), *where).values(**values)
+                    table.update().where(_is_row_of(job), *where).values(**values)
                 ).rowcount
             )
 
 
-def _is(pull: Row) -> sa.ColumnElement[bool]:
-    return sa.and_(*(column == getattr(pull, column.name) for column in table.primary_key))
+def _is_row_of(job: Row) -> sa.ColumnElement[bool]:
+    return sa.and_(*(column == getattr(job, column.name) for column in table.primary_key))

@@ -1,4 +1,4 @@
-"""Reads from a source's FHIR server: named resources, missed changes, and patients' pasts."""
+"""Reads from a source's FHIR server: named resources, missed changes, and patients' histories."""
 
 import time
 from collections.abc import Generator, Sequence
@@ -16,19 +16,19 @@ from footwatch.runtime.logs import fault
 from footwatch.runtime.outbox import Row
 from footwatch_gateway.ehr import fetch_queue
 from footwatch_gateway.ehr.client import Ehr, EhrBusy, EhrRefused, Reply
-from footwatch_gateway.intake import PULLED, Intake
+from footwatch_gateway.intake import FETCHED_PREFIX, Intake
 from footwatch_gateway.parsing.documents import Document, Entry, Refused, digest
 from footwatch_gateway.parsing.unpacking import unpack
 
 # A change is stamped before it is committed, so each search goes back over the end of the last.
 OVERLAP_SECONDS = 120
 _PAGE = 200
-_REST_AFTER_CHANGES_SECONDS = 1
-_LONGEST_REST_SECONDS = 60
+_PAUSE_AFTER_CHANGES_SECONDS = 1
+_LONGEST_BACKOFF_SECONDS = 60
 # A mark in the future does not say what has been read, so this much is read again.
 _LOOK_BACK_SECONDS = 24 * 3_600
 _TRIES_WHILE_NOT_FOUND = 8
-# Without these a history is no history. A server may lack any other type.
+# A history is of no use without these. A server may lack any other type.
 _ESSENTIAL = ("Condition", "Observation")
 
 T = TypeVar("T")
@@ -38,76 +38,78 @@ log = structlog.get_logger()
 
 
 class FetchWorker:
-    """Does the pulls of these kinds, one at a time. An EHR's faults never make us unready."""
+    """Runs the jobs of these kinds, one at a time. An EHR's faults never make us unready."""
 
     def __init__(self, source: str, kinds: Sequence[str], ehr: Ehr, intake: Intake) -> None:
         self._source, self._kinds, self._ehr, self._intake = source, kinds, ehr, intake
-        self._pulls = intake.pulls
-        self._doing: tuple[Row, Steps[None]] | None = None
+        self._queue = intake.fetch_queue
+        self._current: tuple[Row, Steps[None]] | None = None
         self._renewed_at = 0.0
         self._without_history: set[str] = set()
 
     def step(self) -> bool:
-        if self._doing is None:
-            if self._ehr.pause or not (pull := self._pulls.claim(self._source, self._kinds)):
+        if self._current is None:
+            if self._ehr.pause or not (job := self._queue.claim(self._source, self._kinds)):
                 return False
-            self._doing, self._renewed_at = (pull, self._do(pull)), time.monotonic()
-        pull, steps = self._doing
+            self._current, self._renewed_at = (job, self._run(job)), time.monotonic()
+        job, steps = self._current
         if time.monotonic() - self._renewed_at > fetch_queue.LEASE_SECONDS / 6:
-            self._pulls.hold(pull, fetch_queue.LEASE_SECONDS)
+            self._queue.set_lease(job, fetch_queue.LEASE_SECONDS)
             self._renewed_at = time.monotonic()
         if self._ehr.pause:
             return False
         try:
             next(steps)
         except StopIteration:
-            self._doing = None
+            self._current = None
         except Exception as error:
-            self._doing = None
-            self._failed(pull, error)
+            self._current = None
+            self._failed(job, error)
         return True
 
     def release(self) -> None:
         """On shutdown, so that the next start need not wait for the lease."""
-        if self._doing:
-            self._pulls.hold(self._doing[0], 0)
+        if self._current:
+            self._queue.set_lease(self._current[0], 0)
 
-    def _failed(self, pull: Row, error: Exception) -> None:
+    def _failed(self, job: Row, error: Exception) -> None:
         status = error.status if isinstance(error, EhrRefused) else None
-        metrics.FAULTS.labels(f"gateway.{self._source}.{pull.kind}").inc()
+        metrics.FAULTS.labels(f"gateway.{self._source}.{job.kind}").inc()
         log.warning(
             "could not read from the EHR",
             source=self._source,
-            kind=pull.kind,
+            kind=job.kind,
             status=status,
             **fault(error),
         )
         # What is not found may not have reached the server's replica yet, or may never exist.
         if (
             status == 404
-            and pull.kind == fetch_queue.READ
-            and pull.failures >= _TRIES_WHILE_NOT_FOUND
+            and job.kind == fetch_queue.READ
+            and job.failures >= _TRIES_WHILE_NOT_FOUND
         ):
-            self._intake.keep_refused(self._source, b"", "the server does not have it", pull.name)
-            self._pulls.finish(pull)
+            self._intake.keep_refused(self._source, b"", "the server does not have it", job.name)
+            self._queue.finish(job)
             return
-        longest = _LONGEST_REST_SECONDS if status is None else fetch_queue.LONGEST_REST_SECONDS
-        self._pulls.fail(pull, str(error), backoff(pull.failures, longest))
+        longest = (
+            _LONGEST_BACKOFF_SECONDS if status is None else fetch_queue.LONGEST_BACKOFF_SECONDS
+        )
+        self._queue.fail(job, str(error), backoff(job.failures, longest))
 
-    def _do(self, pull: Row) -> Steps[None]:
-        if pull.kind == fetch_queue.CHANGES:
-            mark = yield from self._changes(pull.name, pull.mark)
-            if pull.mark - OVERLAP_SECONDS > mark:
-                mark = yield from self._changes(pull.name, mark - _LOOK_BACK_SECONDS)
+    def _run(self, job: Row) -> Steps[None]:
+        if job.kind == fetch_queue.CHANGES:
+            mark = yield from self._changes(job.name, job.mark)
+            if job.mark - OVERLAP_SECONDS > mark:
+                mark = yield from self._changes(job.name, mark - _LOOK_BACK_SECONDS)
             every = self._ehr.server.catch_up_minutes * 60
             again_at = time.time() + every if every else None
-            self._pulls.finish(pull, mark, again_at, _REST_AFTER_CHANGES_SECONDS)
+            self._queue.finish(job, mark, again_at, _PAUSE_AFTER_CHANGES_SECONDS)
             return
-        if pull.kind == fetch_queue.READ:
-            yield from self._read(pull.name)
+        if job.kind == fetch_queue.READ:
+            yield from self._read(job.name)
         else:
-            yield from self._past(pull.kind, pull.name)
-        self._pulls.finish(pull)
+            yield from self._history(job.kind, job.name)
+        self._queue.finish(job)
 
     def _read(self, resource: str, import_id: str | None = None) -> Steps[None]:
         try:
@@ -115,20 +117,20 @@ class FetchWorker:
         except EhrRefused as error:
             if error.status != 410:
                 raise
-            self._take([Entry("", resource)], import_id)
+            self._accept([Entry("", resource)], import_id)
             return
         entries = unpack(reply.body).entries
         if [entry.resource for entry in entries] != [resource]:
             raise EhrRefused("the server's reply is not the resource that was asked for")
-        self._take(entries, import_id)
+        self._accept(entries, import_id)
 
     def _changes(self, kind: str, mark: float) -> Steps[float]:
-        """Takes all that changed after the mark, and gives the next mark."""
+        """Archives all that changed after the mark, and returns the next mark."""
         since = datetime.fromtimestamp(mark - OVERLAP_SECONDS, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         changed = {"_lastUpdated": f"gt{since}"}
         if self._ehr.server.per_patient:
             began = []
-            for patient in self._pulls.followed(self._source):
+            for patient in self._queue.patients_with_diabetes(self._source):
                 began.append((yield from self._search(kind, _about(kind, patient) | changed)))
             return min(began, default=time.time())
         if kind not in self._without_history:
@@ -141,14 +143,14 @@ class FetchWorker:
                 return began_at
         return (yield from self._search(kind, changed))
 
-    def _past(self, kind: str, patient: str) -> Steps[None]:
+    def _history(self, kind: str, patient: str) -> Steps[None]:
         """First only who they are and their diagnoses; all the rest only if they have diabetes."""
-        import_id = PULLED + digest(f"{kind}|{patient}".encode())
+        import_id = FETCHED_PREFIX + digest(f"{kind}|{patient}".encode())
         try:
             if not patient.startswith("Patient/"):
-                found = yield from self._holder(patient)
-                self._take([found], import_id)
-                self._pulls.ask(self._source, kind, [found.resource])
+                found = yield from self._find_patient(patient)
+                self._accept([found], import_id)
+                self._queue.enqueue(self._source, kind, [found.resource])
             elif kind == fetch_queue.PATIENT:
                 yield from self._read(patient, import_id)
                 yield from self._search("Condition", _about("Condition", patient), import_id)
@@ -161,12 +163,12 @@ class FetchWorker:
                             raise
                         log.warning("the EHR refused a search", type=name, status=error.status)
         except (EhrRefused, Refused):
-            # A refusal may stand for good, and what did come must not wait on it.
+            # The refusal may be permanent, so what did arrive must count now.
             self._intake.complete_import(self._source, import_id)
             raise
         self._intake.complete_import(self._source, import_id)
 
-    def _holder(self, alias: str) -> Steps[Entry]:
+    def _find_patient(self, alias: str) -> Steps[Entry]:
         reply = yield from self._get(alias.replace("|", "%7C"))
         found = [e for e in unpack(reply.body).entries if e.resource.startswith("Patient/")]
         if len(found) != 1:
@@ -176,7 +178,7 @@ class FetchWorker:
     def _search(
         self, path: str, query: dict[str, str], import_id: str | None = None
     ) -> Steps[float]:
-        """Takes every page, and gives the server's time at the first."""
+        """Archives every page, and returns the server's time at the first."""
         url: str | None = f"{path}?{urlencode(query | {'_count': str(_PAGE)})}"
         began: list[float] = []
         visited, seen = set(), set()
@@ -195,7 +197,7 @@ class FetchWorker:
                     entries.append(replace(entry, place=""))
                 if entry.resource and path.endswith("_history"):
                     seen.add(entry.resource)
-            self._take(entries, import_id)
+            self._accept(entries, import_id)
         return began[0]
 
     def _get(self, url: str) -> Steps[Reply]:
@@ -204,7 +206,7 @@ class FetchWorker:
             with suppress(EhrBusy):
                 return self._ehr.call("GET", url)
 
-    def _take(self, entries: list[Entry], import_id: str | None) -> None:
+    def _accept(self, entries: list[Entry], import_id: str | None) -> None:
         # What the source's own server holds is the source's, whatever the server calls itself.
         document = Document("several", [replace(entry, base=None) for entry in entries])
         outcome = self._intake.accept(self._source, document, import_id, only_new=True)

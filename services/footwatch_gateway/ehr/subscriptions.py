@@ -68,7 +68,7 @@ def register(ehr: Ehr, subscriptions: Sequence[Json]) -> Iterator[str]:
     while url:
         page = ehr.patiently("GET", url)
         found = [match.resource for match in page.decode(_Found).entry]
-        held |= {it.criteria: it.id for it in found if it.channel == _Channel(endpoint)}
+        held |= {each.criteria: each.id for each in found if each.channel == _Channel(endpoint)}
         url = ehr.next_page(page)
     for subscription in subscriptions:
         if known := held.get(criteria := subscription["criteria"]):

@@ -13,6 +13,7 @@ from footwatch_gateway.files.reader import pieces
 from footwatch_gateway.hl7v2.message import is_hl7
 from footwatch_gateway.inbound.credentials import SIGNATURE_HEADER, Credentials
 from footwatch_gateway.parsing.documents import Refused
+from footwatch_gateway.parsing.unpacking import transaction_as_batch
 
 IMPORT_HEADER = "Footwatch-Import"
 _ATTEMPTS = 30
@@ -54,7 +55,7 @@ class Importer:
             for count, (first, piece) in enumerate(pieces(path), 1):
                 if count > self.progress.sent.get(name, 0) and piece.strip():
                     where = f"{label}, counting from {first}" if first > 1 else label
-                    for error in _errors(self._post("/hl7v2" if is_hl7(piece) else "/fhir", piece)):
+                    for error in _errors(self._send_piece(piece)):
                         self.complain(f"{where}: {error}")
                     self.progress.sent[name] = count
                     self.save()
@@ -82,6 +83,15 @@ class Importer:
     def close(self) -> None:
         self._gateway.close()
 
+    def _send_piece(self, piece: bytes) -> httpx2.Response:
+        if is_hl7(piece):
+            return self._post("/hl7v2", piece)
+        response = self._post("/fhir", piece)
+        # One bad entry has a whole transaction refused, and the rest may be an emergency.
+        if response.status_code == 400 and (batch := transaction_as_batch(piece)):
+            return self._post("/fhir", batch)
+        return response
+
     def _post(self, path: str, body: bytes) -> httpx2.Response:
         signed = {SIGNATURE_HEADER: self._credentials.signature(body)}
         for _ in range(_ATTEMPTS):
@@ -107,4 +117,6 @@ def _errors(response: httpx2.Response) -> list[str]:
 
 
 def _is_complaint(issue: dict[str, str]) -> bool:
-    return issue["severity"] == "error" or issue["diagnostics"].endswith(not_own(""))
+    """An error, or a warning that a resource was not sent or is another server's."""
+    set_aside = issue["code"] == "incomplete" or issue["diagnostics"].endswith(not_own(""))
+    return issue["severity"] == "error" or set_aside

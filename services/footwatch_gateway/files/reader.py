@@ -39,10 +39,7 @@ def documents(paths: Iterable[Path], feed: Hl7Feed) -> Iterator[tuple[Path, Docu
     for file in fhir_files(paths):
         try:
             for first, piece in pieces(file):
-                yield (
-                    file,
-                    unpack_hl7(piece, feed, first) if is_hl7(piece) else unpack(piece, first),
-                )
+                yield file, _document(piece, feed, first)
         except Refused as error:
             yield file, Document("several", [Entry("", error=str(error))])
 
@@ -67,6 +64,15 @@ def pieces(path: Path) -> Iterator[tuple[int, bytes]]:
                 yield 1, _within_limit(start + file.read(LARGEST_DOCUMENT))
     except (OSError, EOFError, zlib.error) as error:
         raise Refused(getattr(error, "strerror", None) or str(error)) from error
+
+
+def _document(piece: bytes, feed: Hl7Feed, first: int) -> Document:
+    """A piece that is refused costs only itself, as it does in an import."""
+    try:
+        return unpack_hl7(piece, feed, first) if is_hl7(piece) else unpack(piece, first)
+    except Refused as error:
+        place = f"counting from {first}" if first > 1 else ""
+        return Document("several", [Entry(place, error=str(error))])
 
 
 def _by_line(path: Path, start: bytes) -> bool:

@@ -51,7 +51,7 @@ def record_number(field: list[Value], authorities: Mapping[str, str]) -> Json | 
 
 
 def result_value(obx: Segment) -> Json:
-    """OBX-5 as a value[x]. What is not plainly a number stays text, for the reader to judge."""
+    """OBX-5 as a value[x]. What is not plainly a number stays text, for the reader to interpret."""
     kind, values = obx[2]().upper(), list(obx.each(5))
     value = obx[5]
     if kind in ("CE", "CWE", "CNE"):

@@ -31,8 +31,8 @@ _IDLE_SECONDS = 3_600
 _READ = 1 << 16
 _UNKNOWN_SENDER = ["MSH|^~\\&|"]
 
-# Archives a document, and says what was wrong with the entries that it could not take.
-Take = Callable[[Document], list[str]]
+# Archives a document, and returns what was wrong with the entries that were rejected.
+Handler = Callable[[Document], list[str]]
 log = structlog.get_logger()
 
 
@@ -53,8 +53,8 @@ class Listener(socketserver.ThreadingTCPServer):
     timeout = 0.25
     request_queue_size = 1_024
 
-    def __init__(self, host: str, port: int, feed: Hl7Feed, take: Take) -> None:
-        self._feed, self._take = feed, take
+    def __init__(self, host: str, port: int, feed: Hl7Feed, on_message: Handler) -> None:
+        self._feed, self._on_message = feed, on_message
         self._tls = _tls_context(feed.tls) if feed.tls else None
         self._open: set[_Peer] = set()
         self._lock = threading.Lock()
@@ -79,7 +79,7 @@ class Listener(socketserver.ThreadingTCPServer):
     def finish_request(self, request: Any, client_address: Any) -> None:
         # TLS takes over the socket that it is given, and a copy can still end the connection.
         with request.dup() as handle:
-            if not self._let_in(peer := _Peer(handle, client_address[0])):
+            if not self._admit(peer := _Peer(handle, client_address[0])):
                 return
             try:
                 self._converse(request, peer)
@@ -96,7 +96,7 @@ class Listener(socketserver.ThreadingTCPServer):
             for peer in self._open:
                 hang_up(peer.handle)
 
-    def _let_in(self, peer: _Peer) -> bool:
+    def _admit(self, peer: _Peer) -> bool:
         with self._lock:
             if len(self._open) >= MOST_CONNECTIONS:
                 log.warning("too many MLLP connections", port=self.port)
@@ -109,7 +109,7 @@ class Listener(socketserver.ThreadingTCPServer):
             self._open.add(peer)
         return True
 
-    def _hold(self, peer: _Peer, size: int) -> None:
+    def _set_buffered(self, peer: _Peer, size: int) -> None:
         with self._lock:
             peer.buffered = size
             if size > _READ and sum(p.buffered for p in self._open) > MOST_BYTES_IN_FLIGHT:
@@ -127,7 +127,7 @@ class Listener(socketserver.ThreadingTCPServer):
             connection = self._tls.wrap_socket(connection, server_side=True)
         with connection:
             connection.settimeout(_IDLE_SECONDS)
-            for frame, whole in _frames(connection, partial(self._hold, peer)):
+            for frame, whole in _frames(connection, partial(self._set_buffered, peer)):
                 peer.archiving = peer.has_sent = True
                 answer = self._answer(frame, whole).encode(self._feed.encoding, "replace")
                 peer.heard_at, peer.archiving = time.monotonic(), False
@@ -149,14 +149,16 @@ class Listener(socketserver.ThreadingTCPServer):
             if more:
                 raise Refused("send one message in each frame")
             message = Message(lines)
-            errors = self._take(Document("several", translate(message, self._feed)))
+            errors = self._on_message(Document("several", translate(message, self._feed)))
         except Refused as error:
             log.warning("HL7 v2 message rejected", port=self.port)
             return header.acknowledgement("R", [str(error)])
         return message.acknowledgement("E" if errors else "A", errors)
 
 
-def _frames(connection: socket.socket, hold: Callable[[int], None]) -> Iterator[tuple[bytes, bool]]:
+def _frames(
+    connection: socket.socket, on_buffered: Callable[[int], None]
+) -> Iterator[tuple[bytes, bool]]:
     """Each frame's content, and whether that is all of it. One too large keeps only its start."""
     buffer, whole = bytearray(), True
     while part := connection.recv(_READ):
@@ -169,7 +171,7 @@ def _frames(connection: socket.socket, hold: Callable[[int], None]) -> Iterator[
         if len(buffer) > LARGEST_MESSAGE:
             del buffer[2_000:-1]
             whole = False
-        hold(len(buffer))
+        on_buffered(len(buffer))
 
 
 def _tls_context(tls: Tls) -> ssl.SSLContext:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from footwatch_gateway.hl7v2.translation import FAMILY_LENGTH
+from footwatch_gateway.hl7v2.ids import FAMILY_LENGTH
 from footwatch_gateway.parsing.documents import Entry
 
 

@@ -43,7 +43,7 @@ def credentials_of(name: str, site: Site, settings: Settings) -> Credentials:
 
 def all_credentials(site: Site, settings: Settings) -> dict[str, Credentials]:
     found = {name: credentials_of(name, site, settings) for name in (DEFAULT_SOURCE, *site.sources)}
-    tokens = [it.token for it in found.values() if it.token]
+    tokens = [source.token for source in found.values() if source.token]
     if len(set(tokens)) < len(tokens):
         raise ConfigurationError("two sources have the same token, and could not be told apart")
     if settings.api_token and settings.api_token.get_secret_value().strip() in tokens:

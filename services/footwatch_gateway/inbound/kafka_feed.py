@@ -63,13 +63,13 @@ def unpack_record(key: str, value: bytes) -> Document:
     return unpack(resource)
 
 
-def take_records(intake: Intake, source: str, batch: Sequence[Message]) -> None:
+def accept_records(intake: Intake, source: str, batch: Sequence[Message]) -> None:
     # As the gateway's own dead letter, it is not replayed to the hospital's topic.
-    for message, error in isolate(batch, partial(_take, intake, source), TRANSIENT_ERRORS):
+    for message, error in isolate(batch, partial(_accept, intake, source), TRANSIENT_ERRORS):
         intake.keep_refused(source, message.value, f"{type(error).__name__}: {error}")
 
 
-def _take(intake: Intake, source: str, batch: Sequence[Message]) -> None:
+def _accept(intake: Intake, source: str, batch: Sequence[Message]) -> None:
     read = []
     for message in batch:
         try:
@@ -100,14 +100,14 @@ class TopicReader:
         self,
         topic: str,
         feed: KafkaFeed,
-        take: Callable[[Sequence[Message]], None],
+        handle: Callable[[Sequence[Message]], None],
         dead_letters: DeadLetters,
     ) -> None:
         from footwatch.bus.kafka import KafkaSubscription
 
         subscription = KafkaSubscription(client_settings(feed) | {"group.id": feed.group}, topic)
         self._topic, self.close = topic, subscription.close
-        self._consumer = Consumer("gateway", topic, subscription, take, dead_letters, _BATCH)
+        self._consumer = Consumer("gateway", topic, subscription, handle, dead_letters, _BATCH)
         self._resting_until = 0.0
 
     def step(self) -> bool:

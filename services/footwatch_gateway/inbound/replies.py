@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 from fastapi import Response
 
-from footwatch_gateway.intake import Outcome
-from footwatch_gateway.parsing.admission import Echo, Rejected, Verdict
+from footwatch_gateway.parsing.admission import Ignored, Rejected, Verdict
 from footwatch_gateway.parsing.documents import Entry
+from footwatch_gateway.validation import Outcome
 
 MOST_ISSUES = 1_000
-_CANNOT_PULL = (
+_CANNOT_FETCH = (
     "this holds no resource; to read it, the source needs a fhir section in the site file"
 )
 
@@ -29,18 +29,18 @@ def acceptance(text: str) -> Response:
     return fhir_response(200, _outcome([_issue("information", "informational", text)]))
 
 
-def reply(outcome: Outcome, can_pull: bool) -> Response:
-    document, verdicts, taken = outcome.document, outcome.verdicts, outcome.taken
-    if document.kind in ("batch", "transaction") and not outcome.undone:
+def reply(outcome: Outcome, can_fetch: bool) -> Response:
+    document, verdicts, accepted = outcome.document, outcome.verdicts, outcome.accepted
+    if document.kind in ("batch", "transaction") and not outcome.rolled_back:
         bundle: Json = {"resourceType": "Bundle", "type": f"{document.kind}-response"}
         entries = [{"response": _entry_response(verdict)} for verdict in verdicts]
         return fhir_response(200, bundle | ({"entry": entries} if entries else {}))
     issues = [issue for verdict in verdicts for issue in _issues(verdict)]
     issues.sort(key=lambda issue: issue["severity"] != "error")
-    if (document.wanted or document.ping) and not can_pull:
-        issues.insert(0, _issue("warning", "incomplete", _CANNOT_PULL))
-    count = _issue("information", "informational", f"accepted {taken} of {len(verdicts)}")
-    status = 400 if verdicts and not taken else 200
+    if (document.wanted or document.ping) and not can_fetch:
+        issues.insert(0, _issue("warning", "incomplete", _CANNOT_FETCH))
+    count = _issue("information", "informational", f"accepted {accepted} of {len(verdicts)}")
+    status = 400 if verdicts and not accepted else 200
     return fhir_response(status, _outcome([*issues[:MOST_ISSUES], count]))
 
 
@@ -75,7 +75,7 @@ def _entry_response(verdict: Verdict) -> Json:
 def _issues(verdict: Verdict) -> list[Json]:
     if isinstance(verdict, Rejected):
         return [_issue("error", "invalid", verdict.reason, verdict.entry)]
-    if isinstance(verdict, Echo):
+    if isinstance(verdict, Ignored):
         return []
     return [_issue("warning", "value", f"set aside: {w}", verdict.entry) for w in verdict.warnings]
 

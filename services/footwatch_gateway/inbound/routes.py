@@ -47,8 +47,10 @@ _RETRY = {"Retry-After": "2"}
 log = structlog.get_logger()
 
 
-class Intake(Protocol):
-    def take(
+class Receiver(Protocol):
+    """What the routes need of the gateway."""
+
+    def receive(
         self, source: str, documents: Sequence[Document], import_id: str | None
     ) -> list[Response]: ...
 
@@ -60,9 +62,11 @@ class _TooLarge(Exception):
 
 
 class FhirRoutes:
-    def __init__(self, intake: Intake, credentials: Mapping[str, Credentials], site: Site) -> None:
-        self._intake, self._credentials, self._site = intake, credentials, site
-        self._tokens = {name: it.token for name, it in credentials.items() if it.token}
+    def __init__(
+        self, gateway: Receiver, credentials: Mapping[str, Credentials], site: Site
+    ) -> None:
+        self._gateway, self._credentials, self._site = gateway, credentials, site
+        self._tokens = {name: source.token for name, source in credentials.items() if source.token}
         self._uploads = Uploads()
         self._turns = asyncio.Semaphore(_MOST_LARGE_AT_ONCE)
         # Each source's live events and its imports queue apart, so that none is behind the rest.
@@ -70,7 +74,7 @@ class FhirRoutes:
             partial(asyncio.Semaphore, _MOST_ALONE_AT_ONCE)
         )
         self._batchers = {
-            name: RequestBatcher(partial(intake.take, name, import_id=None))
+            name: RequestBatcher(partial(gateway.receive, name, import_id=None))
             for name in self._tokens
         }
         self.router = APIRouter()
@@ -95,7 +99,7 @@ class FhirRoutes:
                 return unpack_at(kind, name, None)
             return unpack(body) if body.strip() else Document("several", [], ping=True)
 
-        return await self._serve(request, partial(self._take, read))
+        return await self._serve(request, partial(self._receive, read))
 
     async def _post_or_put_where(self, request: Request) -> Response:
         put = request.method == "PUT"
@@ -106,33 +110,33 @@ class FhirRoutes:
         def read(_: str, body: bytes) -> Document:
             return unpack_where(request.path_params["type"], search, body)
 
-        return await self._serve(request, partial(self._take, read))
+        return await self._serve(request, partial(self._receive, read))
 
     async def _put_or_delete(self, request: Request) -> Response:
         def read(_: str, body: bytes) -> Document:
             content = body if request.method == "PUT" else None
             return unpack_at(request.path_params["type"], request.path_params["id"], content)
 
-        return await self._serve(request, partial(self._take, read))
+        return await self._serve(request, partial(self._receive, read))
 
     async def _hl7v2(self, request: Request) -> Response:
         def read(source: str, body: bytes) -> Document:
             return unpack_hl7(body, self._site.source(source).hl7v2)
 
-        return await self._serve(request, partial(self._take, read))
+        return await self._serve(request, partial(self._receive, read))
 
     async def _complete(self, request: Request) -> Response:
         async def complete(upload: Upload, import_id: str | None, _: bytes) -> Response:
             if not import_id:
                 raise Refused(f"name the import in the {IMPORT_HEADER} header")
             patients = await run_in_threadpool(
-                self._intake.complete_import, upload.source, import_id
+                self._gateway.complete_import, upload.source, import_id
             )
             return acceptance(f"import complete for {patients} patients")
 
         return await self._serve(request, complete)
 
-    async def _take(
+    async def _receive(
         self,
         read: Callable[[str, bytes], Document],
         upload: Upload,
@@ -142,7 +146,9 @@ class FhirRoutes:
         source, lane = upload.source, self._lanes[upload.source, bool(import_id)]
 
         async def alone(document: Document) -> Response:
-            return (await run_in_threadpool(self._intake.take, source, [document], import_id))[0]
+            return (await run_in_threadpool(self._gateway.receive, source, [document], import_id))[
+                0
+            ]
 
         if len(body) > _LARGE:
             async with upload.turn(lane), upload.turn(self._turns):
@@ -155,7 +161,7 @@ class FhirRoutes:
         if attached or import_id or len(document.entries) > MOST_BATCHED_ENTRIES:
             async with upload.turn(lane):
                 return await alone(document)
-        return await self._batchers[source].take(document)
+        return await self._batchers[source].submit(document)
 
     async def _serve(
         self, request: Request, act: Callable[[Upload, str | None, bytes], Awaitable[Response]]
@@ -168,7 +174,7 @@ class FhirRoutes:
             return refusal(400, "invalid", f"{IMPORT_HEADER} takes up to 64 letters and digits")
         upload = Upload(source)
 
-        def hold(size: int) -> None:
+        def reserve(size: int) -> None:
             if upload.size + size > LARGEST_REQUEST:
                 raise _TooLarge
             # A request of the usual size is never refused for what others hold.
@@ -177,13 +183,13 @@ class FhirRoutes:
         try:
             share = MOST_REQUESTS_IN_FLIGHT // len(self._tokens)
             self._uploads.begin(upload, MOST_REQUESTS_IN_FLIGHT, share)
-            body = await _body(request, upload, hold)
+            body = await _body(request, upload, reserve)
             if not self._credentials[source].signed(
                 body, request.headers.get(SIGNATURE_HEADER, "")
             ):
                 return refusal(401, "security", f"{SIGNATURE_HEADER} does not match the body")
             if request.headers.get("content-encoding", "").lower() == "gzip":
-                body = await _gunzipped(body, hold)
+                body = await _gunzipped(body, reserve)
             return await act(upload, import_id, body)
         except Refused as error:
             return refusal(400, "structure", str(error))
@@ -202,25 +208,25 @@ class FhirRoutes:
             self._uploads.end(upload)
 
 
-async def _body(request: Request, upload: Upload, hold: Callable[[int], None]) -> bytes:
+async def _body(request: Request, upload: Upload, reserve: Callable[[int], None]) -> bytes:
     if int(request.headers.get("content-length", 0)) > LARGEST_REQUEST:
         raise _TooLarge
     parts = []
     loop = asyncio.get_running_loop()
     async with upload.waiting(SILENT_SECONDS) as wait:
         async for part in request.stream():
-            hold(len(part))
+            reserve(len(part))
             parts.append(part)
             wait.reschedule(loop.time() + SILENT_SECONDS)
     return b"".join(parts)
 
 
-async def _gunzipped(body: bytes, hold: Callable[[int], None]) -> bytes:
+async def _gunzipped(body: bytes, reserve: Callable[[int], None]) -> bytes:
     parts = []
     with gzip.open(io.BytesIO(body)) as packed:
         try:
             while part := await run_in_threadpool(packed.read, 1 << 20):
-                hold(len(part))
+                reserve(len(part))
                 parts.append(part)
         except (OSError, EOFError, zlib.error) as error:
             raise Refused(f"the body is not valid gzip: {error}") from error

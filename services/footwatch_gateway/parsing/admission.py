@@ -15,7 +15,7 @@ from footwatch.fhir.dates import parse_time
 from footwatch.fhir.reader import FactReader, InvalidResource, NoPatient
 from footwatch_gateway.parsing.attachments import without_attachments
 from footwatch_gateway.parsing.characters import REPLACEMENT
-from footwatch_gateway.parsing.unpacking import Entry
+from footwatch_gateway.parsing.documents import Entry
 
 WITH_ATTACHMENTS = ("Media/", "DocumentReference/", "Binary/")
 # Stands for a time, such as 9999-12-31, that is too late to be read as one.
@@ -44,22 +44,13 @@ class Rejected(Struct, frozen=True):
     reason: str
 
 
-class Echo(Struct, frozen=True):
-    """What Footwatch wrote to the EHR, coming back. It is acknowledged and dropped."""
+class Ignored(Struct, frozen=True):
+    """Acknowledged and dropped: Footwatch's own write-back, or news of an erased patient."""
 
     entry: Entry
 
 
-Verdict = Admitted | Rejected | Echo
-
-
-def judge(
-    entry: Entry, source: str, reader: FactReader, put_blob: Callable[[bytes], str]
-) -> Verdict:
-    """`admit`, for what comes from an EHR."""
-    if entry.tagged_ours or "/footwatch-" in entry.resource:
-        return Echo(entry)
-    return admit(entry, source, reader, put_blob)
+Verdict = Admitted | Rejected | Ignored
 
 
 def admit(

@@ -19,8 +19,6 @@ from footwatch_gateway.parsing.documents import MOST_ENTRIES, Document, Entry, R
 from footwatch_gateway.parsing.fhir_xml import to_json
 from footwatch_gateway.parsing.notifications import STATUS_TYPES, Notice, read_notice
 
-__all__ = ["Document", "Entry", "Refused", "is_resource", "unpack", "unpack_at", "unpack_where"]
-
 # Counted by commas, before any parsing: a list costs memory by its length, however small its items.
 MOST_VALUES = 4_000_000
 _DEEPEST_BUNDLE = 4
@@ -125,6 +123,16 @@ def unpack_where(resource_type: str, search: str, content: bytes) -> Document:
     content = _as_json(content).strip()
     named = _searched(resource_type, search)
     return Document("resource", _limited(_part("", content, _DEEPEST_BUNDLE, named)))
+
+
+def transaction_as_batch(content: bytes) -> bytes | None:
+    """A transaction Bundle as a batch with the very same entries. None for anything else."""
+    with suppress(Refused, *_MALFORMED):
+        content = _as_json(content)
+        if _head(content).resource_type == "Bundle" and _bundle(content).type == "transaction":
+            fields = msgspec.json.decode(content, type=dict[str, Raw])
+            return msgspec.json.encode({**fields, "type": "batch"})
+    return None
 
 
 def _as_json(content: bytes) -> bytes:

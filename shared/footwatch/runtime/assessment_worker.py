@@ -37,15 +37,31 @@ log = structlog.get_logger()
 
 @dataclass
 class _Outcome:
-    made: dict[str, Assessment] = field(default_factory=dict)
+    assessments: dict[str, Assessment] = field(default_factory=dict)
     next_look: dict[str, float] = field(default_factory=dict)
     failed: dict[str, Exception] = field(default_factory=dict)
 
 
-class DueAssessor:
-    """Only the holder of a patient's lock writes their assessment; others mark them due.
+class AssessmentWorker:
+    """Builds the charts of the patients who are due, assesses them, and saves what changed.
 
     Call `assess_batch` from one thread, and `assess_heavy` from any number of others.
+
+    Delivery: a patient stays due until the transaction that saves their assessment commits, so a
+    crash loses nobody. Only an assessment that differs from the last one goes to the outbox.
+
+    Order: live events go first, then imports, then those who are due by the clock. Only the holder
+    of a patient's lock writes their assessment, and anyone else marks them due. So an older result
+    never replaces a newer one, however many replicas run.
+
+    Batching: a batch holds up to 200 patients, and is halved after one that took over a second.
+    A heavy chart leaves its batch for a queue, from which `assess_heavy` computes it with no lock
+    held. If an event comes meanwhile, the chart is assessed once more.
+
+    Errors: a transient error of the database is raised, and the whole batch stays due. A chart
+    that cannot be read, or that breaks the model, becomes a dead letter and holds up no other.
+    That patient gets their findings with no forecast if those can still be worked out, and
+    otherwise keeps their last assessment. They are tried at their next event and every ten minutes.
     """
 
     def __init__(self, service: str, store: charts.ChartStore, dead_letters: DeadLetters) -> None:
@@ -54,20 +70,20 @@ class DueAssessor:
         self.on_changed: Callable[[], None] = lambda: None
         self.on_heavy: Callable[[], None] = lambda: None
         self._batch_size = _BATCH
-        # Those who seem to have made a batch slow, whatever their weight.
+        # Patients whose charts seem to have made a batch slow. They count as heavy.
         self._slow: set[str] = set()
-        self._in_hand: set[str] = set()
+        self._in_progress: set[str] = set()
         self._choosing = threading.Lock()
 
     def assess_batch(self, assessor: Assessor, moment: Moment) -> bool:
-        """Says whether more may be due."""
+        """Returns whether more patients may be due."""
         began, most = time.time_ns(), self._batch_size
         with self._store.database.write() as connection:
             claimed, traces = self._store.claim_due(connection, moment.now.timestamp(), most)
             if not claimed:
                 return False
             outcome = _Outcome()
-            records = _gathered(connection, list(claimed), outcome)
+            records = _read_records(connection, list(claimed), outcome)
             traces |= {r.patient: traces[key] for r in records for key in r.keys if key in traces}
             light, heavy = [], {}
             for record in (record for record in records if record.patient in claimed):
@@ -102,26 +118,26 @@ class DueAssessor:
     ) -> bool:
         """Assesses one heavy chart while holding no lock, and says whether there was one."""
         with self._choosing:
-            if not (job := self._heavy.first(list(self._in_hand), heaviest)):
+            if not (job := self._heavy.first(list(self._in_progress), heaviest)):
                 return False
-            self._in_hand.add(job.patient)
+            self._in_progress.add(job.patient)
         try:
             with yielding():
-                # Only now, so that the model and the date are no older than the request.
+                # Read after the job is chosen, so that the model and the date are no older than it.
                 self._assess_job(job, *current())
         finally:
-            self._in_hand.remove(job.patient)
+            self._in_progress.remove(job.patient)
         return True
 
     def _assess_job(self, job: Job, assessor: Assessor, moment: Moment) -> None:
         began, outcome = time.time_ns(), _Outcome()
         with self._store.database.read() as connection:
-            records = _gathered(connection, [job.patient], outcome)
+            records = _read_records(connection, [job.patient], outcome)
         own = [record for record in records if record.patient == job.patient]
         if self._assess(assessor, own, moment, outcome, bounded=False) < _SLOW_SECONDS / 4:
             self._slow.discard(job.patient)
         with self._store.database.write() as connection:
-            # This takes the patient's lock, so it is done for everyone.
+            # Always mark the patient due, because that is what takes their lock.
             due = {job.patient: next_midnight(moment.now)} | _next_looks(outcome, moment)
             self._store.mark_due(connection, due)
             if not self._heavy.finish(connection, job):
@@ -142,7 +158,7 @@ class DueAssessor:
         moment: Moment,
         outcome: _Outcome,
     ) -> Record | None:
-        """The part of the record that its chart holds. What is surplus is shelved."""
+        """The part of the record that its chart holds. The rest is shelved, and not read again."""
         try:
             used = assessor.trim(record, moment)
         except Exception as error:
@@ -177,7 +193,7 @@ class DueAssessor:
         outcome: _Outcome,
         bounded: bool,
     ) -> float:
-        """Gives the seconds that it took. It does no I/O, so every fault is some chart's own."""
+        """Returns the seconds that it took. It does no I/O, so any error is caused by a chart."""
         began, midnight = time.monotonic(), next_midnight(moment.now)
         build = assessor.chart_of_trimmed if bounded else assessor.chart
 
@@ -188,14 +204,14 @@ class DueAssessor:
                 assessment = made.get(patient := chart.record.patient)
                 if chart.awaits_future or (assessment and not chart.dead):
                     looks[patient] = _next_look(assessment, moment, midnight)
-            outcome.made |= made
+            outcome.assessments |= made
             outcome.next_look |= looks
 
         for record, error in isolate(records, assess):
             outcome.failed[record.patient] = error
             try:
                 if alone := assessor.assess_without_forecasts(build(record, moment)):
-                    outcome.made[record.patient] = alone
+                    outcome.assessments[record.patient] = alone
             except Exception:
                 continue  # The patient keeps their last assessment.
         return time.monotonic() - began
@@ -212,10 +228,10 @@ class DueAssessor:
         for patient, error in outcome.failed.items():
             self._letters.add(connection, Message(UNASSESSED, patient), error)
             log.error("a chart could not be assessed", service=self._service, **fault(error))
-        model_metrics.observe(self._service, outcome.made.values())
-        gone = patients - outcome.made.keys() - outcome.failed.keys()
+        model_metrics.observe(self._service, outcome.assessments.values())
+        gone = patients - outcome.assessments.keys() - outcome.failed.keys()
         retired = {patient: assessor.retired(patient) for patient in gone}
-        return self._store.save_changed(connection, outcome.made | retired, traces)
+        return self._store.save_changed(connection, outcome.assessments | retired, traces)
 
     def _announce(self, changed: int) -> None:
         if changed:
@@ -223,7 +239,9 @@ class DueAssessor:
             self.on_changed()
 
 
-def _gathered(connection: sa.Connection, keys: Sequence[str], outcome: _Outcome) -> list[Record]:
+def _read_records(
+    connection: sa.Connection, keys: Sequence[str], outcome: _Outcome
+) -> list[Record]:
     records: dict[str, Record] = {}
 
     def read(part: Sequence[str]) -> None:

@@ -1,6 +1,5 @@
 """The consume loop that every service uses."""
 
-import errno
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -9,7 +8,7 @@ import structlog
 
 from footwatch.bus import Message, Subscription
 from footwatch.bus.dead_letters import DeadLetters
-from footwatch.retrying import TRANSIENT_ERRORS
+from footwatch.retrying import TRANSIENT_ERRORS, isolate
 from footwatch.runtime import metrics
 from footwatch.runtime.logs import fault
 
@@ -22,7 +21,12 @@ log = structlog.get_logger()
 
 
 class Consumer:
-    """Offsets are committed only after `handle` returns, so it must be safe to repeat."""
+    """Passes each batch of one topic to `handle`.
+
+    Delivery is at least once: offsets are committed only after `handle` returns, so it must be
+    safe to repeat. After a transient error, the same batch is read again. After any other, the
+    batch is retried in smaller parts, and a message that fails alone becomes a dead letter.
+    """
 
     def __init__(
         self,
@@ -57,30 +61,14 @@ class Consumer:
             metrics.DEAD_LETTERS.labels(self._service).set(self._dead_letters.count())
         return bool(batch)
 
-    def _may_pass(self, batch: Sequence[Message], error: Exception) -> bool:
-        if not isinstance(error, MemoryError):
-            return isinstance(error, TRANSIENT_ERRORS) and not _about_one_file(error)
-        if len(batch) > 1:
-            return False
-        self._out_of_memory[batch[0]] += 1
-        return self._out_of_memory[batch[0]] < _MOST_OUT_OF_MEMORY
-
     def _handle_or_set_aside(self, batch: Sequence[Message]) -> None:
-        try:
-            self._handle(batch)
-        except Exception as error:
-            if self._may_pass(batch, error):
-                raise
-            if len(batch) > 1:
-                for message in batch:
-                    self._handle_or_set_aside([message])
-                return
-            with self._dead_letters.database.write() as connection:
-                self._dead_letters.add(connection, batch[0], error)
-            log.error("dead letter", service=self._service, topic=batch[0].topic, **fault(error))
+        isolate(batch, self._handle, TRANSIENT_ERRORS, self._set_aside)
 
-
-def _about_one_file(error: Exception) -> bool:
-    """Waiting mends none of these."""
-    lasting = (errno.ENAMETOOLONG, errno.EISDIR, errno.EFBIG, errno.EMSGSIZE)
-    return isinstance(error, OSError) and error.errno in lasting
+    def _set_aside(self, message: Message, error: Exception) -> None:
+        if isinstance(error, MemoryError):
+            self._out_of_memory[message] += 1
+            if self._out_of_memory[message] < _MOST_OUT_OF_MEMORY:
+                raise error
+        with self._dead_letters.database.write() as connection:
+            self._dead_letters.add(connection, message, error)
+        log.error("dead letter", service=self._service, topic=message.topic, **fault(error))

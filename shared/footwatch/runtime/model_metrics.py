@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
+from google.protobuf.message import Message
+
 from footwatch import canary
 from footwatch.runtime import metrics
 from footwatch.v1.assessment_pb2 import Assessment
@@ -15,8 +17,8 @@ def observe(service: str, made: Collection[Assessment]) -> None:
     """Counts unchanged ones too. Everyone is assessed each day, so a day covers all patients."""
     made = [assessment for assessment in made if assessment.patient.source != canary.SOURCE]
     metrics.CHARTS.labels(service).inc(len(made))
-    metrics.INCOMPLETE.labels(service).inc(sum(bool(it.missing) for it in made))
-    for name, count in Counter(name for it in made for name in it.inputs).items():
+    metrics.INCOMPLETE.labels(service).inc(sum(bool(each.missing) for each in made))
+    for name, count in Counter(name for each in made for name in each.inputs).items():
         metrics.INPUTS.labels(service, name).inc(count)
     scores = defaultdict(list)
     for assessment in made:
@@ -27,15 +29,19 @@ def observe(service: str, made: Collection[Assessment]) -> None:
         metrics.SCORE_SUM.labels(service, name).inc(max(0, sum(values)))
 
 
-def _scores(it: Assessment) -> Iterator[tuple[str, float]]:
-    match it.WhichOneof("detail"):
+def _scores(assessment: Assessment) -> Iterator[tuple[str, float]]:
+    match assessment.WhichOneof("detail"):
         case "risk":
-            yield from ((n, getattr(it.risk, n)) for n in _RISK if it.risk.HasField(n))  # type: ignore[arg-type]
+            yield from _set_fields(assessment.risk, _RISK)
         case "survival":
-            yield from ((n, getattr(it.survival, n)) for n in _SURVIVAL if it.survival.HasField(n))  # type: ignore[arg-type]
+            yield from _set_fields(assessment.survival, _SURVIVAL)
         case "healing":
-            years = (wound.healing_1y for wound in it.healing.wounds)
+            years = (wound.healing_1y for wound in assessment.healing.wounds)
             yield from (("healing_1y", year.chance) for year in years if year.HasField("chance"))
         case "photos":
-            outlines = (wound for photo in it.photos.photos for wound in photo.wounds)
+            outlines = (wound for photo in assessment.photos.photos for wound in photo.wounds)
             yield from (("outline_confidence", wound.confidence) for wound in outlines)
+
+
+def _set_fields(detail: Message, names: Collection[str]) -> list[tuple[str, float]]:
+    return [(name, getattr(detail, name)) for name in names if detail.HasField(name)]

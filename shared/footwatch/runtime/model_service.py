@@ -17,8 +17,13 @@ from footwatch.chart.identity import Record, gather
 from footwatch.fhir.reader import NoPatient
 from footwatch.keys import from_key, key_source
 from footwatch.runtime import metrics
-from footwatch.runtime.assessment_worker import HEAVY, RETRY_SECONDS, DueAssessor, next_midnight
-from footwatch.runtime.outbox import Row, relay
+from footwatch.runtime.assessment_worker import (
+    HEAVY,
+    RETRY_SECONDS,
+    AssessmentWorker,
+    next_midnight,
+)
+from footwatch.runtime.outbox import Outbox, Row
 from footwatch.runtime.oversized import shrunk
 from footwatch.runtime.rpc import NotFound, Servicer
 from footwatch.runtime.service import Context, Service
@@ -34,11 +39,11 @@ from footwatch.v1.assessment_pb2_grpc import add_AssessmentServiceServicer_to_se
 from footwatch.v1.common_pb2 import PatientKey
 
 _CHECK_SECONDS = 3
-# For each worker on heavy charts, the heaviest that it takes. One is kept for the lighter ones.
+# The weight limit of each thread for heavy charts. One thread is kept for the lighter ones.
 _HEAVIEST = (3 * HEAVY, None, None)
-# A smaller step back is a clock being trimmed.
+# A clock that goes back by less than this is only being adjusted.
 _CLOCK_SLACK = timedelta(minutes=1)
-# For a broker that was set to take less than Kafka's default.
+# The size to fall back on, for a broker whose limit is below Kafka's default.
 _SMALL_VALUE = 60_000
 
 log = structlog.get_logger()
@@ -55,18 +60,20 @@ class ModelService(Service):
         self.clock: Callable[[], datetime] = partial(datetime.now, UTC)
         self._current_model, self._rules = current_model, rules
         self._checked_at, self._last_now = time.monotonic(), self.clock()
-        self._due = DueAssessor(self.name, self.store, self.dead_letters)
+        self._worker = AssessmentWorker(self.name, self.store, self.dead_letters)
         self._check_clock(self._moment().now)
         # The model, the site file or the code may have changed since the last run.
         self._use(model)
 
-        self.consume(events.LIVE, partial(self._keep, charts.DUE_LIVE))
-        self.consume(events.BACKFILL, partial(self._keep, charts.DUE_IMPORT))
+        self.consume(events.LIVE, partial(self._store_facts, charts.DUE_LIVE))
+        self.consume(events.BACKFILL, partial(self._store_facts, charts.DUE_IMPORT))
         self._assessing = self.work("assess", self._assess_due)
         heavy = [
             self.work(
                 "assess-heavy",
-                partial(self._due.assess_heavy, lambda: (self.assessor, self._moment()), heaviest),
+                partial(
+                    self._worker.assess_heavy, lambda: (self.assessor, self._moment()), heaviest
+                ),
                 idle_seconds=5,
                 stuck_seconds=math.inf,
             )
@@ -77,11 +84,15 @@ class ModelService(Service):
             for worker in heavy:
                 worker.wake()
 
-        table, smaller = charts.assessments, partial(_published, limit=_SMALL_VALUE)
-        publish = relay(
-            self.database, context.bus, table, [table.c.patient], _published, smaller=smaller
+        outbox = Outbox(
+            self.database,
+            context.bus,
+            charts.assessments.select().order_by(charts.assessments.c.patient),
+            _messages,
+            smaller=partial(_messages, limit=_SMALL_VALUE),
         )
-        self._due.on_changed, self._due.on_heavy = self.work("publish", publish).wake, wake_heavy
+        self._worker.on_changed = self.work("publish", outbox.step).wake
+        self._worker.on_heavy = wake_heavy
         self.servicers.append(
             Servicer(
                 "footwatch.v1.AssessmentService", add_AssessmentServiceServicer_to_server, self
@@ -121,7 +132,7 @@ class ModelService(Service):
         self.assessor = Assessor(model, self.context.reader, self._rules)
         metrics.MODEL.labels(self.name, model.version).set(1)
 
-    def _keep(self, due_at: float, batch: Sequence[Message]) -> None:
+    def _store_facts(self, due_at: float, batch: Sequence[Message]) -> None:
         used = []
         for message in batch:
             event = events.decode_envelope(message.header)
@@ -151,22 +162,22 @@ class ModelService(Service):
             if (model := self._current_model()) is not self.assessor.model:
                 metrics.MODEL.labels(self.name, self.assessor.model.version).set(0)
                 self._use(model)
-        return self._due.assess_batch(self.assessor, moment)
+        return self._worker.assess_batch(self.assessor, moment)
 
     def _check_clock(self, now: datetime) -> None:
-        """Nobody is due after midnight, unless an earlier run or a replica had the wrong date."""
+        """A patient due later than next midnight shows that some clock had the wrong date."""
         soon = now + timedelta(seconds=RETRY_SECONDS) + _CLOCK_SLACK
         if self.store.anyone_due_after(next_midnight(soon)):
             self._start_over(now)
 
     def _start_over(self, now: datetime) -> None:
         log.warning("the clock went back; assessing everyone again", service=self.name)
-        # What was surplus at the wrong date may be this week's fever.
+        # A result that looked too old to read at the wrong date may be this week's fever.
         self.store.unshelve_all()
         self.store.mark_all_due(now.timestamp())
 
 
-def _published(row: Row, limit: int = LARGEST_VALUE) -> list[Message]:
+def _messages(row: Row, limit: int = LARGEST_VALUE) -> list[Message]:
     body = shrunk(charts.revised(row.body, row.revision), limit)
     if key_source(row.patient) == canary.SOURCE:
         service = canary.SERVICE_PREFIX + Assessment.FromString(body).service

@@ -21,7 +21,7 @@ DUE_LIVE, DUE_IMPORT = 0.0, 1.0
 
 metadata = sa.MetaData()
 # A row with no body is a tombstone, which stops an older version from coming back.
-# One that is shelved is surplus to the chart (see chart.bounds), and is not read.
+# A shelved row is one that a long chart has no room for (see chart.bounds), and is not read.
 facts = sa.Table(
     "facts",
     metadata,
@@ -67,7 +67,7 @@ heavy_charts = sa.Table(
     sa.Column("weight", sa.Integer, nullable=False),
     # Changes each time that the patient falls due, which shows that the chart must be read again.
     sa.Column("request", sa.Text, nullable=False),
-    # Changes each time that a result is taken, so that an older one cannot follow it.
+    # Changes each time that a result is saved, so that an older one cannot follow it.
     sa.Column("turn", sa.Text, nullable=False),
     sa.Column("cause", sa.Text, key="trace"),
 )
@@ -83,7 +83,7 @@ retries = sa.Table(
     # Null while the message is still on the bus, and once it has been given up.
     sa.Column("attempt_at", sa.Double),
     sa.Column("failing_since", sa.Double),
-    # Watched steps that began and never ended.
+    # How many attempts began and never ended, because the process died.
     sa.Column("crashes", sa.Integer, nullable=False),
     sa.Index("retries_attempt_at", "attempt_at"),
 )
@@ -103,7 +103,7 @@ _UNSHELVE = (
 )
 _LINKING_TO = sa.select(links.c.patient).where(among(links.c.other, _PATIENTS))
 _UNLINK = links.delete().where(among(links.c.patient, _PATIENTS)).returning(links)
-_PRESSING = (
+_FIRST_DUE = (
     sa.select(due.c.patient, due.c.relinked, due.c.trace)
     .where(due.c.at <= sa.bindparam("now"))
     .order_by(due.c.at)
@@ -189,7 +189,7 @@ class ChartStore:
             relinked = _relink(connection, people)
             traces = {key: newest[name][2] for name, *keys in kept for key in keys if key}
             self.mark_due(connection, dict.fromkeys([*traces, *relinked], at), relinked, traces)
-            # After marking, which waits for an assessor that may be shelving for these patients.
+            # This comes after marking them due, which waits for any worker that is shelving.
             if corrected := {previous for _, _, previous in kept if previous}:
                 run(connection, _UNSHELVE, patients=corrected)
 
@@ -256,11 +256,11 @@ class ChartStore:
     def claim_due(
         self, connection: sa.Connection, now: float, limit: int
     ) -> tuple[dict[str, bool], dict[str, str]]:
-        """Locks the most pressing patients until the transaction ends.
+        """Locks the patients who are due first, until the transaction ends.
 
-        Gives whether each was relinked, and the traces of those that have one.
+        Returns whether each was relinked, and the traces of those that have one.
         """
-        rows = run(connection, _PRESSING, now=now, most=limit)
+        rows = run(connection, _FIRST_DUE, now=now, most=limit)
         if claimed := {patient: relinked for patient, relinked, _ in rows}:
             run(connection, _CLAIM, patients=claimed)
         return claimed, {patient: trace for patient, _, trace in rows if trace}
@@ -270,8 +270,8 @@ class ChartStore:
     ) -> int:
         """Puts those that differ from the last in the outbox, and says how many."""
         stored = {row[0]: row for row in run(connection, _LAST, patients=made)}
-        # Never behind the clock, so that a rebuilt database still outranks what care holds.
-        # A clock that jumps ahead earns no rank, which no later rebuild could reach.
+        # A revision is at least the time, so that a rebuilt database outranks what care holds.
+        # A jump of the clock is ignored, since a later rebuild could not reach that revision.
         floor = min(time.time_ns(), self._clock_offset + time.monotonic_ns()) // 1_000_000
         rows = []
         for patient, assessment in sorted(made.items()):
