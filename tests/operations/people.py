@@ -42,12 +42,12 @@ def traces_of(settings, *more):
     """Each table and stored file that holds something of the marked patient."""
     found = set()
     with Stores(settings) as stores:
-        for service, database in stores.databases.items():
-            for name, table in stores.tables(service).items():
-                with database.read() as connection:
+        for service in stores.services:
+            for name, table in service.schema.tables().items():
+                with service.database.read() as connection:
                     text = str([tuple(row) for row in connection.execute(table.select())])
                 if any(mark in text for mark in (*MARKS.values(), *more)):
-                    found.add(f"{service}.{name}")
+                    found.add(f"{service.name}.{name}")
         picture = hashlib.sha256(photo(MARKS["id"])).hexdigest()
         found |= {path for path in stores.blobs.files.find(stores.blobs.root) if picture in path}
     for path in settings.data.glob("db/*"):

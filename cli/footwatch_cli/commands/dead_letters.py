@@ -9,7 +9,6 @@ import typer
 from footwatch_cli.commands.site_models import installation
 from footwatch_cli.options import DataOption, JsonOption
 from footwatch_cli.sources import printable
-from footwatch_cli.wiring import SERVICES
 
 _MOST_LISTED = 1_000
 
@@ -20,32 +19,26 @@ def dead_letters(
     data: DataOption = None,
 ) -> None:
     """List each service's dead letters, with the reasons."""
-    import msgspec
-    import sqlalchemy as sa
-
-    from footwatch.bus.dead_letters import DeadLetters
-    from footwatch.events import decode_envelope
+    from footwatch.runtime.maintenance.messages import envelope_in
+    from footwatch_cli.operations.stores import Stores
 
     def reference(header: bytes, key: str) -> str:
-        try:
-            return decode_envelope(header).resource
-        except msgspec.DecodeError:
-            return key
+        event = envelope_in(header)
+        return event.resource if event else key
 
-    with installation(data, None) as context:
-        for service in SERVICES:
-            database = context.database(service)
-            if not sa.inspect(database.engine).has_table("dead_letters"):
+    with installation(data, None) as context, Stores(context.settings, context.database) as stores:
+        stores.require_access()
+        for service in stores.services:
+            if (letters := service.open_dead_letters()) is None:
                 continue
-            letters = DeadLetters(database)
             if replay:
-                typer.echo(f"{service}: replayed {letters.replay(context.bus)}")
+                typer.echo(f"{service.name}: replayed {letters.replay(context.bus)}")
                 continue
             if not as_json:
-                typer.echo(f"{service}: {letters.count()}")
+                typer.echo(f"{service.name}: {letters.count()}")
             for letter in letters.oldest(_MOST_LISTED):
                 row = {
-                    "service": service,
+                    "service": service.name,
                     "failed": datetime.fromtimestamp(letter.failed_at, UTC).isoformat(
                         " ", "seconds"
                     ),

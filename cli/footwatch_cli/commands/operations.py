@@ -33,17 +33,19 @@ def doctor(
     from footwatch.runtime.settings import load_settings
     from footwatch.site import load_site
     from footwatch_cli.operations.checks import Doctor, outcome
+    from footwatch_cli.operations.stores import Stores
 
     if name and name not in SERVICES:
         fail(f"there is no service '{name}'; choose from {', '.join(SERVICES)}")
     with plain_errors():
         settings = load_settings(data=data, site=site).installed()
-        checks = Doctor(settings, load_site(settings.site), [name] if name else SERVICES).checks()
+        site_file = load_site(settings.site)
     healthy = True
-    for check in checks:
-        verdict, text = outcome(check)
-        typer.echo(f"{verdict:6}  {check[0]}: {printable(text)}")
-        healthy &= verdict != "FAILED"
+    with Stores(settings) as stores:
+        for check in Doctor(stores, site_file, [name] if name else SERVICES).checks():
+            verdict, text = outcome(check)
+            typer.echo(f"{verdict:6}  {check.name}: {printable(text)}")
+            healthy &= verdict != "FAILED"
     raise typer.Exit(0 if healthy else 1)
 
 
@@ -113,7 +115,6 @@ def erase(
     data: DataOption = None,
 ) -> None:
     """Remove one patient for good. Whatever is sent about them later is dropped."""
-    from footwatch.store.erased import Erased
     from footwatch_cli.operations import erasure
 
     if again == bool(patient := patient.strip()):
@@ -122,16 +123,16 @@ def erase(
     with _stores(data) as stores:
         stores.require_migrated()
         key = join_key(source, reference)
-        if again or Erased(stores.databases["gateway"]).current().bars(key):
-            removed = _removed(erasure.erase(stores, None))
+        if again or stores.gateway.erasures.current().bars(key):
+            removed = _removed(erasure.erase(stores))
             typer.echo(removed if again else f"Already erased. {removed}")
             return
-        if (somebody := erasure.find(stores, key)) is None:
+        if (somebody := stores.gateway.find_patient(key)) is None:
             fail(f"source '{source}' has sent nothing about {reference}; check the id and --source")
         question = f"Erase {printable(somebody.name)}? They will never get an alert again."
         if not yes:
             typer.confirm(question, abort=True)
-        typer.echo(_removed(erasure.erase(stores, somebody)))
+        typer.echo(_removed(erasure.erase(stores, somebody.keys)))
         if stores.settings.kafka:
             days = stores.settings.kafka_retention_days + 1
             typer.echo(f"Kafka keeps their messages for up to {days} days. No service uses them.")
@@ -154,7 +155,7 @@ def retention(
             typer.confirm("Remove them?", abort=True)
         if people or "retention" in stores.journal.unfinished():
             command = f"footwatch retention --years {years:g}"
-            typer.echo(_removed(erasure.let_go(stores, people, before, command)))
+            typer.echo(_removed(erasure.remove_inactive(stores, people, before, command)))
 
 
 def _removed(counts: Counter[str]) -> str:
@@ -174,6 +175,7 @@ def _stores(data: Path | None, new: bool = False) -> Iterator["Stores"]:
             fail("set FOOTWATCH_BLOBS as the services have it, or the photos would be overlooked")
         try:
             with Stores(settings if new else settings.installed()) as stores:
+                stores.require_access()
                 yield stores
         except TRANSIENT_ERRORS as error:
             fail(f"{getattr(error, 'orig', error)}; `footwatch doctor` may say more")

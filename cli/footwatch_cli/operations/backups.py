@@ -1,30 +1,25 @@
 """A backup is a folder that any installation can be restored from, on SQLite or PostgreSQL."""
 
-import gzip
 import hashlib
 import os
 import shlex
 import shutil
-import struct
-from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from footwatch.errors import ConfigurationError
 from footwatch.store.blobs import BlobStore
-from footwatch_cli.operations.ledger import Ledger
-from footwatch_cli.operations.stores import Stores, held_revisions, known_revisions, snapshot
+from footwatch.store.ledger import Ledger
+from footwatch_cli.operations.stores import Stores
 from footwatch_cli.wiring import SERVICES
 
 MANIFEST = "manifest.json"
 BLOBS = "blobs"
 SECRETS = "secrets"
-# In the folder until the manifest is, so that a second run knows the files for its own.
+# Marks the folder until the manifest is written, so that a second run may clear the files in it.
 _UNFINISHED = "unfinished-backup"
-_LENGTH = struct.Struct(">I")
 
 
 class Manifest(msgspec.Struct):
@@ -60,16 +55,11 @@ def copy(stores: Stores, folder: Path) -> Manifest:
     if erasing := stores.journal.unfinished().get("erase"):
         # So that a restore finishes it.
         Ledger(stores.blobs).add(erasing.digests)
-    revisions = {service: held_revisions(held) for service, held in stores.databases.items()}
+    revisions = {service.name: service.schema.held_revisions() for service in stores.services}
     made, installation = datetime.now(UTC), Ledger(stores.blobs).identify()
-    # Against the flow, so that the archive holds every event that anything else rests on.
-    for service in reversed(SERVICES):
-        (folder / service).mkdir()
-        tables = stores.tables(service)
-        with snapshot(stores.databases[service]) as connection:
-            for name, table in tables.items():
-                pages = connection.execute(table.select()).mappings().partitions()
-                _write(table_file(folder, service, name), pages)
+    # The gateway goes last, so that the archive holds every event that anything else rests on.
+    for service in reversed(stores.services):
+        service.back_up(folder / service.name)
     copy_blobs(stores.blobs, BlobStore(str((folder / BLOBS).resolve())))
     if (secrets := stores.settings.data / SECRETS).is_dir():
         shutil.copytree(secrets, folder / SECRETS)
@@ -90,28 +80,28 @@ def copy(stores: Stores, folder: Path) -> Manifest:
 
 def _require_whole(stores: Stores) -> None:
     stores.journal.require_whole()
-    for service, database in stores.databases.items():
-        if not held_revisions(database):
+    for service in stores.services:
+        if not service.schema.held_revisions():
             raise ConfigurationError(
-                f"the {service} service has no tables: run `footwatch migrate`"
+                f"the {service.name} service has no tables: run `footwatch migrate`"
             )
 
 
 def _empty(folder: Path) -> None:
-    """Of what a backup writes, and nothing else."""
+    """Removes what a backup writes, and nothing else."""
     (folder / MANIFEST).unlink(missing_ok=True)
     for name in (*SERVICES, BLOBS, SECRETS):
         if (folder / name).exists():
             shutil.rmtree(folder / name)
 
 
-def verified(folder: Path) -> Manifest:
+def verified(stores: Stores, folder: Path) -> Manifest:
     try:
         manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
     except (OSError, msgspec.DecodeError) as error:
         raise ConfigurationError(f"{folder} is not a finished backup ({error})") from error
     if manifest.revisions.keys() != set(SERVICES) or not all(
-        known_revisions(service).issuperset(held) for service, held in manifest.revisions.items()
+        service.schema.knows(manifest.revisions[service.name]) for service in stores.services
     ):
         raise ConfigurationError("a newer Footwatch made this backup: upgrade, and then restore")
     for name, sha256 in manifest.sha256.items():
@@ -135,24 +125,6 @@ def copy_blobs(source: BlobStore, target: BlobStore) -> None:
         copied = target.root + path.removeprefix(source.root)
         target.files.makedirs(copied.rpartition("/")[0], exist_ok=True)
         target.files.pipe_file(copied, content)
-
-
-def table_file(folder: Path, service: str, table: str) -> Path:
-    return folder / service / f"{table}.msgpack.gz"
-
-
-def pages_in(path: Path) -> Iterator[list[dict[str, Any]]]:
-    with gzip.open(path) as file:
-        while length := file.read(_LENGTH.size):
-            yield msgspec.msgpack.decode(file.read(*_LENGTH.unpack(length)))
-
-
-def _write(path: Path, pages: Iterable[Iterable[Any]]) -> None:
-    with gzip.open(path, "wb", compresslevel=1) as file:
-        for page in pages:
-            rows = [{str(name): value for name, value in row.items()} for row in page]
-            packed = msgspec.msgpack.encode(rows)
-            file.write(_LENGTH.pack(len(packed)) + packed)
 
 
 def _sha256(path: Path) -> str:

@@ -2,9 +2,8 @@
 
 import os
 import socket
-import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from difflib import get_close_matches
@@ -13,32 +12,21 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 import httpx2
-import sqlalchemy as sa
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
-from footwatch.bus.dead_letters import DeadLetters
 from footwatch.errors import ConfigurationError
 from footwatch.fhir.reader import FactReader
+from footwatch.runtime.maintenance.checks import Caution, Check
 from footwatch.runtime.rpc import Peers
-from footwatch.runtime.service import open_blobs, open_database
 from footwatch.runtime.settings import Settings
 from footwatch.runtime.tls import Identity
 from footwatch.site import FhirServer, KafkaFeed, Site
-from footwatch.store import journal
-from footwatch.store.database import Database
-from footwatch.store.erased import Erased
 from footwatch_care.delivery.channels import open_channel
 from footwatch_care.settings import Team, care_settings
-from footwatch_care.store import canary
-from footwatch_care.store.deliveries import failed_deliveries
-from footwatch_cli.operations.ledger import Ledger
-from footwatch_cli.operations.people import still_archived
-from footwatch_cli.operations.stores import require_migrated
+from footwatch_cli.operations.stores import Stores
 from footwatch_cli.wiring import MODEL_SERVICES, SERVICES, models
-from footwatch_gateway.archive.store import Archive
 from footwatch_gateway.ehr.client import Ehr
-from footwatch_gateway.inbound.credentials import all_credentials
 from footwatch_gateway.inbound.kafka_feed import client_settings
 
 _PATIENCE_SECONDS = 5
@@ -46,53 +34,49 @@ _SHORTEST_TOKEN = 16
 _CERTIFICATE_NOTICE = timedelta(days=14)
 _READ_ELSEWHERE = ("FOOTWATCH_DATASETS", "FOOTWATCH_WOUND_MODELS")
 
-# Its name, what it does, and what to look at if that fails in a way that it did not foresee.
-Check = tuple[str, Callable[[], str], str]
-
-
-class Caution(Exception):
-    """It works as it was set up to, which may not be what was meant."""
-
 
 class Doctor:
-    def __init__(self, settings: Settings, site: Site, services: Sequence[str]) -> None:
-        self._settings, self._site, self._services = settings, site, services
+    def __init__(self, stores: Stores, site: Site, services: Sequence[str]) -> None:
+        self._stores, self._settings = stores, stores.settings
+        self._site, self._services = site, services
 
     def checks(self) -> Iterator[Check]:
-        settings = self._settings
-        yield "settings", self._spelling, ""
-        yield "secrets", self._secrets, ""
-        yield "site file", self._site_file, "correct the site file"
-        yield "photo store", self._blobs, "check FOOTWATCH_BLOBS, its credentials and free space"
-        yield "operations", self._operations, "mend the databases first"
-        for service in self._services:
+        settings, stores = self._settings, self._stores
+        services = [service for service in stores.services if service.name in self._services]
+        yield Check("settings", self._spelling)
+        yield Check("secrets", self._secrets)
+        yield Check("site file", self._site_file, "correct the site file")
+        advice = "check FOOTWATCH_BLOBS, its credentials and free space"
+        yield Check("photo store", self._blobs, advice)
+        yield Check("operations", self._operations, "mend the databases first")
+        for service in services:
             advice = "check FOOTWATCH_DATABASE_URL, and that the server lets this host in"
-            yield f"{service} database", partial(self._database, service), advice
+            yield Check(f"{service.name} database", service.check_database, advice)
         if settings.kafka:
-            yield "Kafka", self._kafka, "check FOOTWATCH_KAFKA, and its TLS and SASL settings"
+            advice = "check FOOTWATCH_KAFKA, and its TLS and SASL settings"
+            yield Check("Kafka", self._kafka, advice)
         if settings.tls:
-            yield "certificate", self._certificate, ""
+            yield Check("certificate", self._certificate)
         for peer in settings.peers:
             advice = f"check that it runs at FOOTWATCH_PEERS__{peer.upper()}, and its certificate"
-            yield f"{peer} service", partial(self._peer, peer), advice
+            yield Check(f"{peer} service", partial(self._peer, peer), advice)
         if settings.otlp_url:
-            yield "collector", partial(_reach, settings.otlp_url), "check FOOTWATCH_OTLP_URL"
-        if "gateway" in self._services:
-            yield from self._source_checks()
-        if "care" in self._services:
-            yield "alert routes", self._routes, "correct the site file's care section"
-            yield "deliveries", self._deliveries, "mend the care database first"
-            yield "canary", self._canary, "mend the care database first"
+            yield Check("collector", partial(_reach, settings.otlp_url), "check FOOTWATCH_OTLP_URL")
+        for service in services:
+            if service is stores.care:
+                yield Check("alert routes", self._routes, "correct the site file's care section")
+            yield from service.checks(self._site)
+            if service is stores.gateway:
+                yield from self._source_checks()
 
     def _source_checks(self) -> Iterator[Check]:
-        yield "sources", self._sources, "mend the gateway database first"
-        yield "erasures", self._erasures, "mend the gateway database and the photo store first"
         for name, source in self._site.sources.items():
             if source.fhir:
                 advice = f"check sources.{name}.fhir: its url, ca_file and credentials"
-                yield f"{name} FHIR server", partial(_fhir_server, source.fhir), advice
+                yield Check(f"{name} FHIR server", partial(_fhir_server, source.fhir), advice)
             if source.kafka:
-                yield f"{name} topics", partial(_feed, source.kafka), f"check sources.{name}.kafka"
+                advice = f"check sources.{name}.kafka"
+                yield Check(f"{name} topics", partial(_feed, source.kafka), advice)
 
     def _spelling(self) -> str:
         known = [f"FOOTWATCH_{name.upper()}" for name in Settings.model_fields]
@@ -101,7 +85,7 @@ class Doctor:
         named = self._site.model_dump_json()
         for name in sorted(os.environ):
             if name.startswith("FOOTWATCH_") and name not in known and f'"{name}"' not in named:
-                suffixes = [it.removeprefix("FOOTWATCH_") for it in known]
+                suffixes = [setting.removeprefix("FOOTWATCH_") for setting in known]
                 for meant in get_close_matches(name.removeprefix("FOOTWATCH_"), suffixes, 1, 0.8):
                     raise ConfigurationError(f"{name} is not a setting; use FOOTWATCH_{meant}")
         return "none looks misspelt"
@@ -122,30 +106,19 @@ class Doctor:
         return f"{self._settings.site or 'none'}, time zone {self._site.timezone}"
 
     def _blobs(self) -> str:
-        blobs = open_blobs(self._settings)
+        blobs = self._stores.blobs
         url = blobs.put(uuid.uuid4().bytes)
         blobs.get(url)
         blobs.delete(url)
         return "written, read and deleted"
 
-    def _open(self, service: str) -> closing[Database]:
-        return closing(open_database(self._settings, service))
-
     def _operations(self) -> str:
-        with self._open(journal.NAME) as database:
-            records = journal.Journal(database)
-            records.require_whole()
-            if interrupted := records.interrupted():
-                raise ConfigurationError("; ".join(operation.advice for operation in interrupted))
-            under_way = ", ".join(records.unfinished())
+        journal = self._stores.journal
+        journal.require_whole()
+        if interrupted := journal.interrupted():
+            raise ConfigurationError("; ".join(operation.advice for operation in interrupted))
+        under_way = ", ".join(journal.unfinished())
         return f"under way: {under_way}" if under_way else "none was interrupted"
-
-    def _database(self, service: str) -> str:
-        with self._open(service) as database:
-            require_migrated(service, database)
-            if count := DeadLetters(database).count():
-                raise ConfigurationError(f"{count} dead letters: see `footwatch dead-letters`")
-        return "up to date, with no dead letters"
 
     def _kafka(self) -> str:
         from footwatch.runtime.topics import Topics
@@ -163,33 +136,12 @@ class Doctor:
 
     def _peer(self, name: str) -> str:
         with closing(Peers(self._settings, self._settings.peers)) as peers:
-            answer = peers.call(name, lambda it: HealthStub(it).Check, HealthCheckRequest())  # type: ignore[attr-defined]
+            answer = peers.call(
+                name, lambda channel: HealthStub(channel).Check, HealthCheckRequest()
+            )  # type: ignore[attr-defined]
         if answer.status != HealthCheckResponse.SERVING:
             raise ConfigurationError("one of its workers is stuck: read its log, and restart it")
         return "serving"
-
-    def _sources(self) -> str:
-        with self._open("gateway") as database:
-            names = all_credentials(self._site, self._settings)
-            heard = {name: Archive(database).last_heard(name) for name in names}
-        return "; ".join(
-            f"{name} last sent at {at:%F %R} UTC" if at else f"{name} has sent no live event"
-            for name, at in heard.items()
-        )
-
-    def _erasures(self) -> str:
-        with self._open("gateway") as database:
-            gone = Erased(database).current()
-            if Ledger(open_blobs(self._settings)).digests() ^ gone:
-                raise ConfigurationError(
-                    "the database and the photo store disagree on who was erased: "
-                    "run `footwatch erase --again`"
-                )
-            if gone and still_archived(database, gone):
-                raise ConfigurationError(
-                    "an erased patient is still stored: run `footwatch erase --again`"
-                )
-        return "the database knows of each"
 
     @cached_property
     def _teams(self) -> dict[str, Team]:
@@ -213,42 +165,19 @@ class Doctor:
             raise Caution("no team is told of an emergency until care.silent is removed")
         return ", ".join(self._teams)
 
-    def _deliveries(self) -> str:
-        with self._open("care") as database, database.read() as connection:
-            failing = failed_deliveries(connection, time.time())
-        if failing:
-            teams = ", ".join(sorted({row.team for row in failing}))
-            raise ConfigurationError(f"alerts are not reaching {teams}: the worklist says why")
-        return "none has failed"
-
-    def _canary(self) -> str:
-        with self._open("care") as database, database.read() as connection:
-            expected, stalled = (
-                canary.last_sent(connection),
-                canary.stalled(connection, time.time()),
-            )
-        if stalled:
-            raise ConfigurationError(
-                f"stalled for {max(stalled.values()) / 60:.0f} minutes through {', '.join(stalled)}"
-                ", so alerts may be missed: check that the gateway, they and care are running"
-            )
-        if not expected:
-            raise Caution("care is not running, so nothing shows that the whole path works")
-        return f"not stalled in {', '.join(expected)}"
-
 
 def outcome(check: Check) -> tuple[Literal["ok", "NOTE", "FAILED"], str]:
-    _, look, advice = check
     try:
-        return "ok", look()
+        return "ok", check.run()
     except Caution as caution:
         return "NOTE", str(caution)
     except ConfigurationError as error:
         return "FAILED", str(error)
     except Exception as error:
-        cause = error.orig if isinstance(error, sa.exc.DBAPIError) else error
+        # A database's error wraps the driver's, whose message is the plainer one.
+        cause = getattr(error, "orig", None) or error
         first_line = (str(cause) or repr(cause)).partition("\n")[0]
-        return "FAILED", f"{first_line}: {advice}"
+        return "FAILED", f"{first_line}: {check.advice}"
 
 
 def _reach(url: str) -> str:

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,11 +17,16 @@ from sqlalchemy.dialects.postgresql import Insert as PostgresInsert
 from sqlalchemy.dialects.sqlite import Insert as SqliteInsert
 
 from footwatch.errors import ConfigurationError
+from footwatch.store import roles
 from footwatch.store.prepared import as_json, rows_of, run
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 # In SQLite only INTEGER counts up by itself, and it holds 64 bits there.
 Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+_CLIENTS = sa.text(
+    "SELECT 1 FROM pg_stat_activity "
+    "WHERE datname = current_database() AND application_name = :client"
+)
 
 # Alembic keeps the running migration in a global.
 _migrating = threading.Lock()
@@ -79,6 +84,46 @@ class Database:
 
     def read(self) -> sa.Connection:
         return self.engine.connect()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sa.Connection]:
+        """Reads every table as it was at one moment, a page at a time. It holds up no writer."""
+        with self.read() as connection:
+            if self._schema:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            else:
+                connection.exec_driver_sql("BEGIN")
+            yield connection.execution_options(yield_per=500)
+
+    def require_access(self) -> None:
+        """Refuses if PostgreSQL keeps this role out of the schema."""
+        if self._schema:
+            with self.read() as connection:
+                roles.require_usage(connection, self._schema)
+
+    def has_table(self, name: str) -> bool:
+        self.require_access()
+        return sa.inspect(self.engine).has_table(name)
+
+    def is_open_elsewhere(self, client: str) -> bool:
+        """Whether PostgreSQL has a client of this name. On SQLite any connection counts."""
+        if self._schema:
+            with self.read() as connection:
+                return connection.execute(_CLIENTS, {"client": client}).first() is not None
+        with closing(sqlite3.connect(str(self.engine.url.database), timeout=0)) as file:
+            try:
+                file.execute("PRAGMA locking_mode=EXCLUSIVE")
+                file.execute("BEGIN EXCLUSIVE")
+            except sqlite3.OperationalError:
+                return True
+        return False
+
+    def compact(self) -> None:
+        """Rewrites a SQLite file, which keeps deleted rows in its free pages and in its log."""
+        if not self._schema:
+            with self.read() as connection:
+                connection.exec_driver_sql("VACUUM")
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
@@ -164,7 +209,7 @@ class Database:
         with _migrating, self.write() as connection:
             if self._schema:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(0xF007)))
-                connection.execute(sa.schema.CreateSchema(self._schema, if_not_exists=True))
+                roles.ensure_schema(connection, self._schema)
             config.attributes["connection"] = connection
             try:
                 for revision in to:
@@ -173,6 +218,8 @@ class Database:
                 raise ConfigurationError(
                     f"the stored data is from a newer Footwatch than this one ({error})"
                 ) from error
+            if self._schema:
+                roles.hand_over_tables(connection, self._schema)
 
     def close(self) -> None:
         self.engine.dispose()

@@ -46,9 +46,9 @@ class Journal:
 
     def unfinished(self) -> dict[Kind, Operation]:
         """Both those that are under way and those that were interrupted."""
+        if not self._database.has_table(table.name):
+            return {}
         with self._database.read() as connection:
-            if not sa.inspect(connection).has_table(table.name):
-                return {}
             rows = connection.execute(table.select().order_by(table.c.kind))
             return {r.kind: Operation(r.kind, r.command, frozenset(r.digests)) for r in rows}
 

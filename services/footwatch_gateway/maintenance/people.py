@@ -1,18 +1,19 @@
 """Who is who in the archive, whether or not Footwatch follows them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from footwatch import canary
 from footwatch.chart.facts import Person
 from footwatch.chart.memory import records_of
 from footwatch.fhir.reader import FactReader
 from footwatch.fhir.references import alias
 from footwatch.fhir.resources import Identifier
 from footwatch.fhir.subjects import identifiers, subjects
-from footwatch.keys import join_key
+from footwatch.keys import join_key, key_source
 from footwatch.runtime.outbox import Row
 from footwatch.site import Site
 from footwatch.store.database import Database
@@ -33,7 +34,7 @@ class Somebody:
     keys: frozenset[str]
 
 
-def about(row: Row) -> set[str]:
+def _about(row: Row) -> set[str]:
     """The keys of the patients whom an archived event is about."""
     named = {row.subject} if row.subject else subjects(row.resource, row.body)
     return {join_key(row.source, reference) for reference in named}
@@ -58,10 +59,21 @@ def everybody(gateway: Database) -> Iterator[Somebody]:
         yield Somebody(name, own | {key for key in keys if holders[key] == 1})
 
 
+def inactive(gateway: Database, before: float) -> list[frozenset[str]]:
+    last: dict[str, float] = defaultdict(float)
+    with gateway.snapshot() as connection:
+        for row in connection.execute(archive.select()):
+            for key in _about(row):
+                last[key] = max(last[key], row.received_at)
+    active = {key for key, at in last.items() if at >= before or key_source(key) == canary.SOURCE}
+    people = [person.keys for person in everybody(gateway)]
+    people += [frozenset({key}) for key in last.keys() - set().union(*people)]
+    return [keys for keys in people if active.isdisjoint(keys)]
+
+
 def identifiers_held(
     gateway: Database, gone: Digests, asked: Collection[str]
 ) -> tuple[set[str], set[str]]:
-    """As digests: the identifiers that erased patients ever had, and those that others have."""
     theirs: set[str] = set()
     others: dict[tuple[str, str], set[str]] = {}
     for row in _patient_versions(gateway):
