@@ -1,16 +1,14 @@
 """Settings that differ between installations, from FOOTWATCH_* environment variables."""
 
 import base64
-import os
 import secrets
-import tempfile
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
+from footwatch.atomic_files import write_atomically
 from footwatch.errors import ConfigurationError
 from footwatch.site import describe
 
@@ -120,12 +118,8 @@ class Settings(BaseSettings):
             return given.get_secret_value().strip()
         path = self.folder("secrets") / name
         if not path.exists():
-            # Linked into place whole, so that processes starting together agree on it.
-            with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
-                print(new_secret(name), file=draft, flush=True)
-                os.fsync(draft.fileno())
-                with suppress(FileExistsError):
-                    path.hardlink_to(draft.name)
+            # Processes that start together all get the first one's secret.
+            write_atomically(path, f"{new_secret(name)}\n".encode(), overwrite=False, mode=0o600)
         if not (kept := path.read_text().strip()):
             raise ConfigurationError(f"{path} is empty; delete it to get a new secret")
         return kept
