@@ -12,7 +12,7 @@ from urllib.parse import quote
 import pytest
 
 from footwatch.chart.chart import Moment
-from footwatch.fhir.reader import RED_FLAG_EXTENSION
+from footwatch.fhir.extensions import RED_FLAG_EXTENSION
 from footwatch.site import Site
 from footwatch_care.patient_ids import path_id
 from footwatch_cli.demo.cases import set_cases

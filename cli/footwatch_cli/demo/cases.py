@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from footwatch.fhir.reader import RED_FLAG_EXTENSION
+from footwatch.fhir.extensions import RED_FLAG_EXTENSION
 from footwatch.terminology.catalogue import OWN_SYSTEM
 
 Resource = dict[str, Any]

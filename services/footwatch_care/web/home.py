@@ -6,7 +6,7 @@ import secrets
 from fastapi import Request, Response
 
 from footwatch.clinical.red_flags import QUESTIONS
-from footwatch.fhir.reader import RED_FLAG_EXTENSION
+from footwatch.fhir.extensions import RED_FLAG_EXTENSION
 from footwatch.keys import to_key
 from footwatch.report import Json
 from footwatch.runtime.rpc import PeerUnavailable

@@ -6,7 +6,7 @@ import msgspec
 from fastapi import Response
 
 from footwatch.clinical.red_flags import NO_PICTURE
-from footwatch.fhir.reader import THERMAL_MAP_EXTENSION, WOUND_EXTENSION
+from footwatch.fhir.extensions import THERMAL_MAP_EXTENSION, WOUND_EXTENSION
 from footwatch.keys import to_key
 from footwatch.report import Json
 from footwatch.runtime.rpc import InvalidRequest, PeerUnavailable

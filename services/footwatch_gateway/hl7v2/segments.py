@@ -9,8 +9,8 @@ import msgspec
 
 from footwatch.chart.placeholders import is_placeholder
 from footwatch.fhir.dates import parse_time
+from footwatch.fhir.extensions import BY_NUMBER_EXTENSION, DOUBTED_DEATH_EXTENSION
 from footwatch.fhir.procedures import MODIFIER_EXTENSION
-from footwatch.fhir.reader import BY_NUMBER_EXTENSION, DOUBTED_DEATH_EXTENSION
 from footwatch.site import Hl7Feed
 from footwatch_gateway.hl7v2.datatypes import (
     Json,

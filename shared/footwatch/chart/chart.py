@@ -1,35 +1,33 @@
 """One patient's facts as they stand at one moment."""
 
 from collections import defaultdict
-from collections.abc import Iterator, KeysView
+from collections.abc import KeysView
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
-from msgspec.structs import replace
-
+from footwatch.chart.dating import Dating
 from footwatch.chart.death import judge_death
 from footwatch.chart.episodes import episodes
 from footwatch.chart.facts import (
     AnyFact,
     BodySite,
     Diagnosis,
-    Encounter,
     Fact,
     ImportComplete,
     Person,
     Photo,
     PhotoAnalysis,
-    Reading,
     Result,
     Treatment,
 )
 from footwatch.chart.identity import Record
-from footwatch.chart.placeholders import is_placeholder
-from footwatch.chart.sightings import Sighting
-from footwatch.chart.values import Measured
-from footwatch.chart.wounds import Wound, find_wounds, is_foot_wound
+from footwatch.chart.set_aside import undated_diagnoses, unusable_readings
+from footwatch.chart.values import Measured, measured_values
+from footwatch.chart.wound_history.sources import charted_sightings, photo_sightings
+from footwatch.chart.wound_history.timeline import find_wounds
+from footwatch.chart.wounds import Wound, is_foot_wound
 from footwatch.site import Site
 from footwatch.terminology.catalogue import Terminology
 
@@ -69,14 +67,16 @@ class Chart:
         self.today = moment.now.date()
         self.site = site
         self.terms = terms
-        self.awaits_future = False
         self.horizon = moment.horizon
-        self._set_aside: list[tuple[str, str]] = []
         self._episodes: dict[tuple[str, timedelta], dict[str, tuple[Diagnosis, datetime]]] = {}
         self._found: dict[tuple[type, tuple[str, ...]], list[Any]] = {}
         self._facts: dict[type, list[AnyFact]] = defaultdict(list)
-        for fact in sorted(self._dated(), key=lambda f: (f.time or _EARLIEST, f.resource)):
+        dating = Dating(moment.now, moment.horizon, site.timezone)
+        for fact in sorted(
+            dating.dated(record.facts), key=lambda f: (f.time or _EARLIEST, f.resource)
+        ):
             self._facts[type(fact)].append(fact)
+        self.awaits_future, self._set_aside = dating.awaits_future, dating.set_aside
         people = self.facts(Person)
         # The surviving record's Patient. None until one arrives.
         self.person = min(people, key=lambda p: p.patient != record.patient, default=None)
@@ -114,7 +114,7 @@ class Chart:
         return moment.astimezone(self.site.timezone).date()
 
     def within(self, moment: datetime | None, window: timedelta) -> bool:
-        """Windows of whole days are counted in dates, so that the hour of asking is no matter."""
+        """Windows of whole days are counted in dates, so the hour of the day does not matter."""
         return moment is not None and (self.today - self.day(moment)).days <= window.days
 
     def window_end(self, moment: datetime, window: timedelta) -> datetime:
@@ -134,7 +134,7 @@ class Chart:
 
     @property
     def measures(self) -> KeysView[str]:
-        """Those that have a value. Most of what a model asks for is on few charts."""
+        """The measures that have a value, so that a model can skip the many that have none."""
         return self._series.keys()
 
     # Diagnoses and treatments
@@ -190,7 +190,7 @@ class Chart:
         return self._wounds[0]
 
     def is_open(self, wound: Wound) -> bool:
-        """Whether it is still to be seen to. Only a wound that is merely a visit's code lapses."""
+        """Whether it still needs care. Only a wound known from visits' codes alone lapses."""
         return wound.open and (wound.measured or self.is_current(wound))
 
     def is_current(self, wound: Wound) -> bool:
@@ -234,19 +234,8 @@ class Chart:
     @property
     def set_aside(self) -> list[tuple[str, str]]:
         """(resource, reason) for each thing on the record that could not be used."""
-        unusable = [
-            (result.resource, reading.problem)
-            for result in self.facts(Result)
-            for reading in result.readings
-            if reading.problem
-        ]
-        undated = [
-            (d.resource, "it has no date, so it counts as history and raises no alert")
-            for d in self.facts(Diagnosis)
-            if d.time is None
-            and d.active
-            and ((is_foot_wound(d) and not d.listed) or d.concepts & _ACUTE)
-        ]
+        unusable = unusable_readings(self.facts(Result))
+        undated = undated_diagnoses(self.facts(Diagnosis))
         # An assessment shows only the last of a long list, so a death goes last.
         doubts = self._wounds[1] + self._doubted_deaths
         return list(dict.fromkeys(sorted(self._set_aside) + unusable + undated + doubts))
@@ -257,52 +246,11 @@ class Chart:
         done = {None, *(fact.import_id for fact in self.facts(ImportComplete))}
         return {fact.resource for fact in self.record.facts if fact.import_id not in done}
 
-    def _dated(self) -> Iterator[AnyFact]:
-        """The facts that had happened by now, with missing dates taken from their encounters."""
-        visits = {f.resource: f.time for f in self.record.facts if isinstance(f, Encounter)}
-        for fact in self.record.facts:
-            if isinstance(fact, Diagnosis):
-                fact = self._diagnosis_then(fact, visits.get(fact.encounter or ""))
-            elif fact.time is None and fact.encounter in visits:
-                fact = replace(fact, time=visits[fact.encounter])
-            if fact.time and fact.time > self.horizon:
-                self.awaits_future = True
-                # Looking back at a past date, what came later is not a fault.
-                if self.horizon > self.now and not isinstance(fact, Encounter):
-                    self._set_aside.append((fact.resource, "it is dated in the future"))
-            elif fact.time is None and isinstance(fact, Result) and fact.readings:
-                self._set_aside.append((fact.resource, "it has no date"))
-            elif isinstance(fact, Treatment) and fact.unfinished:
-                self._set_aside.append((fact.resource, "it is not recorded as completed"))
-            else:
-                yield fact
-
-    def _diagnosis_then(self, diagnosis: Diagnosis, visit: datetime | None) -> Diagnosis:
-        asserted = diagnosis.time or visit or diagnosis.onset
-        if asserted and asserted > self.horizon and diagnosis.onset:
-            asserted = diagnosis.onset
-        elif asserted and diagnosis.onset:
-            asserted = max(asserted, diagnosis.onset)
-        if self._ends_falsely(diagnosis):
-            if not diagnosis.said_ended:
-                reason = "its end is a placeholder or before its onset; check whether it is over"
-                self._set_aside.append((diagnosis.resource, reason))
-            return replace(diagnosis, time=asserted, active=not diagnosis.said_ended, ended=None)
-        if diagnosis.ended and diagnosis.ended > self.horizon:
-            return replace(diagnosis, time=asserted, active=True, ended=None)
-        return diagnosis if asserted == diagnosis.time else replace(diagnosis, time=asserted)
-
-    def _ends_falsely(self, diagnosis: Diagnosis) -> bool:
-        ended, onset = diagnosis.ended, diagnosis.onset
-        if ended is None:
-            return False
-        return is_placeholder(ended) or (onset is not None and self.day(ended) < self.day(onset))
-
     @cached_property
     def _series(self) -> dict[str, list[Measured]]:
         series = defaultdict(list)
         for result in self.facts(Result):
-            for value in _measured(result.readings, result, result.site):
+            for value in measured_values(result.readings, result, result.site):
                 series[value.measure].append(value)
         return series
 
@@ -311,52 +259,11 @@ class Chart:
         measured = not self.terms.wound_measures.isdisjoint(self.measures)
         if not (measured or self.facts(Photo) or any(map(is_foot_wound, self.facts(Diagnosis)))):
             return [], []
-        sightings = list(self._charted_sightings())
-        unassigned = []
-        for photo, analysis in self.photos:
-            if analysis is None or photo.time is None or not analysis.outlines:
-                continue
-            if len(analysis.outlines) > 1:
-                reason = f"it shows {len(analysis.outlines)} wounds, which a person must tell apart"
-                unassigned.append((photo.resource, reason))
-                continue
-            values = list(_measured(analysis.outlines[0].readings, photo, photo.site))
-            focus = analysis.wound or next(iter(photo.focus), None)
-            sightings.append(Sighting(photo.resource, photo.time, photo.site, focus, values, True))
+        sightings, unassigned = photo_sightings(self.photos)
+        sightings += charted_sightings(
+            self.facts(Result), self.facts(Diagnosis), self.terms.wound_measures
+        )
         sightings.sort(key=lambda sighting: (sighting.time, sighting.resource))
         amputations = self.operations("amputation", "major_amputation")
         wounds, untied = find_wounds(self.facts(Diagnosis), sightings, amputations)
         return wounds, unassigned + untied
-
-    def _charted_sightings(self) -> Iterator[Sighting]:
-        results = self.facts(Result)
-        parents = {member: result for result in results for member in result.members}
-        owners = {panel: d.resource for d in self.facts(Diagnosis) for panel in d.panels}
-        for result in results:
-            readings = [r for r in result.readings if r.measure in self.terms.wound_measures]
-            if result.time is None or all(reading.problem for reading in readings):
-                continue
-            line = [result]
-            while (parent := parents.get(line[-1].resource)) and parent not in line:
-                line.append(parent)
-            named = [r.focus[0] for r in line if r.focus]
-            named += [owners[r.resource] for r in line if r.resource in owners]
-            site = result.site
-            for parent in line[1:]:
-                site = site.refined(parent.site)
-            values = list(_measured(tuple(readings), result, site))
-            site = site.refined(values[0].site)
-            yield Sighting(result.resource, result.time, site, next(iter(named), None), values)
-
-
-_ACUTE = {"gangrene", "osteomyelitis", "foot_infection", "acute_limb_ischaemia", "charcot"}
-
-
-def _measured(readings: tuple[Reading, ...], fact: Fact, site: BodySite) -> Iterator[Measured]:
-    from_photo = type(fact) is Photo
-    for r in readings:
-        if r.problem is None and fact.time is not None:
-            place = replace(site, side=r.side) if r.side else site
-            yield Measured(
-                r.measure, r.value, r.answer, r.bound, fact.time, place, fact.resource, from_photo
-            )

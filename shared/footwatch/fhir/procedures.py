@@ -21,7 +21,7 @@ _UNSUCCESSFUL = "385671000"
 _ON_A_LEG = {"amputation", "major_amputation", "revascularisation"}
 
 
-def read_procedure(terms: Terminology, procedure: Procedure) -> dict[str, Any] | None:
+def procedure_fields(terms: Terminology, procedure: Procedure) -> dict[str, Any] | None:
     """The fields of its Treatment. None if Footwatch has no use for it."""
     code, modifiers = _split(terms, procedure.code or Concept())
     if not (concepts := set(terms.procedures.coded(codes(terms, code)))):

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from footwatch.fhir import references
-from footwatch.fhir.reader import BY_NUMBER_EXTENSION
+from footwatch.fhir.extensions import BY_NUMBER_EXTENSION
 from footwatch.fhir.resources import Element, Patient, Reference
 
 _NAMED = re.compile(rb"""Patient\\?/([^\s/?#|"'<\\]{1,255})""")

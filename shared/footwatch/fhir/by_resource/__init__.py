@@ -1,0 +1,1 @@
+"""How each type of resource becomes a fact. `FactReader` picks the function for a type."""

@@ -1,0 +1,71 @@
+"""A Condition: what was diagnosed, where, since when, and whether it has ended."""
+
+from footwatch.chart import facts
+from footwatch.chart.wounds import EPISODE_GAP
+from footwatch.events import Envelope
+from footwatch.fhir import references
+from footwatch.fhir import resources as fhir
+from footwatch.fhir.by_resource.common import Fields, ReadContext, authors
+from footwatch.fhir.codes import body_site, body_sites, codes
+from footwatch.fhir.extensions import body_locations, find_extensions
+from footwatch.terminology.concepts import SYSTEMS
+
+_ENDED = ("inactive", "remission", "resolved")
+_ONGOING = ("active", "recurrence", "relapse")
+
+
+def read_condition(
+    context: ReadContext, condition: fhir.Condition, event: Envelope
+) -> facts.Diagnosis | None:
+    verified = _status(condition.verification_status)
+    if verified & {"refuted", "entered-in-error"}:
+        return None
+    coded = codes(context.terms, condition.code)
+    concepts = set(context.terms.diagnoses.coded(coded))
+    if len(context.unknown_diagnosis_systems) < 20:
+        context.unknown_diagnosis_systems |= {s for s, _ in coded if s and s not in SYSTEMS}
+    panels = [
+        e.value_reference for e in find_extensions(condition.extension, "ObservationsPanelExt")
+    ]
+    if panels:
+        concepts.add("wound")
+    if not concepts:
+        return None
+    ended = context.optional_time(condition.abatement_date_time, condition.abatement_period)
+    status = _status(condition.clinical_status)
+    began = (condition.onset_date_time, condition.onset_period)
+    onset, recorded = context.optional_time(*began), context.optional_time(condition.recorded_date)
+    if not (onset or recorded or condition.encounter or "diabetes" in concepts):
+        # With no date at all it would raise nothing, so the sender must hear of a bad one.
+        context.time(*began, condition.recorded_date)
+    # Some senders write "ongoing" or "unknown" where the end would go.
+    in_words = bool(condition.abatement_string) and status.isdisjoint(_ONGOING)
+    said_ended = in_words or not status.isdisjoint(_ENDED)
+    if status & {"recurrence", "relapse"}:
+        # An entry that is reopened may keep the dates of the first episode.
+        first_over = ended or (onset and onset + EPISODE_GAP)
+        onset = recorded if recorded and first_over and recorded > first_over else onset
+        ended = None
+    about: Fields = context.common_fields(condition, event) | {"time": recorded}
+    return facts.Diagnosis(
+        **about,
+        concepts=frozenset(concepts),
+        site=body_sites(context.terms, condition.body_site).refined(
+            body_site(context.terms, [*body_locations(condition.extension), condition.code])
+        ),
+        onset=onset,
+        active=not (ended or said_ended),
+        said_ended=said_ended,
+        ended=ended,
+        authors=authors(condition.recorder, condition.asserter),
+        suspected=bool(verified & {"provisional", "differential"}),
+        per_encounter=any(kind.has("encounter-diagnosis") for kind in condition.category)
+        and not any(kind.has("problem-list-item") for kind in condition.category),
+        listed=any(kind.has("problem-list-item") for kind in condition.category),
+        panels=references.targets(list(filter(None, panels)), "Observation"),
+    )
+
+
+def _status(concept: fhir.Concept | None) -> set[str]:
+    said = [*(str(c.code) for c in concept.coding), concept.text or ""] if concept else []
+    return {word.strip().lower() for word in said}

@@ -1,0 +1,150 @@
+"""Observation, DiagnosticReport, QuestionnaireResponse and Coverage, which all give results."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+import msgspec
+
+from footwatch.chart import facts
+from footwatch.events import Envelope
+from footwatch.fhir import references
+from footwatch.fhir import resources as fhir
+from footwatch.fhir.by_resource.common import VOID, ReadContext, authors
+from footwatch.fhir.codes import body_site
+from footwatch.fhir.contained import inner
+from footwatch.fhir.extensions import body_locations, named_wounds
+from footwatch.fhir.photo_analysis import ANALYSIS_PREFIX, read_analysis
+from footwatch.fhir.values import read_component, read_value
+
+_ONE_SITTING = timedelta(days=1)
+
+
+def read_observation(
+    context: ReadContext, observation: fhir.Observation, event: Envelope
+) -> facts.AnyFact | None:
+    if observation.status in VOID:
+        return None
+    when = _effective_times(observation)
+    if event.origin in ("derived", "entered") and event.resource.startswith(ANALYSIS_PREFIX):
+        return read_analysis(observation, **context.common_fields(observation, event, *when))
+    readings = _readings(context, observation)
+    if observation.contained and observation.has_member:
+        members = (
+            inner(observation.contained, fhir.Observation, m.reference or "")
+            for m in observation.has_member
+        )
+        contained = [member for found in members for member in found]
+        readings += _merge_contained(context, contained, context.time(*when))[0]
+    if not readings and not observation.has_member:
+        return None
+    return facts.Result(
+        **context.common_fields(observation, event, *when),
+        readings=tuple(readings),
+        site=body_site(
+            context.terms,
+            [observation.body_site, *body_locations(observation.extension), observation.code],
+        ),
+        focus=references.targets(observation.focus, "Condition")
+        + named_wounds(observation.extension),
+        authors=authors(*observation.performer),
+        members=references.targets(observation.has_member, "Observation"),
+        derived_from=references.targets(observation.derived_from, "Media"),
+    )
+
+
+def read_report(
+    context: ReadContext, report: fhir.DiagnosticReport, event: Envelope
+) -> facts.Result | None:
+    """The results that it contains. Those that it only refers to are events of their own."""
+    if report.status in VOID or not report.contained:
+        return None
+    results = list(inner(report.contained, fhir.Observation))
+    when = (report.effective_date_time, report.effective_period)
+    readings, time, site = _merge_contained(context, results, context.time(*when))
+    if not readings:
+        return None
+    report.subject = report.subject or results[0].subject
+    about = context.common_fields(report, event)
+    about["time"] = time or context.time(report.issued)
+    return facts.Result(**about, readings=tuple(readings), site=site)
+
+
+def read_questionnaire(
+    context: ReadContext, response: fhir.QuestionnaireResponse, event: Envelope
+) -> facts.Result | None:
+    readings = tuple(_answers(context, response.item))
+    if response.status in VOID or not readings:
+        return None
+    return facts.Result(
+        **context.common_fields(response, event, response.authored), readings=readings
+    )
+
+
+def read_coverage(
+    context: ReadContext, coverage: fhir.Coverage, event: Envelope
+) -> facts.Result | None:
+    """Reads as an answer to the insurance question."""
+    measure = context.terms.measures.get("insurance")
+    if coverage.status in VOID or measure is None:
+        return None
+    names = [fhir.Concept(text=payor.display) for payor in coverage.payor if payor.display]
+    for concept in filter(None, [coverage.type, *names]):
+        found = read_value(context.terms, measure, fhir.Valued(value_codeable_concept=concept))
+        if found and found[0].answer:
+            coverage.subject = coverage.beneficiary
+            return facts.Result(
+                **context.common_fields(coverage, event, coverage.period), readings=tuple(found)
+            )
+    return None
+
+
+def _readings(context: ReadContext, observation: fhir.Observation) -> list[facts.Reading]:
+    parts = (observation, *observation.component)
+    return [reading for part in parts for reading in read_component(context.terms, part)]
+
+
+def _merge_contained(
+    context: ReadContext, results: list[fhir.Observation], holder_time: datetime | None
+) -> tuple[list[facts.Reading], datetime | None, facts.BodySite]:
+    """Contained results as the readings of one fact, which has one time and one wound."""
+    usable = []
+    for result in results:
+        if result.status not in VOID and (found := _readings(context, result)):
+            effective = context.time(*_effective_times(result)[:-1])
+            usable.append((effective or holder_time or context.time(result.issued), found, result))
+    newest = max(filter(None, (time for time, _, _ in usable)), default=None)
+    usable.sort(key=lambda result: result[0].timestamp() if result[0] else 0)
+    readings, wound_site = [], facts.NOWHERE
+    for time, found, result in usable:
+        site = body_site(context.terms, [result.body_site, result.code])
+        for reading in found:
+            name, of_wound = reading.measure, context.terms.measures[reading.measure].wound
+            if time and newest and newest - time > _ONE_SITTING:
+                reading = facts.Reading(name, problem=f"its {name} is from an earlier day")
+            elif of_wound and not site.could_be(wound_site):
+                reading = facts.Reading(name, problem=f"its {name} is of a second wound")
+            elif of_wound:
+                wound_site = wound_site.refined(site)
+            readings.append(msgspec.structs.replace(reading, side=reading.side or site.side))
+    return readings, newest, wound_site
+
+
+def _answers(context: ReadContext, items: list[fhir.Item]) -> Iterator[facts.Reading]:
+    for item in items:
+        # A linkId is the question's code, often at the end of a path: /93025-5/71802-3.
+        code = item.link_id.rpartition("/")[2]
+        names = context.terms.measure_codes.coded((s, code) for s in ("loinc", "footwatch", ""))
+        for answer in item.answer:
+            if names:
+                yield from read_value(context.terms, context.terms.measures[names[0]], answer)
+            yield from _answers(context, answer.item)
+        yield from _answers(context, item.item)
+
+
+def _effective_times(observation: fhir.Observation) -> tuple[str | fhir.Period | None, ...]:
+    return (
+        observation.effective_date_time,
+        observation.effective_instant,
+        observation.effective_period,
+        observation.issued,
+    )
