@@ -24,9 +24,10 @@ from typing import Any
 import psutil
 
 from benchmarks.rig import Footwatch, Servers, post_all, servers
-from footwatch import events
+from footwatch import canary, events
 from footwatch.bus import Message
 from footwatch.bus.kafka import KafkaBus
+from footwatch.keys import key_source
 from footwatch.report import patient_report
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding
@@ -185,7 +186,8 @@ def outcome(stack: Footwatch) -> dict[str, Any]:
     """Each patient's report, and every alert that was ever raised for them."""
     parts: dict[str, list[Assessment]] = {}
     for patient, body in stack.query("SELECT patient, body FROM footwatch_care.assessments"):
-        parts.setdefault(patient, []).append(Assessment.FromString(body))
+        if key_source(patient) != canary.SOURCE:
+            parts.setdefault(patient, []).append(Assessment.FromString(body))
     found = {patient: patient_report(held) | {"raised": []} for patient, held in parts.items()}
     alerts = "SELECT patient, finding, ended FROM footwatch_care.alerts ORDER BY kind"
     for patient, finding, ended in stack.query(alerts):
@@ -249,7 +251,7 @@ def run(on: Servers, faults: int, seed: int, commit_early: bool = False) -> list
         tables = (f"SELECT count(*) FROM footwatch_{name}.dead_letters" for name in SERVICES)
         dead = sum(stack.query(table)[0][0] for table in tables)
 
-    with Footwatch(on) as calm:
+    with Footwatch(on, {"timezone": "UTC"}) as calm:
         post_all(calm.port, accepted, senders=1)
         calm.settle()
         wanted = outcome(calm)

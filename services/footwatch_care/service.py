@@ -14,6 +14,7 @@ from footwatch.keys import to_key
 from footwatch.runtime import metrics, tracing
 from footwatch.runtime.rpc import PeerUnavailable, Servicer
 from footwatch.runtime.service import Context, Service
+from footwatch.runtime.worker import Worker
 from footwatch.v1.assessment_pb2 import Assessment, ListRetractedRequest
 from footwatch.v1.assessment_pb2_grpc import AssessmentServiceStub
 from footwatch.v1.care_pb2_grpc import add_CareServiceServicer_to_server
@@ -21,7 +22,7 @@ from footwatch_care.alerts.alert import Alert
 from footwatch_care.alerts.manager import AlertManager
 from footwatch_care.api.routes import CareRpc, action_router, api_router
 from footwatch_care.api.tokens import Verifier
-from footwatch_care.delivery.channels import TIMEOUT_SECONDS, open_channel
+from footwatch_care.delivery.channels import TIMEOUT_SECONDS, Channel, open_channel
 from footwatch_care.delivery.courier import WRITE_BACK_LANE, Courier, Lane, bring_forward
 from footwatch_care.delivery.notices import Notices
 from footwatch_care.ehr.cds_hooks import cds_router
@@ -30,6 +31,9 @@ from footwatch_care.settings import care_settings
 from footwatch_care.store import canary, tables
 from footwatch_care.store.deliveries import failed_deliveries
 from footwatch_care.web.app import web_router
+
+# For each team, so that an emergency need not wait for others that the receiver is slow to take.
+_SPARE_COURIERS = 7
 
 
 class Care(Service):
@@ -56,17 +60,11 @@ class Care(Service):
         }
         if care.write_back:
             channels[WRITE_BACK_LANE] = write_back_channel(self.manager, context, care)
-        self._couriers = {
-            lane: self.work(
-                f"deliver.{lane.team}",
-                Courier(self.database, lane, send, settings.url, self._now).step,
-            )
-            for lane, send in channels.items()
-        }
+        self._couriers = {lane: self._start_couriers(lane, send) for lane, send in channels.items()}
         # From zero, so that Prometheus counts the first alert too.
         for stage in ("raised", "delivered"):
             metrics.EVENT_TO_ALERT.labels(stage)
-        self.manager.on_queued = lambda lane: self._couriers[lane].wake()
+        self.manager.on_queued = self._wake_couriers
         self.consume(events.ASSESSMENTS, self._receive)
         self.work("follow-up", self._follow_up)
 
@@ -82,6 +80,19 @@ class Care(Service):
                 "footwatch.v1.CareService", add_CareServiceServicer_to_server, CareRpc(self.manager)
             )
         )
+
+    def _start_couriers(self, lane: Lane, send: Channel) -> list[Worker]:
+        courier = Courier(self.database, lane, send, self.context.settings.url, self._now)
+        job = f"deliver.{lane.team}"
+        spares = _SPARE_COURIERS if lane.urgency == 0 and lane != WRITE_BACK_LANE else 0
+        return [
+            self.work(job, courier.step),
+            *(self.work(job, courier.step, idle_seconds=5) for _ in range(spares)),
+        ]
+
+    def _wake_couriers(self, lane: Lane) -> None:
+        for courier in self._couriers[lane]:
+            courier.wake()
 
     def _now(self) -> float:
         return self.manager.clock()

@@ -2,6 +2,7 @@ import base64
 import email
 import hashlib
 import hmac
+import itertools
 import json
 import threading
 
@@ -15,7 +16,8 @@ from footwatch.v1.assessment_pb2 import Assessment, Demographics
 from footwatch_care.settings import care_settings
 from footwatch_care.store.deliveries import failed_deliveries
 from tests.care.desk import DAY, HOUR, MINUTE, MONDAY_NOON, bench, found, key
-from tests.fhir import diabetic, ulcer
+from tests.care.web import Visitor
+from tests.fhir import condition, diabetic, ulcer
 from tests.parts.servers import eventually, free_port
 from tests.stack import SECRETS, Processes, live
 
@@ -240,3 +242,16 @@ def test_an_emergency_repeats_again_after_a_spell_of_silent_mode(tmp_path, recei
         with bench(tmp_path, section, care.now, webhook_url=receiver.url) as care:
             care.wait(HOUR)
     assert [notice["event"] for notice in receiver.notices()] == ["raised", "escalated"]
+
+
+def test_an_emergency_waits_for_none_that_the_receiver_is_slow_to_take(tmp_path, receiver):
+    stuck, released = itertools.count(), threading.Event()
+    receiver.answer = lambda: 200 if next(stuck) >= 5 or released.wait(60) else 500
+    with live(tmp_path, None, ["gateway", "survival", "care"], webhook_url=receiver.url) as client:
+        try:
+            for id in (f"p{number}" for number in range(6)):
+                client.send(*diabetic(id), condition("I96", 0, patient=id))
+            eventually(receiver.notices)
+            assert "not delivered" not in Visitor(client, "viewer").get("/").text
+        finally:
+            released.set()

@@ -204,6 +204,12 @@ def test_time_alone_ends_no_emergency_until_an_action_is_on_record(care, clinic,
     assert (care.statuses(), care.told()[-1]) == (["resolved"], "closed")
 
 
+def test_evidence_that_is_set_aside_ends_no_emergency_that_awaits_an_action(care, clinic):
+    clinic.chart(ulcer(5), temperature(39, id="t"))
+    clinic.chart(temperature(39, -24 * 900, id="t"))
+    assert (care.statuses(), care.history()[-1].action) == (["open"], "lapsed")
+
+
 def test_time_ends_an_emergency_that_was_acted_on(care, clinic):
     clinic.chart(ulcer(5), temperature(39))
     care.act("record", note="Admitted")

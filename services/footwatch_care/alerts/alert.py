@@ -1,7 +1,7 @@
 """An alert's life: raised by a finding, worked on by people, and ended with the finding. No I/O."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple, Self
@@ -108,6 +108,10 @@ class Alert:
     def emergency(self) -> bool:
         return self.finding.urgency == "emergency"
 
+    @property
+    def _awaits_action(self) -> bool:
+        return self.emergency and not self.closed and not self.acted_at
+
     def log(
         self, now: float, action: str, user: str = "", reason: str = "", note: str = ""
     ) -> None:
@@ -203,6 +207,11 @@ class Alert:
                 self.log(now, "ended" if ending == "resolved" else ending, note=note)
         self.ended = ending
 
+    def doubt(self, set_aside: Collection[str]) -> None:
+        """Evidence that can no longer be used, such as a fever now misdated, proves no recovery."""
+        if self._awaits_action and any(e.resource in set_aside for e in self.finding.evidence):
+            self.seen.overlooked = True
+
     def lapses(self, now: float) -> bool:
         """Call it when its finding is gone. Time alone ends no emergency that awaits an action."""
         self._note_lapses(None, now)
@@ -266,6 +275,8 @@ class Alert:
         was_over = self.ended not in (None, "lapsed")
         self.ended = None
         if was_over and self.active:
+            if self.check_at is None:
+                self.log(now, "returned")
             # Its clock was set to report the ending, so it is set again.
             self.closed_at = None
             if self.state == "open":
@@ -276,8 +287,7 @@ class Alert:
                 self.check_at = None if self.acted_at else self.due_at
 
     def _note_lapses(self, finding: Finding | None, now: float) -> None:
-        awaits_action = self.emergency and not self.closed and not self.acted_at
-        self.seen.overlooked |= awaits_action and self.seen.any_lapsed(finding, now)
+        self.seen.overlooked |= self._awaits_action and self.seen.any_lapsed(finding, now)
 
     def _told_without_names(self, finding: Finding) -> Iterator[Sign]:
         """For an alert that was stored with a severity and no signs: those that it was about."""

@@ -192,6 +192,9 @@ class AlertManager:
             ]
             # An alert that was adopted earlier in this batch is no longer its old patient's.
             mine = [a for key in known for a in standing[key, it.service] if a.patient in known]
+            set_aside = {item.resource for item in it.set_aside}
+            for alert in mine:
+                alert.doubt(set_aside)
             changes += reconcile(
                 known[0],
                 it.service,

@@ -35,7 +35,7 @@ class SeenSigns(Struct, omit_defaults=True):
     # The version at which a sign was last new, and the new signs in words.
     told_version: int = 1
     latest_news: str = ""
-    # A sign of an emergency grew too old to count before anyone had acted on it.
+    # A sign of an emergency grew too old, or too doubtful, to count before anyone had acted on it.
     overlooked: bool = False
 
     def news(self, finding: Finding, closed: bool, dismissed: bool) -> list[Sign]:

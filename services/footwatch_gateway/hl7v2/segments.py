@@ -22,7 +22,7 @@ from footwatch_gateway.hl7v2.datatypes import (
 )
 from footwatch_gateway.hl7v2.ids import id_part, link_id
 from footwatch_gateway.hl7v2.message import Message, Segment
-from footwatch_gateway.hl7v2.times import optional_time, read_time
+from footwatch_gateway.hl7v2.times import optional_time, read_time, real_time
 from footwatch_gateway.parsing.documents import Entry
 
 # A43 to A45 have an MRG too, but move an account or a visit between two different people.
@@ -204,7 +204,7 @@ class SegmentReader:
             yield self._withdrawal("Condition", same)
             return
         system = dg1[2]() or ("I10" if _ICD10.fullmatch(code) else "")
-        coded = optional_time(dg1, 5) or optional_time(self._visit, 44) or self._sent
+        coded = real_time(dg1, 5) or real_time(self._visit, 44) or self._sent
         yield self._clinical(
             "Condition",
             # With its day, so that a diagnosis copied forward keeps the day it was first coded.

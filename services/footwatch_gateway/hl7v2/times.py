@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC
 
+from footwatch.chart.placeholders import is_placeholder
 from footwatch.fhir.dates import mended, parse_time
 from footwatch_gateway.hl7v2.message import Segment
 
@@ -34,3 +35,9 @@ def optional_time(segment: Segment, field: int) -> str | None:
         return read_time(segment, field)
     except ValueError:
         return None
+
+
+def real_time(segment: Segment, field: int) -> str | None:
+    """As `optional_time`, where a placeholder such as 19000101 is no time either."""
+    moment = parse_time(time := optional_time(segment, field), UTC)
+    return time if moment and not is_placeholder(moment) else None
