@@ -121,6 +121,7 @@ class Assessor:
             shown.name, shown.record_number = person.name, person.record_number
             shown.birth_date = person.born.isoformat() if person.born else ""
             shown.sex, shown.deceased = person.sex or "", dead
+            shown.death_doubted = bool(chart.doubted_deaths)
         for resource, reason in chart.set_aside[-MOST_SET_ASIDE:]:
             assessment.set_aside.add(resource=resource, reason=reason)
         if dead:

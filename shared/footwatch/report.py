@@ -40,6 +40,7 @@ def demographics(parts: Collection[Assessment]) -> Demographics:
     newest = Demographics()
     newest.CopyFrom(max(parts, key=lambda part: part.revision, default=Assessment()).demographics)
     newest.deceased = has_died(parts)
+    newest.death_doubted = any(part.demographics.death_doubted for part in parts)
     return newest
 
 

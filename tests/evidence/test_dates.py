@@ -1,11 +1,14 @@
 """An odd date does not cost its resource."""
 
+import json
 from datetime import UTC, date, datetime
 
 import pytest
 
-from tests.evidence.records import from_v2
-from tests.fhir import chart_of, condition, fact_of, observation, patient
+from footwatch_gateway.parsing.admission import admit
+from footwatch_gateway.parsing.unpacking import unpack
+from tests.evidence.records import SURVIVAL, emergencies, from_v2, threatened
+from tests.fhir import READER, ago, assess, chart_of, condition, fact_of, observation, patient
 from tests.gateway.messages import message, obx, oru, pid, segment
 
 LAST_SECOND = datetime(2016, 12, 31, 23, 59, 59, tzinfo=UTC)
@@ -51,3 +54,32 @@ def test_a_visit_and_a_problem_outlive_a_bad_end():
     problem = segment("PRB", f1="AD", f2="20260101", f3="I96^^I10", f9="20261345")
     _, stay, diagnosis = map(fact_of, from_v2(message("ADT^A08", pid(), visit, problem)))
     assert stay.end is None and diagnosis.active
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        {"onsetDateTime": "2072-01-02"},
+        {"recordedDate": "2072-01-02"},
+        {"onsetDateTime": "1900-01-01", "recordedDate": ago(0)},
+        {"onsetDateTime": "1970-01-01T00:00:00Z", "recordedDate": ago(0)},
+        {"onsetDateTime": ago(1), "recordedDate": "1900-01-01"},
+    ],
+)
+def test_a_future_or_placeholder_date_hides_no_gangrene(dates):
+    assert threatened(condition("I70.262", **dates)) == ["left"]
+
+
+def test_a_record_that_lies_wholly_in_the_future_still_waits():
+    coded = [condition(code, onsetDateTime="2150-01-01") for code in ("E11.9", "I96")]
+    assert not chart_of([patient(birthDate="2090-05-05"), *coded]).in_scope
+
+
+def test_a_placeholder_in_dg1_5_gives_way_to_the_time_of_the_message():
+    coded = (segment("DG1", f3=f"{code}^^I10", f5="19000101") for code in ("E11.9", "I70.262"))
+    assert emergencies(assess(SURVIVAL, from_v2(message("ADT^A08", pid(), *coded)))) == ["left"]
+
+
+def test_the_sender_is_warned_of_a_birth_date_that_cannot_be_read():
+    (entry,) = unpack(json.dumps(patient(birthDate="01/02/1960")).encode()).entries
+    assert "birthDate" in admit(entry, "ehr", READER, str).warnings[0]

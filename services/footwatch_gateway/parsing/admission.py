@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from footwatch import events
 from footwatch.bus import LARGEST_VALUE
-from footwatch.chart.facts import AnyFact, Result
+from footwatch.chart.facts import AnyFact, Person, Result
 from footwatch.fhir.bases import not_own
 from footwatch.fhir.dates import parse_time
 from footwatch.fhir.reader import FactReader, InvalidResource, NoPatient
@@ -88,6 +88,8 @@ def admit(
     warnings += map(not_own, foreign)
     if isinstance(fact, Result):
         warnings += [reading.problem for reading in fact.readings if reading.problem]
+    elif isinstance(fact, Person) and fact.unread_birth:
+        warnings.append("its birthDate is not a date as YYYY-MM-DD, so the age is unknown")
     version = str(entry.version or "").strip() if entry.version != 0 else "0"
     numbered = version.isdecimal() and len(version) <= 18
     number = int(version) + 1 if numbered else 0

@@ -82,7 +82,7 @@ class Chart:
         self.person = min(people, key=lambda p: p.patient != record.patient, default=None)
         death = judge_death(self)
         self.dead, self.died = death.believed, death.time
-        self._doubted_deaths = death.doubts
+        self.doubted_deaths = death.doubts
 
     def facts(self, kind: type[FactT]) -> list[FactT]:
         return self._facts[kind]  # type: ignore[return-value]
@@ -237,7 +237,7 @@ class Chart:
         unusable = unusable_readings(self.facts(Result))
         undated = undated_diagnoses(self.facts(Diagnosis))
         # An assessment shows only the last of a long list, so a death goes last.
-        doubts = self._wounds[1] + self._doubted_deaths
+        doubts = self._wounds[1] + self.doubted_deaths
         return list(dict.fromkeys(sorted(self._set_aside) + unusable + undated + doubts))
 
     @cached_property

@@ -1,11 +1,11 @@
 """Which facts had happened by a given moment, and when each of them did."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime, tzinfo
+from datetime import date, datetime, time, tzinfo
 
 from msgspec.structs import replace
 
-from footwatch.chart.facts import AnyFact, Diagnosis, Encounter, Result, Treatment
+from footwatch.chart.facts import AnyFact, Diagnosis, Encounter, Person, Result, Treatment
 from footwatch.chart.placeholders import is_placeholder
 
 
@@ -21,9 +21,13 @@ class Dating:
     def dated(self, facts: Sequence[AnyFact]) -> Iterator[AnyFact]:
         """The facts that had happened by now, with missing dates taken from their encounters."""
         visits = {f.resource: f.time for f in facts if isinstance(f, Encounter)}
+        shifted: bool | None = None
         for fact in facts:
             if isinstance(fact, Diagnosis):
                 fact = self._as_it_stood(fact, visits.get(fact.encounter or ""))
+                if fact.time and fact.time > self.horizon > self.now:
+                    shifted = self._shifted(facts) if shifted is None else shifted
+                    fact = fact if shifted else self._as_todays(fact)
             elif fact.time is None and fact.encounter in visits:
                 fact = replace(fact, time=visits[fact.encounter])
             if fact.time and fact.time > self.horizon:
@@ -38,7 +42,24 @@ class Dating:
             else:
                 yield fact
 
+    def _shifted(self, facts: Sequence[AnyFact]) -> bool:
+        """A de-identified record may have all of its dates moved into the future."""
+        born = (fact.born for fact in facts if isinstance(fact, Person))
+        return any(day and day > self._day(self.horizon) for day in born)
+
+    def _as_todays(self, diagnosis: Diagnosis) -> Diagnosis:
+        """Nobody is diagnosed in advance, so either its date or our clock is wrong."""
+        reason = "it is dated in the future, so it counts as today's; correct its date"
+        self.set_aside.append((diagnosis.resource, reason))
+        today = datetime.combine(self._day(self.now), time.min, self._zone)
+        return replace(diagnosis, time=today, onset=diagnosis.onset and today)
+
     def _as_it_stood(self, diagnosis: Diagnosis, visit: datetime | None) -> Diagnosis:
+        onset, recorded = diagnosis.onset, diagnosis.time
+        if onset and is_placeholder(onset) and not _dates_from_then(diagnosis):
+            diagnosis = replace(diagnosis, onset=None)
+        if recorded and is_placeholder(recorded):
+            diagnosis = replace(diagnosis, time=None)
         asserted = diagnosis.time or visit or diagnosis.onset
         if asserted and asserted > self.horizon and diagnosis.onset:
             asserted = diagnosis.onset
@@ -61,3 +82,9 @@ class Dating:
 
     def _day(self, moment: datetime) -> date:
         return moment.astimezone(self._zone).date()
+
+
+def _dates_from_then(diagnosis: Diagnosis) -> bool:
+    """A year with no day is read as 1 January, and diabetes may well have begun in 1980."""
+    onset = diagnosis.onset
+    return onset is not None and onset.year > 1905 and "diabetes_itself" in diagnosis.concepts

@@ -103,6 +103,7 @@ class Person(Fact, frozen=True, kw_only=True):
     dead_by: datetime | None = None
     # What is wrong with a report of death that contradicts itself. `dead` is then false.
     doubted_death: str | None = None
+    unread_birth: bool = False  # it gives a date of birth that is not a date
     # The sender says outright that they have not died, and when, if that is known.
     alive: bool = False
     alive_at: datetime | None = None

@@ -44,6 +44,7 @@ def read_patient(context: ReadContext, patient: fhir.Patient, event: Envelope) -
         record_number=str(number.value or "").strip() if number else "",
         sex=_SEXES.get(normalize("NFKC", patient.gender or "").strip(" .").lower()),
         born=born.astimezone(context.site.timezone).date() if born else None,
+        unread_birth=born is None and bool(patient.birth_date),
         **_death(context, patient),
         race=race.value_coding.display if race and race.value_coding else None,
         postal_code=home.postal_code,
