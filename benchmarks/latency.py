@@ -20,7 +20,6 @@ from benchmarks.rig import Footwatch, post_all, servers
 from footwatch.runtime.rpc import Peers
 from footwatch.runtime.settings import Settings
 from footwatch.v1.assessment_pb2 import GetAssessmentRequest
-from footwatch.v1.assessment_pb2_grpc import AssessmentServiceStub
 from footwatch.v1.common_pb2 import PatientKey
 from footwatch_gateway.files.importer import IMPORT_HEADER
 from footwatch_wound.photo.scenes import draw_scene
@@ -75,9 +74,7 @@ def main() -> None:
                     while not stop.wait(0.05):
                         key = PatientKey(source="ehr", reference=f"Patient/p{len(took)}")
                         request, asked = GetAssessmentRequest(patient=key), time.monotonic()
-                        peers.call(
-                            "risk", lambda c: AssessmentServiceStub(c).GetAssessment, request
-                        )
+                        peers.assessments("risk").GetAssessment(request)
                         took.append(time.monotonic() - asked)
                 return took[1:]
 

@@ -177,7 +177,7 @@ class Site(ExitStack):
         request = message_factory.GetMessageClass(method.input_type)(**fields).SerializeToString()
         path = f"/{method.containing_service.full_name}/{name}"
         peers = self.client.context.peers
-        return partial(peers.call, service, lambda channel: channel.unary_unary(path), request, 60)
+        return partial(peers.channel(service).unary_unary(path), request, timeout=60)
 
     def offered(self) -> set[str]:
         routers = [it for service in self.client.services.values() for it in service.routers]

@@ -16,21 +16,23 @@ from footwatch.runtime.rpc import PeerUnavailable, Servicer
 from footwatch.runtime.service import Context, Service
 from footwatch.runtime.worker import Worker
 from footwatch.v1.assessment_pb2 import Assessment, ListRetractedRequest
-from footwatch.v1.assessment_pb2_grpc import AssessmentServiceStub
 from footwatch.v1.care_pb2_grpc import add_CareServiceServicer_to_server
 from footwatch_care.alerts.alert import Alert
 from footwatch_care.alerts.manager import AlertManager
-from footwatch_care.api.routes import CareRpc, action_router, api_router
-from footwatch_care.api.tokens import Verifier
+from footwatch_care.api import actions, routes
+from footwatch_care.api.servicer import CareServicer
+from footwatch_care.api.tokens import TokenVerifier
+from footwatch_care.app_state import bind
 from footwatch_care.delivery.channels import TIMEOUT_SECONDS, Channel, open_channel
 from footwatch_care.delivery.courier import WRITE_BACK_LANE, Courier, Lane, bring_forward
 from footwatch_care.delivery.notices import Notices
-from footwatch_care.ehr.cds_hooks import cds_router
+from footwatch_care.ehr import cds_hooks
 from footwatch_care.ehr.write_back import write_back_channel
 from footwatch_care.settings import care_settings
 from footwatch_care.store import canary, tables
 from footwatch_care.store.deliveries import failed_deliveries
 from footwatch_care.web.app import web_router
+from footwatch_care.web.state import WebState
 
 # For each team, so that an emergency need not wait for others that the receiver is slow to take.
 _SPARE_COURIERS = 7
@@ -68,17 +70,14 @@ class Care(Service):
         self.consume(events.ASSESSMENTS, self._receive)
         self.work("follow-up", self._follow_up)
 
-        verifier = Verifier(client)
+        state = WebState(context, self.manager, care, TokenVerifier(client))
         self.routers += [
-            api_router(self.manager, settings.secret("api_token")),
-            action_router(self.manager, settings.secret("action_token")),
-            cds_router(self.manager, care, verifier, settings.url),
-            web_router(context, self.manager, care, verifier),
+            bind(state, routes.router, actions.router, cds_hooks.router),
+            web_router(state),
         ]
+        servicer = CareServicer(self.database)
         self.servicers.append(
-            Servicer(
-                "footwatch.v1.CareService", add_CareServiceServicer_to_server, CareRpc(self.manager)
-            )
+            Servicer("footwatch.v1.CareService", add_CareServiceServicer_to_server, servicer)
         )
 
     def _start_couriers(self, lane: Lane, send: Channel) -> list[Worker]:
@@ -123,9 +122,7 @@ class Care(Service):
             if alert.service in unreachable:
                 return False
             try:
-                answer = self.context.peers.call(
-                    alert.service, lambda c: AssessmentServiceStub(c).ListRetracted, request
-                )
+                answer = self.context.peers.assessments(alert.service).ListRetracted(request)
             except PeerUnavailable:
                 unreachable.add(alert.service)
                 return False

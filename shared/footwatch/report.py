@@ -31,12 +31,12 @@ def amputation_text(level: str) -> str:
 
 
 def has_died(parts: Collection[Assessment]) -> bool:
-    """Each service keeps other results, so one may see a sign of life that the rest cannot."""
+    """Only if every service says so: one may hold a sign of life that the others do not store."""
     return bool(parts) and all(part.demographics.deceased for part in parts)
 
 
 def demographics(parts: Collection[Assessment]) -> Demographics:
-    """The newest."""
+    """From the newest assessment, except that every service must agree on a death."""
     newest = Demographics()
     newest.CopyFrom(max(parts, key=lambda part: part.revision, default=Assessment()).demographics)
     newest.deceased = has_died(parts)
@@ -44,12 +44,14 @@ def demographics(parts: Collection[Assessment]) -> Demographics:
     return newest
 
 
-def gaps(parts: Collection[Assessment]) -> Json:
+def missing_and_set_aside(parts: Collection[Assessment]) -> Json:
     """What the services lacked or could not use, each said once."""
     set_aside = {(item.resource, item.reason) for part in parts for item in part.set_aside}
     return {
         "missing": list(dict.fromkeys(item for part in parts for item in part.missing)),
-        "set_aside": [{"resource": r, "reason": reason} for r, reason in sorted(set_aside)],
+        "set_aside": [
+            {"resource": resource, "reason": reason} for resource, reason in sorted(set_aside)
+        ],
     }
 
 
@@ -88,6 +90,6 @@ def patient_report(assessments: Iterable[Assessment]) -> Json:
         ],
         "photos": [{"wounds": []} | p for p in details.get("photos", {}).get("photos", [])],
         "alerts": [finding_report(finding) for finding in findings],
-        **gaps(parts),
+        **missing_and_set_aside(parts),
         "models": {part.service: part.model for part in parts},
     }

@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from footwatch_care.alerts.alert import Conflict
-from footwatch_care.web.pages import LARGEST_UPLOAD
+from footwatch_care.web.forms import LARGEST_UPLOAD
 from tests.care.desk import DAY, HOUR, MINUTE, found
 from tests.care.web import Visitor
 from tests.fhir import condition, diabetic, observation, ulcer

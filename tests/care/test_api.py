@@ -4,7 +4,6 @@ import re
 import pytest
 
 from footwatch.v1.care_pb2 import ListAlertsRequest
-from footwatch.v1.care_pb2_grpc import CareServiceStub
 from tests.care.desk import key
 from tests.care.web import Visitor
 from tests.fhir import bundle, diabetic, observation, ulcer
@@ -41,7 +40,7 @@ def test_alerts_come_in_pages_and_over_grpc(client):
     second = client.api.get(first.links["next"]["url"])
     assert first.json() + second.json() == client.alerts() and not second.links
     request = ListAlertsRequest(patient=key("p2"))
-    answer = client.context.peers.call("care", lambda c: CareServiceStub(c).ListAlerts, request)
+    answer = client.context.peers.care.ListAlerts(request)
     assert [alert.id for alert in answer.alerts] == [client.patient("p2")["alerts"][0]["id"]]
 
 

@@ -6,7 +6,7 @@ import re
 import pytest
 from PIL import Image
 
-from footwatch_care.web.lists import PAGE_SIZE
+from footwatch_care.web.paging import PAGE_SIZE
 from footwatch_wound.photo.scenes import draw_scene
 from tests.care.web import Visitor
 from tests.fhir import ago, area, diabetic, media, observation, ulcer

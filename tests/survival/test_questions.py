@@ -43,9 +43,7 @@ def call(tmp_path_factory):
         messages, stub = SERVICES[service]
         key = PatientKey(source="ehr", reference=f"Patient/{patient}")
         request = getattr(messages, f"{verb}{service}Request")(patient=key, **fields)
-        return context.peers.call(
-            service.lower(), lambda channel: getattr(stub(channel), verb + service), request, 30
-        )
+        return getattr(stub(context.peers.channel(service.lower())), verb + service)(request, 30)
 
     builders = [gateway.build, risk.build, survival.build]
     with Context(settings) as context, running(context, builders):

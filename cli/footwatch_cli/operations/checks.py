@@ -136,9 +136,7 @@ class Doctor:
 
     def _peer(self, name: str) -> str:
         with closing(Peers(self._settings, self._settings.peers)) as peers:
-            answer = peers.call(
-                name, lambda channel: HealthStub(channel).Check, HealthCheckRequest()
-            )  # type: ignore[attr-defined]
+            answer = HealthStub(peers.channel(name)).Check(HealthCheckRequest())  # type: ignore[attr-defined]
         if answer.status != HealthCheckResponse.SERVING:
             raise ConfigurationError("one of its workers is stuck: read its log, and restart it")
         return "serving"

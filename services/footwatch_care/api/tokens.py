@@ -18,7 +18,7 @@ class BadToken(Exception):
     pass
 
 
-class Verifier:
+class TokenVerifier:
     """Keys come only from addresses in the site file or from the issuer, never from the token."""
 
     def __init__(self, client: httpx2.Client) -> None:

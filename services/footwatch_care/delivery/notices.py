@@ -8,9 +8,9 @@ import msgspec
 import sqlalchemy as sa
 
 from footwatch.findings import URGENCIES
-from footwatch.keys import split_key
-from footwatch.report import Json, finding_report
-from footwatch_care.alerts.alert import Alert, Event, Step
+from footwatch.report import Json
+from footwatch_care.alerts.alert import Alert, Event
+from footwatch_care.alerts.reports import alert_report, anonymous_report
 from footwatch_care.delivery.routing import Recipient, next_escalation, recipients
 from footwatch_care.settings import CareSettings
 from footwatch_care.store.tables import deliveries
@@ -18,41 +18,6 @@ from footwatch_care.store.tables import deliveries
 # For a patient and a service, the trace of their newest assessment: see runtime.tracing.
 Traces = Mapping[tuple[str, str], str]
 NO_TRACES: Traces = {}
-
-
-def iso(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
-
-
-def alert_report(alert: Alert) -> Json:
-    """An alert as the API and the hospital's own webhooks give it."""
-    source, reference = split_key(alert.patient)
-    patient = {"patient": reference, "source": source}
-    return anonymous_report(alert) | patient | finding_report(alert.finding)
-
-
-def step_report(step: Step) -> Json:
-    return {
-        "at": iso(step.at),
-        "user": step.user or None,
-        "action": step.action,
-        "reason": step.reason,
-        "note": step.note,
-        "due": iso(step.due_at),
-    }
-
-
-def anonymous_report(alert: Alert) -> Json:
-    """All that may leave the hospital."""
-    return {
-        "id": alert.id,
-        "kind": alert.finding.kind,
-        "urgency": alert.finding.urgency,
-        "state": alert.status,
-        "raised": iso(alert.raised_at),
-        "due": iso(alert.due_at),
-        "version": alert.seen.version,
-    }
 
 
 class Notices:

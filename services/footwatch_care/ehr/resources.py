@@ -10,7 +10,7 @@ from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.risk_pb2 import Risk
 from footwatch.v1.survival_pb2 import Survival
 from footwatch_care.alerts.alert import Alert
-from footwatch_care.delivery.notices import iso
+from footwatch_care.alerts.reports import iso
 
 TAG = {"system": "urn:footwatch:tag", "code": "written-by-footwatch"}
 DEVICE = {"reference": "Device/footwatch-device"}

@@ -9,7 +9,6 @@ from footwatch.runtime.rpc import InvalidRequest, PeerUnavailable
 from footwatch.runtime.service import Context
 from footwatch.site import Source
 from footwatch.v1.gateway_pb2 import WriteBackRequest
-from footwatch.v1.gateway_pb2_grpc import GatewayServiceStub
 from footwatch_care.alerts.manager import AlertManager
 from footwatch_care.delivery.channels import TIMEOUT_SECONDS, Channel, Undelivered
 from footwatch_care.ehr.resources import patient_resources, transaction
@@ -53,9 +52,7 @@ def write_back_channel(manager: AlertManager, context: Context, care: CareSettin
             raise Undelivered("the patient's results do not make valid FHIR") from error
         request = WriteBackRequest(source=key.source, fhir_json=msgspec.json.encode(bundle))
         try:
-            peers.call(
-                "gateway", lambda c: GatewayServiceStub(c).WriteBack, request, TIMEOUT_SECONDS
-            )
+            peers.gateway.WriteBack(request, timeout=TIMEOUT_SECONDS)
         except InvalidRequest as error:
             raise Undelivered("the EHR refused it") from error
         except PeerUnavailable as error:

@@ -5,28 +5,39 @@ from pathlib import Path
 from fastapi import APIRouter
 from fastapi.staticfiles import StaticFiles
 
-from footwatch.runtime.service import Context
-from footwatch_care.alerts.manager import AlertManager
-from footwatch_care.api.tokens import Verifier
-from footwatch_care.settings import CareSettings
-from footwatch_care.web.entries import add_examination
-from footwatch_care.web.home import add_home
-from footwatch_care.web.lists import add_lists
-from footwatch_care.web.pages import Pages
-from footwatch_care.web.patient import add_patient
-from footwatch_care.web.photos import add_photos
-from footwatch_care.web.sign_in import add_sign_in
+from footwatch_care.web.state import WebState
+from footwatch_care.web.views import (
+    alerts,
+    audit,
+    clinic,
+    examination,
+    home,
+    patient,
+    photos,
+    plans,
+    ready_lists,
+    sign_in,
+    worklist,
+)
+
+_VIEWS = (
+    sign_in.routes,
+    worklist.routes,
+    ready_lists.routes,
+    clinic.routes,
+    audit.routes,
+    patient.routes,
+    alerts.routes,
+    plans.routes,
+    examination.routes,
+    photos.routes,
+    home.routes,
+)
 
 
-def web_router(
-    context: Context, manager: AlertManager, care: CareSettings, verifier: Verifier
-) -> APIRouter:
-    pages = Pages(context, manager, care)
-    add_sign_in(pages, verifier)
-    add_lists(pages)
-    add_patient(pages)
-    add_examination(pages)
-    add_photos(pages)
-    add_home(pages)
-    pages.router.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
-    return pages.router
+def web_router(state: WebState) -> APIRouter:
+    router = APIRouter()
+    for routes in _VIEWS:
+        routes.add_to(router, state)
+    router.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    return router

@@ -39,8 +39,8 @@ class Signer:
     def sign(self, purpose: str, value: Any) -> str:
         return self._serializer.dumps(value, salt=purpose)
 
-    def open(self, purpose: str, signed: str, max_age: int) -> Any:
-        """None if it is forged or too old."""
+    def verify(self, purpose: str, signed: str, max_age: int) -> Any:
+        """The value that was signed, or None if it is forged or too old."""
         try:
             return self._serializer.loads(signed, max_age, salt=purpose)
         except BadSignature:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime, tzinfo
 from typing import Any
 
 from footwatch.keys import key_reference
@@ -56,6 +56,11 @@ def day(text: str) -> str:
         return "unknown"
     parsed = date.fromisoformat(text)
     return f"{parsed.day} {parsed:%b %Y}"
+
+
+def clock(timezone: tzinfo, seconds: float) -> str:
+    moment = datetime.fromtimestamp(seconds, timezone)
+    return f"{day(str(moment.date()))} {moment:%H:%M}"
 
 
 def prose(text: str) -> str:

@@ -1,10 +1,10 @@
-"""gRPC: a server with health, reflection and authentication, and calls with deadlines."""
+"""gRPC: a server with health, reflection and authentication, and typed clients."""
 
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import grpc
 import structlog
@@ -18,17 +18,21 @@ from footwatch.runtime.auth import holder
 from footwatch.runtime.logs import fault
 from footwatch.runtime.settings import Settings
 from footwatch.runtime.tls import Identity
+from footwatch.v1.assessment_pb2_grpc import AssessmentServiceStub
+from footwatch.v1.care_pb2_grpc import CareServiceStub
+from footwatch.v1.gateway_pb2_grpc import GatewayServiceStub
+from footwatch.v1.risk_pb2_grpc import RiskServiceStub
+from footwatch.v1.survival_pb2_grpc import SurvivalServiceStub
+from footwatch.v1.wound_pb2_grpc import WoundServiceStub
 
 DEADLINE_SECONDS = 3.0
 _OPTIONS = [("grpc.max_receive_message_length", 64 << 20), ("grpc.so_reuseport", 0)]
 
-Request = TypeVar("Request")
-Response = TypeVar("Response")
 log = structlog.get_logger()
 
 
 class NotFound(Exception):
-    """Raised by a servicer, and by `Peers.call` when a servicer raised it."""
+    """Raised by a servicer, and then by the client that called it."""
 
 
 class InvalidRequest(Exception):
@@ -51,7 +55,9 @@ class Servicer:
     implementation: object
 
 
-class _Guard(grpc.ServerInterceptor):
+class _ServerInterceptor(grpc.ServerInterceptor):
+    """Refuses every call that lacks the token, except the health check."""
+
     def __init__(self, token: str) -> None:
         self._tokens = {"grpc": token}
 
@@ -64,14 +70,16 @@ class _Guard(grpc.ServerInterceptor):
             return grpc.stream_stream_rpc_method_handler(_refuse)
         if handler.unary_unary is None:
             return handler
-        return handler._replace(unary_unary=_answering(details.method, handler.unary_unary))
+        return handler._replace(unary_unary=_with_statuses(details.method, handler.unary_unary))
 
 
 def _refuse(_: object, context: grpc.ServicerContext) -> Any:
     context.abort(grpc.StatusCode.UNAUTHENTICATED, "send the gRPC token as a bearer token")
 
 
-def _answering(method: str, serve: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+def _with_statuses(method: str, serve: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """Traces and counts each call, and turns an exception into a gRPC status."""
+
     def answer(request: object, context: grpc.ServicerContext) -> object:
         status, detail = grpc.StatusCode.OK, ""
         try:
@@ -81,8 +89,8 @@ def _answering(method: str, serve: Callable[[Any, Any], Any]) -> Callable[[Any, 
         except (NotFound, InvalidRequest) as error:
             status, detail = _STATUSES[type(error)], str(error)
         except Exception as error:
-            passing = isinstance(error, TRANSIENT_ERRORS)
-            status = grpc.StatusCode.UNAVAILABLE if passing else grpc.StatusCode.INTERNAL
+            transient = isinstance(error, TRANSIENT_ERRORS)
+            status = grpc.StatusCode.UNAVAILABLE if transient else grpc.StatusCode.INTERNAL
             log.error("call failed", method=method, **fault(error))
         finally:
             metrics.RPCS.labels(method, status.name).inc()
@@ -106,7 +114,7 @@ def serve_grpc(
     """Starts a server, and gives it with its port."""
     server = grpc.server(
         ThreadPoolExecutor(4, "grpc"),
-        interceptors=[_Guard(settings.secret("grpc_token"))],
+        interceptors=[_ServerInterceptor(settings.secret("grpc_token"))],
         options=_OPTIONS,
         maximum_concurrent_rpcs=256,
     )
@@ -139,8 +147,37 @@ def _start(server: grpc.Server, address: str, tls: Path | None) -> int:
     return port
 
 
+class _CallDetails(grpc.ClientCallDetails):
+    def __init__(self, given: grpc.ClientCallDetails, token: str) -> None:
+        self.method = given.method
+        self.timeout = DEADLINE_SECONDS if given.timeout is None else given.timeout
+        self.metadata = (("authorization", f"Bearer {token}"), *tracing.headers().items())
+
+
+class _ClientInterceptor(grpc.UnaryUnaryClientInterceptor):
+    """Adds the token, the trace and a deadline to each call, and translates its errors."""
+
+    def __init__(self, service: str, token: str) -> None:
+        self._service, self._token = service, token
+
+    def intercept_unary_unary(self, continuation: Any, details: Any, request: Any) -> Any:
+        outcome = continuation(_CallDetails(details, self._token), request)
+        if not isinstance(outcome, grpc.RpcError):
+            return outcome
+        for kind, status in _STATUSES.items():
+            if outcome.code() == status:
+                raise kind(outcome.details()) from outcome
+        metrics.UNANSWERED.labels(self._service).inc()
+        raise PeerUnavailable(f"{self._service}: {outcome.code().name}") from outcome
+
+
 class Peers:
-    """The other services, by name."""
+    """Typed clients for the other services: `peers.wound.GetOverlay(request, timeout=20)`.
+
+    A call that gives no timeout has DEADLINE_SECONDS. It raises NotFound or InvalidRequest if the
+    servicer did, and PeerUnavailable for any other failure. Asking for the client of a service
+    whose address is not known raises PeerUnavailable too.
+    """
 
     def __init__(self, settings: Settings, addresses: Mapping[str, str]) -> None:
         self._settings = settings
@@ -149,28 +186,38 @@ class Peers:
         for peer in addresses:
             metrics.UNANSWERED.labels(peer)
 
-    def call(
-        self,
-        service: str,
-        method: Callable[[grpc.Channel], "grpc.UnaryUnaryMultiCallable[Request, Response]"],
-        request: Request,
-        deadline: float = DEADLINE_SECONDS,
-    ) -> Response:
-        """`call("wound", lambda channel: WoundServiceStub(channel).GetOverlay, request)`."""
+    @property
+    def gateway(self) -> GatewayServiceStub:
+        return GatewayServiceStub(self.channel("gateway"))
+
+    @property
+    def risk(self) -> RiskServiceStub:
+        return RiskServiceStub(self.channel("risk"))
+
+    @property
+    def survival(self) -> SurvivalServiceStub:
+        return SurvivalServiceStub(self.channel("survival"))
+
+    @property
+    def wound(self) -> WoundServiceStub:
+        return WoundServiceStub(self.channel("wound"))
+
+    @property
+    def care(self) -> CareServiceStub:
+        return CareServiceStub(self.channel("care"))
+
+    def assessments(self, service: str) -> AssessmentServiceStub:
+        """The calls that every model service answers."""
+        return AssessmentServiceStub(self.channel(service))
+
+    def channel(self, service: str) -> grpc.Channel:
+        """For a stub that has no property here, such as the health check's."""
         if service not in self.addresses:
             raise PeerUnavailable(f"FOOTWATCH_PEERS__{service.upper()} is not set")
         if service not in self._channels:
             self._channels[service] = self._connect(self.addresses[service])
-        token = f"Bearer {self._settings.secret('grpc_token')}"
-        metadata = (("authorization", token), *tracing.headers().items())
-        try:
-            return method(self._channels[service])(request, timeout=deadline, metadata=metadata)
-        except grpc.RpcError as error:
-            for kind, status in _STATUSES.items():
-                if error.code() == status:
-                    raise kind(error.details()) from error
-            metrics.UNANSWERED.labels(service).inc()
-            raise PeerUnavailable(f"{service}: {error.code().name}") from error
+        interceptor = _ClientInterceptor(service, self._settings.secret("grpc_token"))
+        return grpc.intercept_channel(self._channels[service], interceptor)
 
     def _connect(self, address: str) -> grpc.Channel:
         options = [*_OPTIONS, ("grpc.max_reconnect_backoff_ms", 2_000)]

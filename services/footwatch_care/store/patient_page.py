@@ -1,0 +1,56 @@
+"""The queries behind the patient page."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from footwatch.keys import from_key
+from footwatch.runtime.outbox import Row
+from footwatch.v1.assessment_pb2 import Assessment
+from footwatch_care.alerts.alert import Alert, Step
+from footwatch_care.store import tables
+from footwatch_care.store.alerts import alerts_of, load_histories, place
+from footwatch_care.store.assessments import current_assessments
+from footwatch_care.store.deliveries import unreached_teams
+
+_MOST_EARLIER = 20
+
+
+@dataclass(frozen=True)
+class PatientPage:
+    # By service.
+    assessments: dict[str, Assessment]
+    # In the worklist's order.
+    active_alerts: list[Alert]
+    # A person closed these, but their findings still stand, so the page must not hide them.
+    closed_alerts: list[Alert]
+    # Those whose findings have ended, newest first.
+    earlier_alerts: list[Alert]
+    # By alert id.
+    histories: dict[str, list[Step]]
+    unreached_teams: dict[str, str]
+    # By wound and checklist item.
+    plans: dict[tuple[str, str], Row]
+
+
+def load_patient_page(connection: sa.Connection, patient: str, now: float) -> PatientPage:
+    """Includes the alerts and plans of any record that was merged into this patient's."""
+    assessments = current_assessments(connection, patient)
+    aliases = (key for assessment in assessments.values() for key in assessment.also_known_as)
+    keys = [patient, *map(from_key, aliases)]
+    alerts = alerts_of(connection, keys)
+    active = [alert for alert in alerts if alert.active]
+    active.sort(key=lambda alert: place(alert.finding.urgency, alert.state))
+    closed = [alert for alert in alerts if alert.closed and not alert.ended]
+    ended = [alert for alert in reversed(alerts) if alert.ended and not alert.active]
+    earlier = ended[:_MOST_EARLIER]
+    plans = connection.execute(tables.plans.select().where(tables.plans.c.patient.in_(keys))).all()
+    return PatientPage(
+        assessments,
+        active,
+        closed,
+        earlier,
+        load_histories(connection, [alert.id for alert in (*active, *closed, *earlier)]),
+        unreached_teams(connection, [alert.id for alert in active], now),
+        {(row.wound, row.item): row for row in plans},
+    )

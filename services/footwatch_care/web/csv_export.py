@@ -1,0 +1,38 @@
+"""Exporting a list of patients as a CSV file that is safe to open in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Callable, Sequence
+
+from fastapi import Response
+
+from footwatch.keys import split_key
+from footwatch.runtime.outbox import Row
+from footwatch_care.web.request import PageRequest
+
+_PATIENT_COLUMNS = ("source", "patient", "name", "record_number", "risk_category")
+
+
+def export_csv(
+    request: PageRequest,
+    name: str,
+    rows: Sequence[Row],
+    columns: Sequence[str],
+    cells: Callable[[Row], Sequence[object]],
+) -> Response:
+    """Each line names the patient, and then has the row's `cells`. The export is audited."""
+    request.audit("export", None, f"{name}, {len(rows)} rows")
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
+    writer.writerow([*_PATIENT_COLUMNS, *columns])
+    for row in rows:
+        line = [*split_key(row.patient), row.name, row.record_number, row.category, *cells(row)]
+        writer.writerow(map(_escape_formula, line))
+    disposition = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
+    return Response(text.getvalue().encode("utf-8-sig"), headers=disposition, media_type="text/csv")
+
+
+def _escape_formula(cell: object) -> object:
+    """A spreadsheet would run a cell that starts like a formula."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell

@@ -1,0 +1,34 @@
+"""The Jinja environment: the filters and the names that every template can use."""
+
+from datetime import tzinfo
+from functools import partial
+from pathlib import Path
+
+import jinja2
+
+from footwatch.findings import KINDS, URGENCIES
+from footwatch_care.ready_lists import LISTS
+from footwatch_care.settings import CareSettings
+from footwatch_care.web import wording
+from footwatch_care.web.forms import LARGEST_FORM, LARGEST_UPLOAD
+from footwatch_care.web.urls import patient_url
+
+
+def template_environment(care: CareSettings, timezone: tzinfo) -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= wording.FILTERS | {"clock": partial(wording.clock, timezone)}
+    environment.globals |= {
+        "KINDS": KINDS,
+        "URGENCIES": URGENCIES,
+        "LISTS": LISTS,
+        "care": care,
+        "largest": LARGEST_UPLOAD - LARGEST_FORM,
+        "patient_url": patient_url,
+    }
+    return environment

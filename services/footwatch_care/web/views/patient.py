@@ -1,0 +1,67 @@
+"""The patient page."""
+
+from collections import defaultdict
+
+from fastapi import Response
+
+from footwatch.keys import to_key
+from footwatch.report import demographics, missing_and_set_aside
+from footwatch.v1.assessment_pb2 import Assessment
+from footwatch_care.alerts.actions import DISMISSALS
+from footwatch_care.alerts.manager import GOALS
+from footwatch_care.store.patient_page import load_patient_page
+from footwatch_care.web import figures
+from footwatch_care.web.access import patient_in_path
+from footwatch_care.web.explanations import explain
+from footwatch_care.web.forms import parse_number
+from footwatch_care.web.request import PageRequest
+from footwatch_care.web.routing import Routes
+from footwatch_care.web.views.plans import CHECKLIST, PROGRESS
+
+# Of the many inputs that the models take, those that a clinician would ask about.
+WHAT_IFS = (
+    *("hba1c", "bmi", "systolic", "creatinine", "albumin", "haemoglobin"),
+    *("smoking", "lost_sensation", "artery_disease", "deformity", "past_ulcer", "dialysis"),
+)
+_CHOICES = {
+    "checklist": CHECKLIST,
+    "progress": PROGRESS,
+    "goals": GOALS,
+    "dismissals": DISMISSALS,
+    "what_ifs": WHAT_IFS,
+}
+
+routes = Routes()
+
+
+@routes.get("/patients/{id}", "viewer")
+def patient_page(request: PageRequest) -> Response:
+    patient = patient_in_path(request)
+    request.audit("view", patient)
+    with request.app.database.read() as connection:
+        page = load_patient_page(connection, patient, request.app.now())
+    explanations = explain(
+        request.app.peers, to_key(patient), lambda name: parse_number(request.query(f"if.{name}"))
+    )
+    assessments = page.assessments.values()
+    # The templates read a service that has made no assessment as an empty one.
+    parts = defaultdict(Assessment, page.assessments)
+    return request.render(
+        "patient.html",
+        patient=patient,
+        person=demographics(assessments),
+        parts=parts,
+        assessments=page.assessments,
+        alerts=page.active_alerts,
+        closed=page.closed_alerts,
+        earlier=page.earlier_alerts,
+        histories=page.histories,
+        unsent=page.unreached_teams,
+        plans=page.plans,
+        grades={grade.id: grade for grade in parts["survival"].survival.wounds},
+        inputs={name: value for part in assessments for name, value in part.inputs.items()},
+        figures=figures,
+        choices=_CHOICES,
+        **missing_and_set_aside(assessments),
+        **vars(explanations),
+    )
