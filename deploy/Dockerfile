@@ -1,8 +1,10 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t footwatch .
 FROM python:3.11-slim AS build
+# To train in the image too, add --build-arg EXTRAS=s3,flir,training. See docs/licences.md.
+ARG EXTRAS=s3,flir
 COPY . /source
 RUN python -m venv /opt/footwatch \
- && /opt/footwatch/bin/pip install --no-cache-dir -c /source/requirements.lock "/source[s3]"
+ && /opt/footwatch/bin/pip install --no-cache-dir -c /source/requirements.lock "/source[$EXTRAS]"
 
 FROM python:3.11-slim
 COPY --from=build /opt/footwatch /opt/footwatch

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from footwatch_cli.errors import fail
+from footwatch.extras import explain_missing_extra
+from footwatch_cli.errors import plain_errors
 from footwatch_cli.options import DataOption, SiteOption
 from footwatch_cli.sources import source_errors
 
@@ -19,6 +20,12 @@ if TYPE_CHECKING:
     from footwatch.training.study import Example, Study
 
 TRAINABLE = ("risk", "survival", "healing")
+# For each, a module that fitting needs, and the extra that brings all that it needs.
+_FITTING = {
+    "risk": ("sklearn", "training"),
+    "survival": ("lifelines", "training"),
+    "healing": ("torch", "torch"),
+}
 
 Sources = Annotated[
     list[Path] | None,
@@ -65,17 +72,18 @@ def trainer(name: str) -> Callable[..., None]:
     ) -> None:
         """Train this site's own model. Nothing uses it until it is promoted."""
         from footwatch.learning.registry import Registry
-        from footwatch.training import workflow
+
+        module, extra = _FITTING[name]
+        with plain_errors(), explain_missing_extra(f"training the {name} model", extra):
+            from footwatch.training import workflow
+
+            # Found out now, and not after the whole record has been read.
+            import_module(module)
 
         with installation(data, site, new=bool(paths)) as context:
             study = study_of(name, context.site)
             examples, basis = _cohort(context, study, paths or [], day_first)
-            try:
-                version = workflow.train(
-                    study, examples, Registry(context.blobs, name), basis, _say
-                )
-            except ModuleNotFoundError as error:
-                fail(f"{error.name} is missing: install footwatch[torch]")
+            version = workflow.train(study, examples, Registry(context.blobs, name), basis, _say)
         typer.echo(version.name)
         _say(f"Next: footwatch evaluate {name}")
 
@@ -96,7 +104,9 @@ def evaluator(name: str) -> Callable[..., None]:
     ) -> None:
         """Compare this site's own model with the one in use, and write an HTML report."""
         from footwatch.learning.registry import Registry
-        from footwatch.training import report, workflow
+
+        with plain_errors(), explain_missing_extra("evaluating a model"):
+            from footwatch.training import report, workflow
 
         with installation(data, site) as context:
             study, registry = study_of(name, context.site), Registry(context.blobs, name)

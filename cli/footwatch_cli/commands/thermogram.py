@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from footwatch.extras import explain_missing_extra
+from footwatch_cli.errors import plain_errors
+
 if TYPE_CHECKING:
     from footwatch_wound.thermal.soles import Side, Sole
 
@@ -38,7 +41,8 @@ def thermogram(
     report = analyse_soles(*soles)
     fields, lines = asdict(report), in_words(report)
     if research:
-        from footwatch_wound.thermal.pattern import pattern_scores
+        with plain_errors(), explain_missing_extra("--research"):
+            from footwatch_wound.thermal.pattern import pattern_scores
 
         scores = {"left": pattern_scores(soles[0]), "right": pattern_scores(soles[1])}
         fields["diabetic_pattern"] = {**scores, "note": _RESEARCH_ONLY}

@@ -21,7 +21,7 @@ def train_one_year(datasets: Datasets, out: Weights = Path("healing-1y.json")) -
     typer.echo(f"Wrote {out}")
 
 
-@explained()
+@explained("torch")
 def train_sequence(out: Weights = Path("healing-sequence.onnx")) -> None:
     """Train the sequence model on a simulated hospital."""
     from footwatch.site import Site
@@ -51,7 +51,7 @@ def evaluate_path(cards: CardFolder = CARDS) -> None:
     typer.echo(evaluate_path.evaluate_path(cards))
 
 
-@explained()
+@explained("torch")
 def evaluate_sequence(cards: CardFolder = CARDS) -> None:
     """Compare the sequence model with its baselines on simulated hospitals, and write its card."""
     from footwatch_healing.training import evaluate_sequence

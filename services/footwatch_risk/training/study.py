@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, GroupKFold
 
 from footwatch.errors import Refusal
 from footwatch.learning import stored
@@ -55,6 +53,10 @@ class RiskStudy:
             )
 
     def fit(self, examples: Sequence[Example], basis: str, say: Say) -> bytes:
+        # Imported here because `footwatch models` uses a study without the training extra.
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.model_selection import GridSearchCV, GroupKFold
+
         known = [example for example in examples if ULCER in example.outcomes]
         table = as_table([example.inputs for example in known])
         if not (names := informative(table, INPUTS)):

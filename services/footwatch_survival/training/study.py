@@ -17,8 +17,6 @@ from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_survival.model import SurvivalModel
 from footwatch_survival.own_forecast import FOOT_INPUTS, OwnForecast
 from footwatch_survival.site_models import CAUSES, CoxRisks
-from footwatch_survival.training.cox import breslow, fit_cox
-from footwatch_survival.training.site_fitters import Outcomes, fit_cause_specific_cox
 
 INPUTS = [
     *("age", "female", "hba1c", "kidney_loss", "albumin", "anaemia", "smoking", "insulin"),
@@ -86,6 +84,10 @@ class SurvivalStudy:
             )
 
     def fit(self, examples: Sequence[Example], basis: str, say: Say) -> bytes:
+        # Imported here because `footwatch models` uses a study without the training extra.
+        from footwatch_survival.training.cox import breslow, fit_cox
+        from footwatch_survival.training.site_fitters import Outcomes, fit_cause_specific_cox
+
         rows: list[_Row] = [example.inputs for example in examples if example.inputs.years > 0]
         table = as_table([row.values for row in rows])
         names = informative(table, INPUTS)

@@ -7,11 +7,11 @@ import struct
 import zlib
 
 import charset_normalizer
-import flyr
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 from footwatch.delimiters import matrix_delimiter
+from footwatch.extras import MissingExtra, explain_missing_extra
 from footwatch_wound.pixels import Floats
 
 MAX_BYTES = 20_000_000
@@ -61,6 +61,11 @@ def _from_flir(data: bytes) -> Floats:
         raise UnreadableThermogram(
             "this camera's FLIR layout is not supported. Export a CSV matrix"
         )
+    try:
+        with explain_missing_extra("it is a FLIR JPEG, which"):
+            import flyr
+    except MissingExtra as error:
+        raise UnreadableThermogram(f"{error}. Or export a CSV matrix") from error
     return np.asarray(flyr.unpack(io.BytesIO(data)).celsius)
 
 

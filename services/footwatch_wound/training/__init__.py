@@ -1,1 +1,1 @@
-"""Training and evaluation of the wound-image models. Only training needs torch."""
+"""Training and evaluation of the wound-image models. They need the training or torch extra."""

@@ -44,7 +44,7 @@ def _publish(cards: Path, name: str, digest: str | None, results: list[str]) -> 
     )
 
 
-@explained()
+@explained("torch")
 def train_outline(
     datasets: Datasets,
     photos: Annotated[
@@ -63,7 +63,7 @@ def train_outline(
     export(train(datasets, photos, steps, checkpoint), ["wound"], out / f"{OUTLINE}.onnx")
 
 
-@explained()
+@explained("torch")
 def train_tissue(
     datasets: Datasets,
     shares: Annotated[
@@ -87,7 +87,7 @@ def train_tissue(
     export(train(sources, steps, checkpoint), CLASSES, out / f"{TISSUE}.onnx")
 
 
-@explained()
+@explained("torch")
 def train_type(
     datasets: OptionalDatasets = None,
     photos: LabelledPhotos = None,
@@ -138,7 +138,7 @@ def evaluate_tissue(datasets: Datasets, models: Models = None, cards: CardFolder
     _publish(cards, TISSUE, network.digest, evaluate(network, datasets))
 
 
-@explained()
+@explained("torch")
 def evaluate_type(
     datasets: OptionalDatasets = None,
     photos: LabelledPhotos = None,
@@ -156,7 +156,7 @@ def evaluate_type(
     _publish(cards, name, network.digest, evaluate(network, fit_on, test))
 
 
-@explained()
+@explained("torch")
 def evaluate_thermal(datasets: Datasets, cards: CardFolder = CARDS) -> None:
     """Score the thermal index, hot spots and classifiers, and write the model card's results."""
     from footwatch_wound.training.evaluate_thermal import evaluate

@@ -10,6 +10,7 @@ from fsspec.implementations.local import LocalFileSystem
 
 from footwatch.atomic_files import write_atomically
 from footwatch.errors import ConfigurationError
+from footwatch.extras import explain_missing_extra
 from footwatch.store.geotags import without_location
 
 _URL = re.compile(r"urn:footwatch:blob:([0-9a-f]{64})")
@@ -37,7 +38,8 @@ class BlobStore:
     def __init__(self, location: str) -> None:
         try:
             # Another process may have changed what a cached listing shows.
-            self.files, self.root = fsspec.url_to_fs(location, use_listings_cache=False)
+            with explain_missing_extra("FOOTWATCH_BLOBS"):
+                self.files, self.root = fsspec.url_to_fs(location, use_listings_cache=False)
         except (ImportError, ValueError) as error:
             raise ConfigurationError(f"FOOTWATCH_BLOBS: {error}") from error
 

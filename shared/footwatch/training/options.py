@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from footwatch.extras import MissingExtra, explain_missing_extra
+
 CARDS = Path("docs/models")
 
 Datasets = Annotated[
@@ -21,11 +23,17 @@ Repeats = Annotated[int, typer.Option(min=1, help="Repeats of five-fold cross-va
 
 
 @contextmanager
-def explained() -> Iterator[None]:
-    """A missing library or a wrong file gets its message and no traceback."""
+def explained(extra: str | None = None) -> Iterator[None]:
+    """A missing extra or a wrong file gets its message and no traceback.
+
+    `extra` is the one to ask for, whichever module is missed first.
+    """
     try:
-        yield
-    except ModuleNotFoundError as error:
-        raise typer.BadParameter(f"{error.name} is missing: install footwatch[torch]") from error
+        with explain_missing_extra("this command", extra):
+            yield
+    except MissingExtra as error:
+        # Typer would draw a box, and break the command that the user must copy over two lines.
+        typer.echo(f"footwatch: {error}", err=True)
+        raise typer.Exit(2) from error
     except (OSError, ValueError) as error:
         raise typer.BadParameter(str(error)) from error
