@@ -57,7 +57,9 @@ class Size:
 
     def soles(self) -> dict[str, bytes]:
         finer = np.ones((self.thermal, self.thermal))
-        return {n: csv(np.kron(it, finer)).encode() for n, it in (("left", LEFT), ("right", RIGHT))}
+        return {
+            n: csv(np.kron(sole, finer)).encode() for n, sole in (("left", LEFT), ("right", RIGHT))
+        }
 
 
 SIZES = (Size(1_000, 5, 1, 1, 1), Size(100_000, 500, 1_000, 12, 4))
@@ -102,8 +104,8 @@ class Site(ExitStack):
         client.send(*diabetic("new"), ulcer(1, patient="new"), area(2, 1, patient="new"))
         eventually(lambda: all(len(client.patient(id)["models"]) == 4 for id in ("well", "new")))
         eventually(lambda: client.patient()["photos"][0]["wounds"] and client.patient()["alerts"])
-        desk = client.services["care"].manager
-        with desk.database.read() as connection:
+        manager = client.services["care"].manager
+        with manager.database.read() as connection:
             held = load_assessments(connection, ["ehr|Patient/new", "ehr|Patient/well"])
         for start in range(0, self.size.patients, 500):
             batch, numbers = [], range(start, start + 500)
@@ -113,8 +115,8 @@ class Site(ExitStack):
                     copy.CopyFrom(model)
                     copy.patient.reference = f"Patient/{number}"
                     copy.demographics.name = f"Patient {number:06}"
-            desk.receive(batch)
-            with desk.database.write() as connection:
+            manager.receive(batch)
+            with manager.database.write() as connection:
                 for number in numbers:
                     record_audit(connection, 0, "nurse", "view", f"ehr|Patient/{number}")
 
@@ -168,8 +170,8 @@ class Site(ExitStack):
         return {
             method.name: (name, method)
             for name, service in self.client.services.items()
-            for it in service.servicers
-            for method in descriptor_pool.Default().FindServiceByName(it.name).methods
+            for servicer in service.servicers
+            for method in descriptor_pool.Default().FindServiceByName(servicer.name).methods
         }
 
     def call(self, name: str, fields: dict[str, Any]) -> Callable[[], object]:
@@ -180,7 +182,9 @@ class Site(ExitStack):
         return partial(peers.channel(service).unary_unary(path), request, timeout=60)
 
     def offered(self) -> set[str]:
-        routers = [it for service in self.client.services.values() for it in service.routers]
+        routers = [
+            router for service in self.client.services.values() for router in service.routers
+        ]
         routers.append(http_app(self.client.context, []).router)
         routes = {
             f"{method} {route.path}"
@@ -320,7 +324,7 @@ def _timed(sites: list[Site], table: Table) -> list[tuple[str, str, list[float]]
     rows = []
     for name, (sizes, given) in table.items():
         turns = [[once(site, name, given) for site in sites] for _ in range(_TURNS)]
-        rows.append((name, sizes, [statistics.median(it) for it in zip(*turns, strict=True)]))
+        rows.append((name, sizes, [statistics.median(times) for times in zip(*turns, strict=True)]))
     return rows
 
 
@@ -331,7 +335,7 @@ def main() -> None:
         timed = [name.partition("?")[0] for name in READS | WRITES]
         require_all(sites[0].offered(), timed, LEFT_OUT)
         rows = _timed(sites, READS)
-        for service in (it for site in sites for it in site.client.services.values()):
+        for service in (service for site in sites for service in site.client.services.values()):
             for worker in service.workers:
                 worker.stop()
         show(rows + _timed(sites, WRITES), LEFT_OUT, "ms")

@@ -17,7 +17,7 @@ LISTS = {
     "never-examined": "Never examined",
     "everyone": "All patients",
 }
-# One more that is not shown, for the clinic page to count.
+# A list that has no page. The clinic page counts it.
 SCREENED = "screened"
 LATELY = timedelta(days=90)
 _ALWAYS = "9999-12-31"
@@ -31,20 +31,22 @@ class Entry(NamedTuple):
     until: str = _ALWAYS
 
 
-def memberships(held: Mapping[str, Assessment]) -> Iterator[Entry]:
-    """`held` has a patient's assessments, by service."""
-    if not held or has_died(held.values()):
+def memberships(assessments: Mapping[str, Assessment]) -> Iterator[Entry]:
+    """The lists that one patient belongs on, from their assessments by service."""
+    if not assessments or has_died(assessments.values()):
         return
-    risk, stay = (at_risk := held.get("risk", Assessment())).risk, at_risk.stay
-    wounds = held.get("healing", Assessment()).healing.wounds
+    risk, stay = (at_risk := assessments.get("risk", Assessment())).risk, at_risk.stay
+    wounds = assessments.get("healing", Assessment()).healing.wounds
     if risk.next_screening:
         yield Entry(SCREENED, 0, "", risk.next_screening)
     open_wounds = [wound for wound in wounds if wound.status == "open"]
-    findings = [f for it in held.values() for f in it.findings if not f.waiting]
-    pressing = [f for f in findings if f.urgency != "routine" and f.kind != "photo_review"]
-    problems = [KINDS[f.kind].title for f in pressing] + [f"Ulcer, {w.site}" for w in open_wounds]
+    findings = [
+        f for assessment in assessments.values() for f in assessment.findings if not f.waiting
+    ]
+    urgent = [f for f in findings if f.urgency != "routine" and f.kind != "photo_review"]
+    problems = [KINDS[f.kind].title for f in urgent] + [f"Ulcer, {w.site}" for w in open_wounds]
     problem = "; ".join(dict.fromkeys(problems))
-    urgency = min((URGENCIES.index(f.urgency) for f in pressing), default=2 if problem else 3)
+    urgency = min((URGENCIES.index(f.urgency) for f in urgent), default=2 if problem else 3)
     place = 100 * urgency - 10 * risk.care_category - risk.priority
 
     yield Entry("everyone", place, problem)
@@ -60,7 +62,7 @@ def memberships(held: Mapping[str, Assessment]) -> Iterator[Entry]:
         yield Entry("no-follow-up", place, note, _until(stay.discharged))
     if healed := max((w.ended for w in wounds if w.status == "healed"), default=""):
         yield Entry("healed", place, f"Healed {healed}", _until(healed))
-    if "risk" in held and not risk.last_screening:
+    if "risk" in assessments and not risk.last_screening:
         yield Entry("never-examined", place, problem)
 
 

@@ -51,7 +51,7 @@ class Care(Service):
 
         canary.expect(self.database, care.canary, self._now())
         if not settings.database_url:
-            # It has no replica, so once it is stopped on purpose nobody waits for the canary.
+            # An embedded service has no replica, so no canary is expected after a clean stop.
             context.callback(canary.expect, self.database, (), 0)
 
         client = context.enter_context(httpx2.Client(timeout=TIMEOUT_SECONDS))
@@ -97,14 +97,19 @@ class Care(Service):
         return self.manager.clock()
 
     def _receive(self, batch: Sequence[Message]) -> None:
-        began, read = time.time_ns(), [(m, Assessment.FromString(m.value)) for m in batch]
-        if tests := [it for _, it in read if it.patient.source == CANARY]:
+        began = time.time_ns()
+        assessments = [Assessment.FromString(message.value) for message in batch]
+        if tests := [each for each in assessments if each.patient.source == CANARY]:
             for test in tests:
                 # Kept as retired, which also unlists one that a replica not yet upgraded took in.
                 test.service, test.retired = test.service.removeprefix(SERVICE_PREFIX), True
             canary.record(self.database, tests, self._now())
-        traces = {(m.key, it.service): m.header.decode() for m, it in read if m.header}
-        self.manager.receive([it for _, it in read], tracing.followed("receive", traces, began))
+        traces = {
+            (message.key, assessment.service): message.header.decode()
+            for message, assessment in zip(batch, assessments, strict=True)
+            if message.header
+        }
+        self.manager.receive(assessments, tracing.followed("receive", traces, began))
 
     def _follow_up(self) -> bool:
         bring_forward(self.database, self._now())
@@ -116,7 +121,7 @@ class Care(Service):
         unreachable: set[str] = set()
 
         def was_retracted(alert: Alert) -> bool:
-            """Unknown counts as no: an escalation must not wait for a service that is down."""
+            """False if the service does not answer, since an escalation must not wait for it."""
             resources = [item.resource for item in alert.finding.evidence]
             request = ListRetractedRequest(patient=to_key(alert.patient), resources=resources)
             if alert.service in unreachable:

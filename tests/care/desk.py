@@ -38,7 +38,9 @@ class Bench:
         return Assessment(patient=key(patient), findings=findings, **fields)
 
     def deliver(self, *assessments):
-        messages = [Message(events.ASSESSMENTS, "k", it.SerializeToString()) for it in assessments]
+        messages = [
+            Message(events.ASSESSMENTS, "k", each.SerializeToString()) for each in assessments
+        ]
         self.stack.context.bus.publish(messages)
         self.stack.settle()
 

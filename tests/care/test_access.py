@@ -59,7 +59,7 @@ def let_in(client, visitor, **options):
         (method, path): visitor.request(method, path, data={"nonce": visitor.nonce}, **options)
         for method, path in guarded_routes(client)
     }
-    return {route for route, it in answers.items() if it.status_code not in (401, 403, 410)}
+    return {route for route, answer in answers.items() if answer.status_code not in (401, 403, 410)}
 
 
 @pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer"}, bearer("grpc")])

@@ -203,14 +203,14 @@ def test_an_emergency_does_not_wait_for_a_routine_notice_that_is_slow_to_be_take
 
     receiver.answer = hang
     with live(tmp_path, services=["care"], webhook_url=receiver.url) as client:
-        desk = client.services["care"].manager
+        manager = client.services["care"].manager
         about = {"patient": key("p1"), "revision": 1}
-        desk.receive([Assessment(service="healing", findings=[found("not_healing")], **about)])
+        manager.receive([Assessment(service="healing", findings=[found("not_healing")], **about)])
         assert in_delivery.wait(60)
-        desk.receive([Assessment(service="survival", findings=[THREAT], **about)])
+        manager.receive([Assessment(service="survival", findings=[THREAT], **about)])
         (first,) = eventually(receiver.notices)
-        with desk.database.read() as connection:
-            assert failed_deliveries(connection, desk.clock()) == []  # Nothing had to time out.
+        with manager.database.read() as connection:
+            assert failed_deliveries(connection, manager.clock()) == []  # Nothing had to time out.
         done.set()
     assert first["kind"] == "limb_threat"
 
@@ -231,8 +231,8 @@ def test_a_digest_holds_every_routine_alert_once(tmp_path, receiver, database):
         care.wait(DAY)
         care.wait(HOUR)
     (digest,) = receiver.notices("digest")
-    assert [it["kind"] for it in digest["alerts"]] == ["not_healing"] * 3
-    assert [it["kind"] for it in receiver.notices("raised")] == ["new_ulcer"] * 3
+    assert [notice["kind"] for notice in digest["alerts"]] == ["not_healing"] * 3
+    assert [notice["kind"] for notice in receiver.notices("raised")] == ["new_ulcer"] * 3
 
 
 def test_an_emergency_repeats_again_after_a_spell_of_silent_mode(tmp_path, receiver):

@@ -79,7 +79,7 @@ def test_the_rows_are_the_same_whatever_assessments_came_before(tmp_path, databa
             found = [set(connection.execute(table.select())) for table in derived]
             figures = clinic_figures(connection, care.now, TODAY)
         # The record that was merged away has a row too, which only holds its lock.
-        return [{r for r in it if "old" not in r.patient} for it in found], figures.healed
+        return [{r for r in table if "old" not in r.patient} for table in found], figures.healed
 
     with bench(tmp_path / "stepwise", **database) as care:
         for _ in range(8):

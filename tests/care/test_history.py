@@ -133,4 +133,6 @@ def test_the_look_back_counts_alerts_and_finds_the_amputation_that_had_none(tmp_
     assert report["alerts"]["limb_threat"]["raised"] == report["alerts"]["new_ulcer"]["raised"] == 1
     assert report["alerts"]["new_ulcer"]["per_100_patient_weeks"] == pytest.approx(2.5, abs=0.15)
     assert report["amputations"] == 2
-    assert [it["resource"] for it in report["amputations_without_alert"]] == ["Procedure/toe"]
+    assert [amputation["resource"] for amputation in report["amputations_without_alert"]] == [
+        "Procedure/toe"
+    ]

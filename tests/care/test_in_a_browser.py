@@ -66,7 +66,9 @@ def test_a_nurses_round(client, browser, way, width):
     page = browser.new_context(viewport={"width": width, "height": 800}).new_page()
     faults, outside = [], []
     page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda it: it.url.startswith(client.url) or outside.append(it.url))
+    page.on(
+        "request", lambda request: request.url.startswith(client.url) or outside.append(request.url)
+    )
     name = f"Patient at {way}"
     visits = [area(cm2, days, patient=way) for cm2, days in ((4, 29), (3.6, 15), (3.4, 1))]
     client.send(*diabetic(way, name=[{"text": name}]), ulcer(30, id=way, patient=way), *visits)

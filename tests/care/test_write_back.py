@@ -34,10 +34,14 @@ def client(tmp_path_factory, ehr):
 
 
 def written(ehr, patient):
-    def about(it):
-        return (it.get("subject") or it.get("for") or {}).get("reference")
+    def about(resource):
+        return (resource.get("subject") or resource.get("for") or {}).get("reference")
 
-    return {it["resourceType"]: it for it in ehr.stored() if about(it) == f"Patient/{patient}"}
+    return {
+        resource["resourceType"]: resource
+        for resource in ehr.stored()
+        if about(resource) == f"Patient/{patient}"
+    }
 
 
 def archived(client):
@@ -93,7 +97,11 @@ def test_every_resource_that_we_emit_passes_hapis_r4_validator(client, ehr, tmp_
         at_home.submit(link, {"photo": SCENE}, side="left", flag0=answer)
     eventually(lambda: [p["status"] for p in client.patient()["photos"]] == ["read"] * 4)
     entered = [json.loads(row.body) for row in archived(client) if "/footwatch-" in row.resource]
-    assert {it["resourceType"] for it in entered} == {"Observation", "Condition", "Media"}
+    assert {resource["resourceType"] for resource in entered} == {
+        "Observation",
+        "Condition",
+        "Media",
+    }
 
     odd = [observation("4548-4", 8, "furlong"), observation("4548-4", 8, "%", status="bogus")]
     requests = [bundle(odd, "batch"), bundle(odd[:1], "transaction"), odd[0], odd[1], {}]

@@ -52,7 +52,11 @@ class Hospital(Listening):
 
     def stored(self):
         resources = (entry["resource"] for bundle in self.bundles for entry in bundle["entry"])
-        return list({(it["resourceType"], it["id"]): it for it in resources}.values())
+        return list(
+            {
+                (resource["resourceType"], resource["id"]): resource for resource in resources
+            }.values()
+        )
 
 
 class _Handler(BaseHTTPRequestHandler):

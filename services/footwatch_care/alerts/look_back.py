@@ -49,7 +49,11 @@ class LookBack:
                 followed.append(day)
             for assessor in self.assessors:
                 name = assessor.model.name
-                findings = [f for it in assessor.assess(charts).values() for f in it.findings]
+                findings = [
+                    f
+                    for assessment in assessor.assess(charts).values()
+                    for f in assessment.findings
+                ]
                 changes = reconcile(
                     timeline.patient, name, findings, standing[name], 0, attended=False
                 )
@@ -66,7 +70,11 @@ class LookBack:
         chart = timeline.latest()
         operations = chart.treatments("amputation", "major_amputation")
         # One operation is often coded twice.
-        once = {(chart.day(it.time), it.site.side): it for it in operations if it.time}
+        once = {
+            (chart.day(operation.time), operation.site.side): operation
+            for operation in operations
+            if operation.time
+        }
         for (day, side), operation in once.items():
             kinds = {
                 alert.finding.kind

@@ -1,7 +1,4 @@
-"""Every change to alerts: from assessments, from people and from the clock.
-
-Each is one transaction, which holds the patients' locks and queues what must be sent.
-"""
+"""Every change to alerts: from assessments, from people and from the clock."""
 
 import time
 from collections import defaultdict
@@ -29,19 +26,34 @@ from footwatch_care.store.audit import record_audit
 from footwatch_care.store.directory import index_patients
 from footwatch_care.store.tables import alerts
 
-# What each goal of care quiets.
+# The kinds of alert that each goal of care suppresses for its wound.
 GOALS = {
     "heal": (),
     "maintenance": ("not_healing",),
     "palliative": ("not_healing", "worsening", "visit_overdue"),
 }
-_QUIETABLE = set().union(*GOALS.values())
+_SUPPRESSIBLE = set().union(*GOALS.values())
 # How long the survivor of a merge can take over the alerts of the record that it replaced.
 _ADOPTION_SECONDS = 3_600
 _WRITE_BACK_DELAY_SECONDS = 2
 
 
 class AlertManager:
+    """Applies assessments, people's actions and the passing of time to the stored alerts.
+
+    Atomicity: `receive`, `act`, `plan` and `follow_up` each write in one transaction, which saves
+    the alerts and their histories and queues the notices and write-backs that they cause. If a
+    call raises before its commit, nothing has changed, and it can be made again.
+
+    Order: that transaction locks its patients, in sorted order, before it reads the alerts that it
+    will change. So any thread or replica may call at any time, and one patient's changes happen
+    one after another. `receive` ignores an assessment unless its revision is higher than the
+    stored one, so a repeated or late message changes nothing.
+
+    Delivery: it sends nothing itself. After the commit it calls `on_queued` for each lane that has
+    a new notice, so that a courier wakes. In silent mode it keeps the alerts and queues nothing.
+    """
+
     def __init__(self, database: Database, care: CareSettings, notices: Notices) -> None:
         self.database, self._care, self._notices = database, care, notices
         self.clock: Callable[[], float] = time.time
@@ -53,38 +65,47 @@ class AlertManager:
     def receive(self, batch: Sequence[Assessment], traces: Traces = NO_TRACES) -> None:
         """Keeps the highest revision from each service, and reconciles its findings."""
         newest = {
-            (from_key(it.patient), it.service): it for it in sorted(batch, key=lambda a: a.revision)
+            (from_key(assessment.patient), assessment.service): assessment
+            for assessment in sorted(batch, key=lambda each: each.revision)
         }
-        if not all(service and it.patient.reference for (_, service), it in newest.items()):
+        if not all(each.service and each.patient.reference for each in newest.values()):
             raise ValueError("an assessment names no patient or no service")
-        merged = {from_key(key) for it in newest.values() for key in it.also_known_as}
+        merged = {
+            from_key(key) for assessment in newest.values() for key in assessment.also_known_as
+        }
         patients = {patient for patient, _ in newest}
-        with self._changing(patients | merged, traces) as (connection, changes):
+        with self._transaction(patients | merged, traces) as (connection, changes):
             before = load_assessments(connection, patients)
             after: Assessed = {}
             rows, alerting = [], []
-            for (patient, service), it in newest.items():
+            for (patient, service), assessment in newest.items():
                 old = before[patient].get(service)
-                if old is None or it.revision > old.revision:
-                    after.setdefault(patient, dict(before[patient]))[service] = it
-                    stored = {"revision": it.revision, "body": it.SerializeToString()}
+                if old is None or assessment.revision > old.revision:
+                    after.setdefault(patient, dict(before[patient]))[service] = assessment
+                    stored = {
+                        "revision": assessment.revision,
+                        "body": assessment.SerializeToString(),
+                    }
                     rows.append({"patient": patient, "service": service, **stored})
-                    if _may_change_alerts(old or Assessment(), it):
-                        alerting.append(it)
+                    if _may_change_alerts(old or Assessment(), assessment):
+                        alerting.append(assessment)
             self.database.save(connection, tables.assessments, rows)
             index_patients(self.database, connection, before, after)
             changes += self._reconcile(connection, alerting)
             self._queue_write_back(connection, after, traces)
 
     def act(self, shown: Alert, action: Action, channel: str = "") -> Alert:
-        """Applies what a person did to the alert as it is now. Raises NotAllowed."""
-        with self._changing([shown.patient]) as (connection, changes):
+        """Applies a person's action to the stored alert, which may be newer than `shown`.
+
+        Gives the changed alert, or raises NotAllowed. `channel` is noted in the audit log.
+        """
+        with self._transaction([shown.patient]) as (connection, changes):
             (alert,) = self._load(connection, alerts.c.id == shown.id)
             if alert.patient == shown.patient:
                 changes.append((alert, apply(action, alert, self.clock())))
                 at, user, name, reason, note, _ = alert.new_steps[-1]
-                said = (alert.finding.kind, alert.id, channel, reason, note)
-                detail = " ".join(filter(None, said))
+                parts = (alert.finding.kind, alert.id, channel, reason, note)
+                detail = " ".join(filter(None, parts))
                 record_audit(connection, at, user, name, alert.patient, detail)
                 return alert
         # A merge has just moved it, and its new patient's lock is the one to hold.
@@ -95,21 +116,24 @@ class AlertManager:
     ) -> None:
         """Saves a wound's checklist and goal. The goal takes effect at once."""
         about = {"source": key_source(patient), "wound": wound, "patient": patient}
-        with self._changing([patient]) as (connection, changes):
+        with self._transaction([patient]) as (connection, changes):
             rows = [{**about, "item": item, **entry} for item, entry in items.items()]
             self.database.save(connection, tables.plans, rows)
             detail = "; ".join(
                 f"{item}: {' '.join(e.values()).strip()}" for item, e in items.items()
             )
             record_audit(connection, self.clock(), user, "plan", patient, f"{wound} {detail}")
-            held = load_assessments(connection, [patient])[patient]
-            changes += self._reconcile(connection, list(held.values()))
+            assessments = load_assessments(connection, [patient])[patient]
+            changes += self._reconcile(connection, list(assessments.values()))
 
     def follow_up(self, was_retracted: Callable[[Alert], bool]) -> bool:
-        """Escalates, wakes and brings back the alerts whose time has come, and reports endings."""
+        """Escalates, wakes, reopens or reports the end of a batch of alerts that are due.
+
+        Gives False if none was due. `was_retracted` is called while no lock is held.
+        """
         now = self.clock()
         due = (alerts.c.check_at <= now) | (alerts.c.changed_at > now + CLOCK_SKEW_SECONDS)
-        # An escalation must not wait behind routine alerts, or endings, which have no place.
+        # The most urgent come first. Ended alerts have no place on the worklist, and come last.
         first = (alerts.c.place.is_(None), alerts.c.place, alerts.c.check_at)
         with self.database.read() as connection:
             rows = connection.execute(alerts.select().where(due).order_by(*first).limit(20))
@@ -118,11 +142,11 @@ class AlertManager:
             return False
         withdrawn = {a.id for a in waiting if a.ended == "resolved" and was_retracted(a)}
         patients = {alert.patient for alert in waiting}
-        with self._changing(patients) as (connection, changes):
+        with self._transaction(patients) as (connection, changes):
             ids = alerts.c.id.in_([alert.id for alert in waiting])
             for alert in self._load(connection, ids, due, among(alerts.c.patient, patients)):
                 if alert.check_at is None or alert.check_at > self.clock():
-                    changes.append((alert, None))  # Only its times were put right.
+                    changes.append((alert, None))  # Loading it corrected its times.
                     continue
                 if alert.id in withdrawn:
                     alert.ended = "withdrawn"
@@ -130,7 +154,7 @@ class AlertManager:
         return True
 
     def end_silence(self) -> None:
-        """Open alerts that were raised in silent mode go out, and emergencies repeat again."""
+        """Makes due the open alerts and the emergency repeats that silent mode held back."""
         stalled = (alerts.c.place == place("emergency", "open")) & alerts.c.check_at.is_(None)
         open_places = [place(urgency, "open") for urgency in URGENCIES]
         unheard = alerts.c.place.in_(open_places) & ((alerts.c.notices == 0) | stalled)
@@ -138,9 +162,10 @@ class AlertManager:
             connection.execute(alerts.update().where(unheard).values(check_at=0))
 
     @contextmanager
-    def _changing(
+    def _transaction(
         self, patients: Collection[str], traces: Traces = NO_TRACES
     ) -> Iterator[tuple[sa.Connection, Changes]]:
+        """Locks the patients, and then saves and announces what the block adds to the list."""
         changes: Changes = []
         with self.database.write() as connection:
             self._lock(connection, patients)
@@ -158,14 +183,14 @@ class AlertManager:
                     metrics.EVENT_TO_ALERT.labels("raised").observe(tracing.age(trace))
 
     def _load(self, connection: sa.Connection, *where: sa.ColumnElement[bool]) -> list[Alert]:
-        """Alerts that are about to be changed."""
+        """Loads alerts to change them, and corrects any times that a wrong clock left."""
         loaded = load_alerts(connection, *where)
         for alert in loaded:
             alert.keep_time(self.clock())
         return loaded
 
     def _lock(self, connection: sa.Connection, patients: Collection[str]) -> None:
-        """Until the transaction ends. A patient who is new gets an empty row to hold the lock."""
+        """Locks their rows until the transaction ends. A new patient gets a blank row to lock."""
         blank = {"name": "", "record_number": "", "followed": False}
         rows = [{"patient": p, "reference": key_reference(p), **blank} for p in sorted(patients)]
         self.database.send(connection, self._locking, rows)
@@ -174,35 +199,41 @@ class AlertManager:
         if not fresh:
             return []
         now = self.clock()
-        keys = {from_key(key) for it in fresh for key in (it.patient, *it.also_known_as)}
+        keys = {key for assessment in fresh for key in _keys_of(assessment)}
         adoptable = (alerts.c.ended == "retired") & (alerts.c.changed_at > now - _ADOPTION_SECONDS)
         standing: dict[tuple[str, str], list[Alert]] = defaultdict(list)
         lapsed = (alerts.c.ended == "lapsed") & alerts.c.place.is_not(None)
         wanted = alerts.c.ended.is_(None) | lapsed | adoptable
         for alert in self._load(connection, among(alerts.c.patient, keys), wanted):
             standing[alert.patient, alert.service].append(alert)
-        quietable = any(f.kind in _QUIETABLE for it in fresh for f in it.findings)
-        quiet = _quieted(connection, keys) if quietable else set()
+        suppressible = any(
+            f.kind in _SUPPRESSIBLE for assessment in fresh for f in assessment.findings
+        )
+        suppressed = _suppressed(connection, keys) if suppressible else set()
 
         changes: Changes = []
-        for it in fresh:
-            known = [from_key(key) for key in (it.patient, *it.also_known_as)]
+        for assessment in fresh:
+            known = _keys_of(assessment)
             findings = [
-                f for f in it.findings if quiet.isdisjoint((k, f.wound, f.kind) for k in known)
+                f
+                for f in assessment.findings
+                if suppressed.isdisjoint((k, f.wound, f.kind) for k in known)
             ]
             # An alert that was adopted earlier in this batch is no longer its old patient's.
-            mine = [a for key in known for a in standing[key, it.service] if a.patient in known]
-            set_aside = {item.resource for item in it.set_aside}
-            for alert in mine:
+            own_alerts = [
+                a for key in known for a in standing[key, assessment.service] if a.patient in known
+            ]
+            set_aside = {item.resource for item in assessment.set_aside}
+            for alert in own_alerts:
                 alert.doubt(set_aside)
             changes += reconcile(
                 known[0],
-                it.service,
+                assessment.service,
                 findings,
-                mine,
+                own_alerts,
                 now,
-                "retired" if it.retired else "resolved",
-                dead=it.demographics.deceased,
+                "retired" if assessment.retired else "resolved",
+                dead=assessment.demographics.deceased,
                 attended=not self._care.silent,
             )
         return changes
@@ -210,7 +241,7 @@ class AlertManager:
     def _queue_write_back(
         self, connection: sa.Connection, patients: Collection[str], traces: Traces
     ) -> None:
-        """One row a patient, so that a burst of changes is written once."""
+        """Each patient has one row in the queue, so a burst of changes is written once."""
         if self._care.silent or not (sources := self._care.write_back):
             return
         now = self.clock()
@@ -236,14 +267,19 @@ class AlertManager:
         self.database.save(connection, tables.deliveries, rows)
 
 
+def _keys_of(assessment: Assessment) -> list[str]:
+    """The patient's own key, and then the other keys that they are known by."""
+    return [from_key(key) for key in (assessment.patient, *assessment.also_known_as)]
+
+
 def _may_change_alerts(old: Assessment, new: Assessment) -> bool:
-    """With no finding now or before, only a lapsed alert is left: to end, or to carry over."""
+    """With no findings now or before, only a death, retirement or merge can change an alert."""
     gone = new.retired or new.demographics.deceased
     return bool(new.findings or old.findings or gone or new.also_known_as != old.also_known_as)
 
 
-def _quieted(connection: sa.Connection, patients: Collection[str]) -> set[tuple[str, str, str]]:
-    """Each patient, wound and kind of finding that a goal of care quiets."""
+def _suppressed(connection: sa.Connection, patients: Collection[str]) -> set[tuple[str, str, str]]:
+    """Each patient, wound and kind of finding that a goal of care suppresses."""
     plans = tables.plans
     goals = plans.select().where(among(plans.c.patient, patients), plans.c.item == "goal")
     return {(r.patient, r.wound, k) for r in connection.execute(goals) for k in GOALS[r.value]}

@@ -92,7 +92,7 @@ def _apprise(name: str, urls: str) -> Channel:
 
     if not (plugins := pagers.destinations(urls)):
         raise ConfigurationError(f"team '{name}': its apprise_env does not hold an Apprise URL")
-    # The URLs that have taken a page which others have not, so that a retry spares them.
+    # For each page that only some URLs accepted, those URLs, so that a retry leaves them out.
     taken: dict[pagers.Page, set[str]] = {}
 
     def notify(delivery: str, body: bytes) -> None:

@@ -1,4 +1,4 @@
-"""Empties the outbox: at least once, under one id, and it never gives up."""
+"""Sends the queued deliveries, each at least once and under one id. It never gives up."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -21,7 +21,7 @@ from footwatch_care.store.tables import alerts, deliveries
 # If the sender dies, another takes the delivery up after this long.
 LEASE_SECONDS = TIMEOUT_SECONDS + 5
 LONGEST_RETRY_SECONDS = 60
-# A write-back that was queued again meanwhile must still be sent.
+# It matches on queued_at, so that a write-back that was queued again meanwhile is still sent.
 _SETTLE = deliveries.update().where(
     deliveries.c.id == sa.bindparam("taken"), deliveries.c.queued_at == sa.bindparam("queued")
 )
@@ -30,7 +30,10 @@ log = structlog.get_logger()
 
 
 class Lane(NamedTuple):
-    """Each has a courier, so that no dead receiver or slow routine notice delays an emergency."""
+    """One team's queue for one urgency.
+
+    Each has its own couriers, so that no dead receiver or slow routine notice delays an emergency.
+    """
 
     # Its index in URGENCIES.
     urgency: int
@@ -41,7 +44,7 @@ WRITE_BACK_LANE = Lane(0, WRITE_BACK)
 
 
 def bring_forward(database: Database, now: float) -> None:
-    """If our clock ran ahead and was put back, no delivery waits for the wrong time to come."""
+    """Reschedules the deliveries that were dated while our clock was wrongly ahead."""
     queued, attempt, soon = (
         deliveries.c.queued_at,
         deliveries.c.attempt_at,

@@ -26,11 +26,11 @@ _TASK_STATES = {
 
 
 def patient_resources(
-    reference: str, held: Mapping[str, Assessment], alerts: Sequence[Alert], mortality: bool
+    reference: str, assessments: Mapping[str, Assessment], alerts: Sequence[Alert], mortality: bool
 ) -> Iterator[Json]:
     subject = {"reference": reference}
-    yield from _risk_assessment(subject, held, mortality)
-    for photo in held.get("wound", Assessment()).photos.photos:
+    yield from _risk_assessment(subject, assessments, mortality)
+    for photo in assessments.get("wound", Assessment()).photos.photos:
         if photo.wound and photo.date and len(photo.wounds) == 1 and photo.wounds[0].area_cm2:
             area = {"value": photo.wounds[0].area_cm2, "unit": "cm2", "code": "cm2"}
             yield _resource("Observation", "area", photo.resource) | {
@@ -53,7 +53,9 @@ def patient_resources(
 
 
 def transaction(changed: Sequence[Json], server: str, now: float) -> Json:
-    targets = [{"reference": f"{it['resourceType']}/{it['id']}"} for it in changed]
+    targets = [
+        {"reference": f"{resource['resourceType']}/{resource['id']}"} for resource in changed
+    ]
     provenance = _resource("Provenance", "provenance", repr(changed)) | {
         "target": targets,
         "recorded": iso(now),
@@ -66,10 +68,17 @@ def transaction(changed: Sequence[Json], server: str, now: float) -> Json:
         "deviceName": [{"name": "Footwatch", "type": "model-name"}],
         "version": [{"value": version("footwatch")}],
     }
-    named = {f"{it['resourceType']}/{it['id']}": it for it in (device, *changed, provenance)}
+    named = {
+        f"{resource['resourceType']}/{resource['id']}": resource
+        for resource in (device, *changed, provenance)
+    }
     entries = [
-        {"fullUrl": f"{server}/{name}", "resource": it, "request": {"method": "PUT", "url": name}}
-        for name, it in named.items()
+        {
+            "fullUrl": f"{server}/{name}",
+            "resource": resource,
+            "request": {"method": "PUT", "url": name},
+        }
+        for name, resource in named.items()
     ]
     return {"resourceType": "Bundle", "type": "transaction", "entry": entries}
 
@@ -85,10 +94,10 @@ def _resource(kind: str, purpose: str, about: str) -> Json:
 
 
 def _risk_assessment(
-    subject: Json, held: Mapping[str, Assessment], mortality: bool
+    subject: Json, assessments: Mapping[str, Assessment], mortality: bool
 ) -> Iterator[Json]:
-    risk = held.get("risk", Assessment()).risk
-    survival = held.get("survival", Assessment()).survival
+    risk = assessments.get("risk", Assessment()).risk
+    survival = assessments.get("survival", Assessment()).survival
     amputation = amputation_text(survival.amputation_level)
     figures: list[tuple[Risk | Survival, str, str]] = [
         (risk, "ulcer_1y", "Foot ulcer within 1 year"),

@@ -13,9 +13,9 @@ from footwatch_care.alerts.manager import AlertManager
 from footwatch_care.delivery.channels import TIMEOUT_SECONDS, Channel, Undelivered
 from footwatch_care.ehr.resources import patient_resources, transaction
 from footwatch_care.settings import CareSettings
-from footwatch_care.store.alerts import load_alerts
+from footwatch_care.store.alerts import alerts_of
 from footwatch_care.store.assessments import current_assessments
-from footwatch_care.store.tables import alerts, written
+from footwatch_care.store.tables import written
 
 
 def write_back_channel(manager: AlertManager, context: Context, care: CareSettings) -> Channel:
@@ -32,17 +32,21 @@ def write_back_channel(manager: AlertManager, context: Context, care: CareSettin
         if "?" in key.reference or key.source not in servers:
             return  # A patient known only by an identifier is written once their id is known.
         with database.read() as connection:
-            held = current_assessments(connection, patient)
-            raised = load_alerts(connection, alerts.c.patient == patient)
+            assessments = current_assessments(connection, patient)
+            raised = alerts_of(connection, [patient])
             rows = connection.execute(written.select().where(written.c.patient == patient))
             before = {row.resource: msgspec.json.decode(row.body) for row in rows}
-        wanted = {name: it | {"status": "entered-in-error"} for name, it in before.items()}
-        if has_died(held.values()):
-            # What was true while they lived was no error.
+        wanted = {
+            name: resource | {"status": "entered-in-error"} for name, resource in before.items()
+        }
+        if has_died(assessments.values()):
+            # What was written while they lived was true, so it is not retracted.
             wanted = dict(before)
-        for it in patient_resources(key.reference, held, raised, care.show_mortality):
-            wanted[f"{it['resourceType']}/{it['id']}"] = it
-        changed = {name: it for name, it in wanted.items() if it != before.get(name)}
+        for resource in patient_resources(key.reference, assessments, raised, care.show_mortality):
+            wanted[f"{resource['resourceType']}/{resource['id']}"] = resource
+        changed = {
+            name: resource for name, resource in wanted.items() if resource != before.get(name)
+        }
         if not changed:
             return
         bundle = transaction(list(changed.values()), servers[key.source], manager.clock())
@@ -59,7 +63,8 @@ def write_back_channel(manager: AlertManager, context: Context, care: CareSettin
             raise Undelivered("the EHR or the gateway did not answer") from error
         about = {"source": key.source, "patient": patient}
         sent = [
-            about | {"resource": n, "body": msgspec.json.encode(it)} for n, it in changed.items()
+            about | {"resource": name, "body": msgspec.json.encode(resource)}
+            for name, resource in changed.items()
         ]
         with database.write() as connection:
             database.save(connection, written, sent)

@@ -12,7 +12,7 @@ from footwatch_care.store.tables import canary as arrivals
 
 
 def expect(database: Database, services: Collection[str], now: float) -> None:
-    """Starts the wait for those that it has never come through, and forgets any others."""
+    """Expects the canary through these services only. The wait for a new one starts now."""
     with database.write() as connection:
         connection.execute(arrivals.delete().where(arrivals.c.service.not_in(services)))
         if rows := [{"service": name, "arrived_at": now} for name in sorted(services)]:
@@ -21,7 +21,7 @@ def expect(database: Database, services: Collection[str], now: float) -> None:
 
 def record(database: Database, arrived: Sequence[Assessment], now: float) -> None:
     """`arrived` holds the canary's assessments."""
-    # One that is made before its Patient has been read has no name.
+    # The canary's name is the time at which it was sent. It has none until its Patient is read.
     names = {each.service: name for each in arrived if (name := each.demographics.name)}
     with database.write() as connection:
         for service, name in sorted(names.items()):
@@ -30,7 +30,7 @@ def record(database: Database, arrived: Sequence[Assessment], now: float) -> Non
 
 
 def last_sent(connection: sa.Connection) -> dict[str, float]:
-    """By service, when the newest canary to arrive was sent. So a backlog shows as a stop does."""
+    """For each service, when its newest canary was sent, so that a backlog shows as a delay."""
     query = sa.select(
         arrivals.c.service, sa.func.coalesce(arrivals.c.sent_at, arrivals.c.arrived_at)
     )
@@ -38,7 +38,7 @@ def last_sent(connection: sa.Connection) -> dict[str, float]:
 
 
 def stalled(connection: sa.Connection, now: float) -> dict[str, float]:
-    """The services that it has stopped coming through, each with the seconds since it last did."""
-    # A time that a wrong clock left in the future proves nothing either.
+    """The services whose canary is overdue, each with the age in seconds of its last one."""
+    # A time in the future was left by a wrong clock, and counts as overdue too.
     ages = {service: abs(now - at) for service, at in last_sent(connection).items()}
     return {service: age for service, age in ages.items() if age > canary.STALLED_SECONDS}

@@ -30,9 +30,9 @@ def index_patients(
     """Writes only what differs, which for most assessments is nothing."""
     outdated: dict[sa.Table, list[str]] = defaultdict(list)
     new: dict[sa.Table, list[dict[str, Any]]] = defaultdict(list)
-    for patient, held in after.items():
+    for patient, assessments in after.items():
         had = _rows(patient, before[patient]) if before[patient] else {}
-        for table, rows in _rows(patient, held).items():
+        for table, rows in _rows(patient, assessments).items():
             if rows != (old := had.get(table, {})):
                 new[table] += [{"patient": patient, **row} for row in rows.values()]
                 if old.keys() - rows.keys():
@@ -43,9 +43,11 @@ def index_patients(
         database.save(connection, table, changed)
 
 
-def _rows(patient: str, held: Mapping[str, Assessment]) -> dict[sa.Table, Rows]:
-    current = {service: it for service, it in held.items() if not it.retired}
-    newest = max(current.values(), key=lambda it: it.revision, default=_UNKNOWN)
+def _rows(patient: str, assessments: Mapping[str, Assessment]) -> dict[sa.Table, Rows]:
+    current = {
+        service: assessment for service, assessment in assessments.items() if not assessment.retired
+    }
+    newest = max(current.values(), key=lambda assessment: assessment.revision, default=_UNKNOWN)
     name, number = map(storable, (newest.demographics.name, newest.demographics.record_number))
     risk, reference = current.get("risk", _UNKNOWN).risk, key_reference(patient)
     person = {

@@ -9,7 +9,7 @@ from footwatch.store.database import Serial
 HISTORY = Path(__file__).parents[1] / "migrations"
 metadata = sa.MetaData()
 
-# Its row lock puts everything that happens to one patient's alerts in order.
+# A patient's row is locked while their alerts change, so that changes happen one at a time.
 patients = sa.Table(
     "patients",
     metadata,

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date, datetime, tzinfo
 from typing import Any
 
-from footwatch.keys import key_reference
+from footwatch.keys import key_reference, key_source
 from footwatch.report import amputation_text, category_text, chance_text
 
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
@@ -89,6 +89,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "amputation": amputation_text,
     "span": span,
     "reference": key_reference,
+    "source": key_source,
     "step": _STEPS.get,
     "sentence": sentence,
     "basis": lambda basis: _BASES.get(basis, basis),
