@@ -54,7 +54,8 @@ kafka:
     secretName: ""
 
 database:
-  # Required. Holds a postgresql:// URL.
+  # Required. Holds the postgresql:// URL of the database's owner. The migration Job uses it, and
+  # so does each service that has no databaseSecretName.
   secretName: ""
   key: uri
   sslMode: verify-full
@@ -87,6 +88,8 @@ defaults:
   resources:
     requests: {cpu: 100m, memory: 256Mi}
     limits: {memory: 1Gi}
+  # Holds the URL of the service's own role, under database.key. See examples/database-roles.sql.
+  databaseSecretName: ""
   env: {}
   # Secrets whose keys become variables: those that the site file names with *_env.
   envFromSecrets: []

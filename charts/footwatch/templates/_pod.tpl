@@ -27,7 +27,10 @@ securityContext:
   capabilities: {drop: [ALL]}
 {{- end }}
 
-{{/* Takes (list $ "token" ...): the keys of secretName that the container needs. */}}
+{{/*
+Takes (list $ DATABASE_SECRET "token" ...): the Secret with the container's database URL, and then
+the keys of secretName that it needs.
+*/}}
 {{- define "footwatch.env" -}}
 {{- $values := (first .).Values }}
 {{- $kafka := $values.kafka }}
@@ -52,11 +55,11 @@ securityContext:
 - {name: {{ $name }}, value: {{ quote $value }}}
 {{- end }}
 {{- end }}
-{{- $secrets := dict "DATABASE_URL" (list $values.database.secretName $values.database.key) }}
+{{- $secrets := dict "DATABASE_URL" (list (index . 1) $values.database.key) }}
 {{- if $kafka.sasl.user }}
 {{- $_ := set $secrets "KAFKA_PASSWORD" (list $kafka.sasl.secretName "password") }}
 {{- end }}
-{{- range rest . }}
+{{- range rest (rest .) }}
 {{- $_ := set $secrets (upper .) (list $values.secretName .) }}
 {{- end }}
 {{- range $name, $from := $secrets }}

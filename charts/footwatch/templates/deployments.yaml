@@ -5,6 +5,7 @@
 {{- range $name, $_ := .Values.services }}
 {{- $this := list $ $name }}
 {{- $service := include "footwatch.service" $this | fromYaml }}
+{{- $databaseSecret := $service.databaseSecretName | default $.Values.database.secretName }}
 
 {{- $volumes := include "footwatch.connectionVolumes" $ | fromYaml }}
 {{- $_ := set $volumes "tls" (dict "secret" (dict "secretName" $.Values.tls.secretName)) }}
@@ -76,7 +77,7 @@ spec:
           {{- include "footwatch.container" $ | nindent 10 }}
           command: [footwatch, serve, {{ $name }}]
           env:
-            {{- include "footwatch.env" (concat (list $ "grpc_token" "metrics_token") (get $tokens $name | default list)) | trim | nindent 12 }}
+            {{- include "footwatch.env" (concat (list $ $databaseSecret "grpc_token" "metrics_token") (get $tokens $name | default list)) | trim | nindent 12 }}
             {{- range $variable, $value := mergeOverwrite $env $service.env }}
             {{- if toString $value }}
             - {name: {{ $variable }}, value: {{ quote $value }}}

@@ -25,7 +25,7 @@ spec:
           command: [footwatch, migrate]
           env:
             {{- /* No service gets all of these tokens, so it is here that they must differ. */}}
-            {{- include "footwatch.env" (list $ "ingest_token" "api_token" "action_token") | trim | nindent 12 }}
+            {{- include "footwatch.env" (list $ .Values.database.secretName "ingest_token" "api_token" "action_token") | trim | nindent 12 }}
           resources: {{ toJson .Values.defaults.resources }}
           volumeMounts:
             {{- include "footwatch.mounts" $volumes | nindent 12 }}
