@@ -43,6 +43,11 @@ class CareMaintenance(Maintenance):
         # Last, because care writes a returning patient's other rows again only if these are gone.
         tables.assessments: delete_by(tables.assessments.c.patient),
     }
+    canary_columns = [
+        tables.assessments.c.patient,
+        tables.patients.c.patient,
+        tables.words.c.patient,
+    ]
     disposable_tables = [tables.canary]
 
     def after_restore(self) -> None:
