@@ -24,7 +24,7 @@ def findings(course: Course) -> list[Finding]:
 
 
 def _new_ulcer(course: Course) -> Finding | None:
-    """First charted lately, which covers the patient who waited a month before coming."""
+    """Goes by when the ulcer was first charted, since a patient may wait a month to come in."""
     chart, wound = course.chart, course.wound
     said = [(d.time, evidence(chart, d, "Ulcer diagnosed")) for d in wound.diagnoses if d.time]
     said += [(v.time, evidence(chart, v, "Wound assessed")) for v in wound.values[:1]]
@@ -72,7 +72,7 @@ def _worsening(course: Course) -> Finding | None:
 
 
 def _growth(course: Course) -> Change | None:
-    """A less trusted method speaks only if it has seen the wound since the more trusted ones."""
+    """A less trusted method is used only if its measurement is newer than the others'."""
     changes, newest = [], date.min
     for path in course.paths.values():
         if path and path[-1].area.day > newest:

@@ -13,7 +13,7 @@ from footwatch_healing.background import Background, Debridements
 
 TRACED, RULER, PHOTO = "traced", "length_x_width", "photo"
 METHODS = (TRACED, RULER, PHOTO)  # the most trusted first
-# A more trusted series leads until it falls this many days behind another.
+# The more trusted series is used until it is this many days older than another.
 LEAD_DAYS = 14
 _ELLIPSE = math.pi / 4
 

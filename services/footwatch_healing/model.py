@@ -15,7 +15,7 @@ from footwatch_healing.alerts import findings
 from footwatch_healing.background import Background
 from footwatch_healing.course import Course
 from footwatch_healing.settings import HealingSettings
-from footwatch_healing.summary import describe, forecasts, gaps
+from footwatch_healing.summary import describe, forecasts, missing_details
 
 
 class HealingModel:
@@ -42,7 +42,7 @@ class HealingModel:
         return [Course(background, wound, self.settings) for wound in chart.wounds]
 
     def findings(self, chart: Chart) -> list[Finding]:
-        """With no forecast, for a chart that breaks one."""
+        """The findings alone, for a chart on which a forecast fails."""
         return [found for c in self.courses(chart) if c.current for found in findings(c)]
 
     def _assess(self, chart: Chart) -> Assessment:
@@ -53,6 +53,6 @@ class HealingModel:
                 if chart.is_fresh(course.wound):
                     described.MergeFrom(forecasts(course, self.one_year, self.sequence))
                 assessment.findings.extend(findings(course))
-                assessment.missing.extend(gaps(course))
+                assessment.missing.extend(missing_details(course))
             assessment.healing.wounds.append(described)
         return assessment

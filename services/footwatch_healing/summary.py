@@ -73,7 +73,7 @@ def forecasts(
     )
 
 
-def gaps(course: Course) -> list[str]:
+def missing_details(course: Course) -> list[str]:
     lacking = {
         "area, or length and width": not course.series,
         "deepest structure": not course.structures,

@@ -53,7 +53,7 @@ def _signs(shown: list[Evidence]) -> Iterator[Sign]:
 
 
 def _is_new(chart: Chart, diagnosis: Diagnosis, settings: RiskSettings) -> bool:
-    """Charcot's deformity is for life, so a yearly visit codes it again. Only an onset is news."""
+    """Charcot deformity is lifelong and is coded again each year, so only an onset counts."""
     if diagnosis.onset and not diagnosis.per_encounter:
         return True
     here = (d for d in chart.diagnoses("charcot") if d.site.could_be(diagnosis.site))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from footwatch.chart.chart import Chart
-from footwatch.clinical.social_needs import NEEDS
+from footwatch.clinical.social_needs import SOCIAL_NEEDS
 from footwatch.findings import evidence
 from footwatch.learning import reasons
 from footwatch.learning.features import LABELS, as_table, input_of
@@ -98,8 +98,8 @@ def _ordering(model: RiskModel, case: Case, risk: Risk) -> Explanation:
     names = list(map(input_of, own.names)) if own else INPUTS
     effects = (own.effects(table)[0] if own else model.ordering.effects(table)).tolist()
     terms = reasons.term_reasons(case.chart, case.profile, zip(names, effects, strict=True))
-    for name, need in NEEDS.items():
-        if name not in model.weighed_needs and case.values[name]:
+    for name, need in SOCIAL_NEEDS.items():
+        if name not in model.modelled_social_needs and case.values[name]:
             shown = [evidence(case.chart, s, need.label) for s in case.profile.sources[name]]
             terms.append(Reason(text=f"{need.label} (raises priority)", evidence=shown))
     if DEPRIVED_AREA in risk.social_needs and case.chart.person:

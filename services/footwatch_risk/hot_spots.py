@@ -20,7 +20,7 @@ ONE_SITTING = timedelta(minutes=30)
 
 
 @dataclass(frozen=True)
-class Gap:
+class Difference:
     degrees: float
     warmer: Measured
     cooler: Measured
@@ -29,14 +29,18 @@ class Gap:
 @dataclass(frozen=True)
 class HotSpot:
     side: Side
-    gaps: list[Gap]
+    differences: list[Difference]
 
     def evidence(self, chart: Chart) -> list[Evidence]:
-        values = (value for gap in self.gaps for value in (gap.warmer, gap.cooler))
+        values = (
+            value
+            for difference in self.differences
+            for value in (difference.warmer, difference.cooler)
+        )
         return [evidence(chart, v, f"{v.site.label.capitalize()} {v.value:.1f} °C") for v in values]
 
     def finding(self, chart: Chart) -> Finding:
-        last = self.gaps[-1]
+        last = self.differences[-1]
         summary = (
             f"{last.warmer.site.label.capitalize()} is {last.degrees:.1f} °C warmer than on the"
             " other foot, and was too warm two days running"
@@ -49,7 +53,7 @@ class HotSpot:
 
 
 def hot_spots(chart: Chart, settings: RiskSettings) -> list[HotSpot]:
-    """The worst of each foot. A later day on which that site's pair agrees ends it."""
+    """Each foot's worst hot spot. It ends on a later day with no such difference at its site."""
     if "skin_temperature" not in chart.measures:
         return []
     window = timedelta(settings.hot_spot_days)
@@ -71,12 +75,12 @@ def hot_spots(chart: Chart, settings: RiskSettings) -> list[HotSpot]:
 
 def _run(
     chart: Chart, sittings: list[list[Measured]], side: Side, settings: RiskSettings
-) -> list[Gap]:
-    """The two days running, and the latest day if that is another."""
-    days: dict[date, Gap] = {}
-    for gap in filter(None, (_gap(sitting, side) for sitting in sittings)):
-        day = chart.day(gap.warmer.time)
-        days[day] = max(gap, days.get(day, gap), key=lambda it: it.degrees)
+) -> list[Difference]:
+    """Two consecutive hot days, and the latest hot day if it is a later one."""
+    days: dict[date, Difference] = {}
+    for difference in filter(None, (_difference(sitting, side) for sitting in sittings)):
+        day = chart.day(difference.warmer.time)
+        days[day] = max(difference, days.get(day, difference), key=lambda other: other.degrees)
     hot = list(takewhile(lambda day: days[day].degrees > settings.hot_spot_celsius, reversed(days)))
     for day in hot:
         if (before := day - timedelta(1)) in hot:
@@ -84,13 +88,13 @@ def _run(
     return []
 
 
-def _gap(sitting: list[Measured], side: Side) -> Gap | None:
+def _difference(sitting: list[Measured], side: Side) -> Difference | None:
     ordered = sorted(sitting, key=lambda value: value.value or 0)
     own = [value for value in ordered if value.site.side == side]
     other = [value for value in ordered if value.site.side != side]
     if not own or not other:
         return None
-    # Several points may share a site's name. Pairing them by rank never overstates the widest gap.
+    # Several points may share a site's name. Pairing them by rank never overstates a difference.
     pairs = zip(own, other, strict=True) if len(own) == len(other) else [(own[0], other[-1])]
-    gaps = (Gap(round((a.value or 0) - (b.value or 0), 6), a, b) for a, b in pairs)
-    return max(gaps, key=lambda gap: gap.degrees)
+    differences = (Difference(round((a.value or 0) - (b.value or 0), 6), a, b) for a, b in pairs)
+    return max(differences, key=lambda difference: difference.degrees)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from footwatch.chart.chart import Chart
 from footwatch.clinical import profile
 from footwatch.clinical.profile import Profile, read_profile, record_results
-from footwatch.clinical.social_needs import NEEDS
+from footwatch.clinical.social_needs import SOCIAL_NEEDS
 from footwatch.findings import day_text
 from footwatch.learning import stored
 from footwatch.learning.features import as_table
@@ -113,7 +113,7 @@ class RiskModel:
         return made
 
     @property
-    def weighed_needs(self) -> Collection[str]:
+    def modelled_social_needs(self) -> Collection[str]:
         """The social needs that the ordering already counts. A site's own model counts none."""
         return () if self.own else SOCIAL
 
@@ -137,16 +137,18 @@ class RiskModel:
 
     def _add_priority(self, risk: Risk, case: Case, rank: float) -> None:
         values = case.values
-        unweighed = 0
-        for name in filter(values.get, NEEDS):
-            risk.social_needs.append(NEEDS[name].label)
-            unweighed += name not in self.weighed_needs
+        unmodelled = 0
+        for name in filter(values.get, SOCIAL_NEEDS):
+            risk.social_needs.append(SOCIAL_NEEDS[name].label)
+            unmodelled += name not in self.modelled_social_needs
         area = area_rank(self._areas, case.chart.person)
         if area is not None and area >= self.settings.deprived_from:
             risk.social_needs.append(DEPRIVED_AREA)
-            unweighed += 1
+            unmodelled += 1
         risk.ordering_score = round(rank, DIGITS)
-        risk.priority = round(1 - (1 - rank) * (1 - self.settings.need_weight) ** unweighed, DIGITS)
+        risk.priority = round(
+            1 - (1 - rank) * (1 - self.settings.need_weight) ** unmodelled, DIGITS
+        )
 
     def findings(self, case: Case) -> list[Finding]:
         chart, feet, settings = case.chart, case.profile.feet, self.settings

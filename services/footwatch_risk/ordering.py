@@ -3,13 +3,13 @@
 Their label is a past ulcer, so what they give is shown as a rank and never as a forecast.
 """
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from msgspec import Struct, field
 
 from footwatch.learning.features import Array, Table, features
-from footwatch.learning.imputation import Gaps
+from footwatch.learning.imputation import Imputer
 from footwatch.learning.trees import Trees
 
 WEIGHTS = Path(__file__).parent / "weights" / "ordering.json"
@@ -29,20 +29,19 @@ CLINICAL = {
     **dict.fromkeys(("height", "log_phosphatase"), 1),
     **dict.fromkeys(("albumin", "hdl", "lymphocyte_share"), -1),
 }
-# Kept apart from the filling of gaps, through which a need could otherwise lower a score.
+# Kept apart from imputation, through which a need could otherwise lower a score.
 SOCIAL = dict.fromkeys(("food_need", "money_need", "schooling_need", "insurance_need"), 1)
 COLUMNS = [*CLINICAL, *SOCIAL]
 CHANCES = range(len(YES_OR_NO))
 
 
-def filled_columns(table: Table, gaps: Gaps) -> Array:
+def filled_columns(table: Table, imputer: Imputer) -> Array:
     """An unknown yes or no becomes the chance of yes."""
-    return np.hstack([gaps.fill(features(table, list(CLINICAL))), features(table, list(SOCIAL))])
+    return np.hstack([imputer.fill(features(table, list(CLINICAL))), features(table, list(SOCIAL))])
 
 
-@dataclass(frozen=True)
-class OrderingModel:
-    gaps: Gaps
+class OrderingModel(Struct, frozen=True):
+    imputer: Imputer = field(name="gaps")  # its key in saved models
     trees: Trees
     # Platt's calibration of the margin.
     slope: float
@@ -51,7 +50,7 @@ class OrderingModel:
     ladder: Array
 
     def margins(self, table: Table) -> Array:
-        return self.trees.margins(filled_columns(table, self.gaps), CHANCES)
+        return self.trees.margins(filled_columns(table, self.imputer), CHANCES)
 
     def past_ulcer_chance(self, table: Table) -> Array:
         """For checking calibration only."""
@@ -63,4 +62,4 @@ class OrderingModel:
 
     def effects(self, table: Table) -> Array:
         """The first person's SHAP values, in log odds, in the order of COLUMNS."""
-        return self.slope * self.trees.shap(filled_columns(table, self.gaps)[0], CHANCES)
+        return self.slope * self.trees.shap(filled_columns(table, self.imputer)[0], CHANCES)

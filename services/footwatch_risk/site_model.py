@@ -1,18 +1,16 @@
 """A site's own chance of a new ulcer within a year: logistic regression, served with numpy."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct, field
 
 from footwatch.learning.features import Array, Table, features
-from footwatch.learning.imputation import Gaps
+from footwatch.learning.imputation import Imputer
 
 
-@dataclass(frozen=True)
-class UlcerModel:
+class UlcerModel(Struct, frozen=True):
     basis: str
     names: list[str]
-    gaps: Gaps
+    imputer: Imputer = field(name="gaps")  # its key in saved models
     coefficients: Array
     intercept: float
     # The training cohort's chances at evenly spaced ranks.
@@ -20,7 +18,7 @@ class UlcerModel:
 
     def effects(self, table: Table) -> Array:
         """Each person's terms, in log odds against the training cohort's average."""
-        return self.gaps.standardise(features(table, self.names)) * self.coefficients
+        return self.imputer.standardise(features(table, self.names)) * self.coefficients
 
     def chances(self, table: Table) -> Array:
         return np.asarray(1 / (1 + np.exp(-self.effects(table).sum(axis=1) - self.intercept)))

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from msgspec import Struct, field
 
 from footwatch.learning.features import Array, Table, features
-from footwatch.learning.imputation import Gaps
+from footwatch.learning.imputation import Imputer
 
 WEIGHTS = Path(__file__).parent / "weights" / "death.json"
 YEARS = np.arange(6.0)
@@ -29,10 +30,9 @@ class Band:
         return self.estimate, self.low, self.high
 
 
-@dataclass(frozen=True)
-class DeathModel:
+class DeathModel(Struct, frozen=True):
     names: list[str]
-    gaps: Gaps
+    imputer: Imputer = field(name="gaps")  # its key in saved models
     coefficients: Array
     covariance: Array
     # Cumulative hazards at YEARS, and the variance of their logarithm.
@@ -44,13 +44,13 @@ class DeathModel:
 
     def scores(self, table: Table) -> Array:
         """Log hazard ratios against the cohort's average person."""
-        return self.gaps.standardise(features(table, self.names)) @ self.coefficients
+        return self.imputer.standardise(features(table, self.names)) @ self.coefficients
 
     def predict(self, table: Table, open_ulcer: Array | None = None) -> Band:
         columns = features(table, self.names)
-        standard = self.gaps.standardise(columns)
+        standard = self.imputer.standardise(columns)
         score = (standard @ self.coefficients)[:, None]
-        unknown = self.gaps.variance(columns, self.coefficients)[:, None]
+        unknown = self.imputer.variance(columns, self.coefficients)[:, None]
         fitting = ((standard @ self.covariance) * standard).sum(axis=1, keepdims=True)
         baseline = self.baseline
         if open_ulcer is not None:

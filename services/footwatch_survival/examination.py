@@ -48,7 +48,7 @@ class Examination:
 
     @property
     def bone_exposed(self) -> bool:
-        """Bone or joint, said lately enough to act on."""
+        """Whether bone or joint was charted recently enough to act on."""
         if not self._deepest or self._deepest[0] < Depth.JOINT:
             return False
         window = timedelta(days=self.limbs.settings.lasting_threat_days)
@@ -107,7 +107,8 @@ class Examination:
         coded = self.coded("foot_infection", "lower_limb_cellulitis")
         local, looked = self._local_signs()
         if len(local) < 2 and not coded and not self.deep_infection and grade < 2:
-            # Pus on its own is one sign of the two, and too strong to call the wound clean.
+            # Pus alone is only one of the two signs needed, but it rules out calling the wound
+            # uninfected.
             pus = any("pus" in sign.text for sign in local)
             if grade or (looked and not pus):
                 return Grade(1, 1, shown or self.cite(looked, "Fewer than two signs of infection"))

@@ -81,7 +81,7 @@ def _death(model: SurvivalModel, chart: Chart, case: Case) -> Iterator[Explanati
     if not case.old_enough:
         return
     death = model.death
-    standard = death.gaps.standardise(features(as_table([case.profile.values]), death.names))[0]
+    standard = death.imputer.standardise(features(as_table([case.profile.values]), death.names))[0]
     effects = zip(map(input_of, death.names), (standard * death.coefficients).tolist(), strict=True)
     terms = reasons.term_reasons(chart, case.profile, effects)
     if case.grades:

@@ -73,7 +73,7 @@ def _point(grade: Grade, threshold: int) -> Grade:
 
 
 def _bedside(seen: Examination, measure: str, abnormal: str) -> Status:
-    """One foot's latest test. One pulse felt is flow enough; one numb site is numbness."""
+    """One foot's latest test. Any felt pulse counts as flow, and any numb site as numbness."""
     tests = seen.limbs.bedside_tests[measure]
     here = [test for test in tests if same_foot(test.site.side, seen.side)]
     here = [test for test in here if test.site.side] or here

@@ -69,7 +69,7 @@ class Limbs:
         return self._standing[concept, side]
 
     def stands_until(self, diagnosis: Diagnosis, concept: str) -> datetime:
-        """When time alone ends a diagnosis that `standing` gave for this concept."""
+        """When a diagnosis that `standing` gave for this concept will expire."""
         return self.chart.diagnosis_until(diagnosis, concept, timedelta(days=self._days(concept)))
 
     def ischaemic_diagnoses(self, wound: Wound) -> list[Diagnosis]:
@@ -146,7 +146,8 @@ class Limbs:
         ]
         if not toe:
             return ankle, stiff
-        # The toe decides, unless the ankle has got worse since or the toe may be the other foot's.
+        # The toe's result is used, unless the ankle's is later and worse, or the toe's result may
+        # be of the other foot.
         day = self.chart.day(max(v.time for v in toe))
         sure = max((v.time for v in toe if v.site.side or v.site.both), default=None)
 
@@ -169,7 +170,7 @@ class Limbs:
         return self.settings.infection_days
 
     def _untreated(self, diagnoses: list[Diagnosis], concept: str) -> list[Diagnosis]:
-        """Those that no operation has ended. One of both legs is given once for each."""
+        """The diagnoses that no operation has ended. A bilateral one is given once for each leg."""
         each = [one for diagnosis in diagnoses for one in _for_each_leg(diagnosis)]
         kinds = ["major_amputation"]
         if concept in _ISCHAEMIC:
@@ -252,7 +253,7 @@ def _for_each_leg(diagnosis: Diagnosis) -> list[Diagnosis]:
 
 
 def _may_be_leg(diagnosis: Diagnosis, concept: str) -> bool:
-    """Gangrene of the bowel and osteomyelitis of the spine are not ours."""
+    """Leaves out disease away from the leg, such as bowel gangrene or spinal osteomyelitis."""
     of_the_leg = concept in _ISCHAEMIC or concept == "lower_limb_cellulitis"
     of_the_leg |= concept == "gangrene" and diagnosis.site.on_leg
     return (

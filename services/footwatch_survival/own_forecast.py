@@ -29,7 +29,7 @@ class OwnForecast:
     death: CoxRisks
 
     def covers(self, foot: Mapping[str, float]) -> bool:
-        """Not a wound or a threat, if its cohort had too few to learn their weight from."""
+        """False for a wound or a threat, if the cohort had too few of them to learn from."""
         return all(name in self.first.names for name in ("open_wound", "foot_threat") if foot[name])
 
     def curves(self, table: Table) -> dict[str, Array]:
@@ -43,8 +43,8 @@ class OwnForecast:
         return dict(zip(_CURVES, (death, amputated, died, 1 - amputated - died), strict=True))
 
     def effects(self, table: Table) -> dict[str, Array]:
-        """The first person's terms as log hazard ratios. Amputation's weigh both levels."""
-        standard = self.first.gaps.standardise(features(table, self.first.names))[0]
+        """The first person's terms as log hazard ratios. Amputation combines minor and major."""
+        standard = self.first.imputer.standardise(features(table, self.first.names))[0]
         hazards = self.first.baselines[:2, -1] * np.exp(self.first.coefficients[:2] @ standard)
         amputation = hazards / hazards.sum() @ self.first.coefficients[:2]
         return {"amputation": standard * amputation, "death": standard * self.death.coefficients[0]}

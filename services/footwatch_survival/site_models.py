@@ -1,12 +1,12 @@
 """Models fitted on a site's own outcomes. Each saves to JSON and is served with numpy alone."""
 
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from abc import abstractmethod
 
 import numpy as np
+from msgspec import Struct, field
 
 from footwatch.learning.features import Array
-from footwatch.learning.imputation import Gaps
+from footwatch.learning.imputation import Imputer
 from footwatch.learning.trees import Trees
 from footwatch_survival.curves import first_event
 
@@ -21,10 +21,9 @@ def softmax(scores: Array) -> Array:
     return np.asarray(raised / raised.sum(axis=-1, keepdims=True))
 
 
-@dataclass(frozen=True)
-class CompetingRisks(ABC):
+class CompetingRisks(Struct, frozen=True):
     names: list[str]
-    gaps: Gaps
+    imputer: Imputer = field(name="gaps")  # its key in saved models
     # From 0 to as far as the follow-up goes.
     years: Array
 
@@ -39,8 +38,7 @@ class CompetingRisks(ABC):
         return np.array([first_event(own, total - own) for own in hazards])
 
 
-@dataclass(frozen=True)
-class CoxRisks(CompetingRisks):
+class CoxRisks(CompetingRisks, frozen=True):
     # A row for each cause. Coefficients are for standard scores.
     coefficients: Array
     baselines: Array
@@ -48,26 +46,24 @@ class CoxRisks(CompetingRisks):
     @property
     def log_hazard_ratios(self) -> Array:
         """For each unit of each input."""
-        return self.coefficients / self.gaps.spread
+        return self.coefficients / self.imputer.spread
 
     def hazards(self, columns: Array) -> Array:
-        scores = self.coefficients @ self.gaps.standardise(columns).T
+        scores = self.coefficients @ self.imputer.standardise(columns).T
         return np.asarray(np.exp(scores)[..., None] * self.baselines[:, None])
 
 
-@dataclass(frozen=True)
-class BoostedRisks(CompetingRisks):
+class BoostedRisks(CompetingRisks, frozen=True):
     forests: list[Trees]
     baselines: Array
 
     def hazards(self, columns: Array) -> Array:
-        standard = self.gaps.standardise(columns)
+        standard = self.imputer.standardise(columns)
         scores = np.array([trees.margins(standard) for trees in self.forests])
         return np.asarray(np.exp(scores)[..., None] * self.baselines[:, None])
 
 
-@dataclass(frozen=True)
-class NetworkRisks(CompetingRisks):
+class NetworkRisks(CompetingRisks, frozen=True):
     """One hidden layer gives, for each step of time, the chance of no event and of each cause."""
 
     hidden: Array
@@ -76,7 +72,7 @@ class NetworkRisks(CompetingRisks):
     output_bias: Array
 
     def hazards(self, columns: Array) -> Array:
-        inputs = with_time(self.gaps.standardise(columns), self.years)
+        inputs = with_time(self.imputer.standardise(columns), self.years)
         chances = softmax(
             np.tanh(inputs @ self.hidden + self.hidden_bias) @ self.output + self.output_bias
         )
@@ -92,15 +88,14 @@ def with_time(standard: Array, years: Array) -> Array:
     return np.dstack([repeated, np.broadcast_to(middles, repeated.shape[:2])])
 
 
-@dataclass(frozen=True)
-class StayModel:
+class StayModel(Struct, frozen=True):
     """No, minor or major amputation during a stay, from what is known on admission."""
 
     names: list[str]
-    gaps: Gaps
+    imputer: Imputer = field(name="gaps")  # its key in saved models
     coefficients: Array
     intercepts: Array
 
     def chances(self, columns: Array) -> Array:
         """A column for each of STAY_OUTCOMES."""
-        return softmax(self.gaps.standardise(columns) @ self.coefficients.T + self.intercepts)
+        return softmax(self.imputer.standardise(columns) @ self.coefficients.T + self.intercepts)

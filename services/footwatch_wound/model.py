@@ -23,7 +23,7 @@ class WoundSettings(Section):
 
 
 class WoundModel:
-    """Each photo names the network that read it. This version is that of the rules here."""
+    """`version` is that of the rules here. Each photo names the network that read it."""
 
     name = "wound"
     version = "photos-1"

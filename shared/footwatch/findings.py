@@ -82,9 +82,9 @@ def finding(
     expires: datetime | None = None,
     signs: Sequence[Sign] = (),
 ) -> Finding:
-    """Give at most one for each kind, foot and wound: together they name the alert.
+    """Give at most one finding for each kind, foot and wound. Those three identify an alert.
 
-    Without `signs`, it is one sign, which is new again whenever its severity passes its peak.
+    Without `signs`, the finding is its own sign, and pages again at each new highest severity.
     """
     return Finding(
         kind=kind,

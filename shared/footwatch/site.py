@@ -117,7 +117,7 @@ class Source(Section):
     token_env: str | None = None
     signature_secret_env: str | None = None
     attachment_hosts: list[str] = []
-    # What its server is called in references, beside `fhir.url`.
+    # Other base URLs by which references name its server, besides `fhir.url`.
     base_urls: list[WebAddress] = []
     fhir: FhirServer | None = None
     hl7v2: Hl7Feed = Hl7Feed()

@@ -149,9 +149,9 @@ def _departures(context: "Context", service: str, version: str) -> dict[str, dic
                     pairs[key[0]].append((chance, in_use.get(key)))
     departures = {}
     for outcome, given in sorted(pairs.items()):
-        gaps = [abs(chance - other) for chance, other in given if other is not None]
+        differences = [abs(chance - other) for chance, other in given if other is not None]
         departures[outcome] = {"figures": len(given), "mean": fmean(chance for chance, _ in given)}
-        departures[outcome] |= {"mean_gap": fmean(gaps)} if gaps else {}
+        departures[outcome] |= {"mean_gap": fmean(differences)} if differences else {}
     return departures
 
 

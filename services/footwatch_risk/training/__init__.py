@@ -1,1 +1,1 @@
-"""Fitting and scoring. Nothing here is needed to serve."""
+"""Fitting and scoring. Serving needs nothing here, and fitting needs the training extra."""

@@ -1,17 +1,17 @@
 """Fits the ordering trees. Participants without diabetes join in, at their own base rate."""
 
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import xgboost
+from msgspec.structs import replace
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from footwatch.learning.features import features
-from footwatch.learning.imputation import Gaps
+from footwatch.learning.imputation import Imputer
 from footwatch.learning.trees import Trees
 from footwatch.training.nhanes import Cohort
 from footwatch_risk.ordering import CHANCES, CLINICAL, SOCIAL, OrderingModel, filled_columns
@@ -49,8 +49,8 @@ def fit_ordering(people: Cohort, others: Cohort) -> OrderingModel:
 def _fit(
     people: Cohort, others: Cohort, choices: list[tuple[int, float]]
 ) -> dict[tuple[int, float], OrderingModel]:
-    gaps = Gaps.fit(features(people.table, list(CLINICAL)))
-    columns = np.vstack([filled_columns(group.table, gaps) for group in (people, others)])
+    imputer = Imputer.fit(features(people.table, list(CLINICAL)))
+    columns = np.vstack([filled_columns(group.table, imputer) for group in (people, others)])
     # A chance between 0 and 1 would tell the trees who missed the examination, so it is drawn.
     chances = columns[:, CHANCES]
     columns[:, CHANCES] = np.random.default_rng(0).random(chances.shape) < chances
@@ -74,5 +74,5 @@ def _fit(
             "nthread": 1,
         }
         trees = Trees.of(xgboost.train(settings, rows, ROUNDS), depth)
-        models[depth, weight] = OrderingModel(gaps, trees, 1, 0, np.zeros(1))
+        models[depth, weight] = OrderingModel(imputer, trees, 1, 0, np.zeros(1))
     return models

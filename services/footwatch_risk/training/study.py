@@ -8,7 +8,7 @@ from scipy.special import expit
 from footwatch.errors import Refusal
 from footwatch.learning import stored
 from footwatch.learning.features import as_table, features
-from footwatch.learning.imputation import Gaps
+from footwatch.learning.imputation import Imputer
 from footwatch.learning.site_model import load_own
 from footwatch.site import Site
 from footwatch.training.follow_up import LANDMARK_DAYS, FollowUp, informative
@@ -62,8 +62,8 @@ class RiskStudy:
         if not (names := informative(table, INPUTS)):
             raise Refusal("the record holds none of the inputs, not even age or sex")
         say(f"Inputs: {', '.join(names)}")
-        gaps = Gaps.fit(columns := features(table, names))
-        standard = gaps.standardise(columns)
+        imputer = Imputer.fit(columns := features(table, names))
+        standard = imputer.standardise(columns)
         search = GridSearchCV(
             LogisticRegression(max_iter=1000),
             {"C": [0.003, 0.03, 0.3, 3]},
@@ -73,7 +73,7 @@ class RiskStudy:
         search.fit(standard, labels(known, ULCER), groups=[example.patient for example in known])
         best = search.best_estimator_
         ladder = np.quantile(expit(best.decision_function(standard)), np.linspace(0, 1, 101))
-        model = UlcerModel(basis, names, gaps, best.coef_[0], float(best.intercept_[0]), ladder)
+        model = UlcerModel(basis, names, imputer, best.coef_[0], float(best.intercept_[0]), ladder)
         return stored.to_json(model)
 
     def check(self, trained: bytes) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from footwatch.clinical.profile import DIAGNOSES
-from footwatch.clinical.social_needs import NEEDS
+from footwatch.clinical.social_needs import SOCIAL_NEEDS
 from footwatch.learning.features import LABELS
 from footwatch.site import Site
 from footwatch.terminology.catalogue import Terminology
@@ -47,7 +47,7 @@ def load_uci(datasets: Path) -> Cohort:
     # The file drops leading zeros, which would turn 038 into 38x and 42 into 42x.
     padded = first[diagnoses].map(lambda code: code.zfill(3)).to_numpy()
     concepts = [set(table.coded(("icd9", code) for code in row)) for row in padded]
-    columns: dict[str, object] = {**dict.fromkeys(LABELS, np.nan), **dict.fromkeys(NEEDS, 0)}
+    columns: dict[str, object] = {**dict.fromkeys(LABELS, np.nan), **dict.fromkeys(SOCIAL_NEEDS, 0)}
     for inputs, otherwise in ((_CODED, 0.0), (_IF_CODED, np.nan)):
         for input_name, wanted in inputs.items():
             columns[input_name] = [otherwise if c.isdisjoint(wanted) else 1.0 for c in concepts]

@@ -4,15 +4,14 @@ Participants without diabetes give a first score. People with diabetes then deci
 how far each coefficient departs from it.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from lifelines.utils import concordance_index
+from msgspec.structs import replace
 from scipy.optimize import brentq
 from sklearn.model_selection import KFold
 
 from footwatch.learning.features import Array, features
-from footwatch.learning.imputation import Gaps
+from footwatch.learning.imputation import Imputer
 from footwatch.training.nhanes import Cohort
 from footwatch_survival.death import YEARS, DeathModel
 from footwatch_survival.training.cox import breslow, fit_cox
@@ -43,9 +42,11 @@ def split(everyone: Cohort) -> tuple[Cohort, Cohort]:
 def borrow(others: Cohort) -> tuple[Array, Array]:
     """Coefficients and covariance from people without diabetes, for each unit of a feature."""
     columns = features(others.table, FEATURES)
-    gaps = Gaps.fit(columns)
-    slopes, covariance = fit_cox(gaps.standardise(columns), others["years"], others["dead"], 0.01)
-    return slopes / gaps.spread, covariance / np.outer(gaps.spread, gaps.spread)
+    imputer = Imputer.fit(columns)
+    slopes, covariance = fit_cox(
+        imputer.standardise(columns), others["years"], others["dead"], 0.01
+    )
+    return slopes / imputer.spread, covariance / np.outer(imputer.spread, imputer.spread)
 
 
 def fit_death(people: Cohort, borrowed: tuple[Array, Array]) -> DeathModel:
@@ -63,9 +64,9 @@ def fit_death(people: Cohort, borrowed: tuple[Array, Array]) -> DeathModel:
 
 def _fit(people: Cohort, borrowed: tuple[Array, Array], ridge: float) -> DeathModel:
     columns = features(people.table, FEATURES)
-    gaps = Gaps.fit(columns)
-    standard = gaps.standardise(columns)
-    mixing = np.column_stack([borrowed[0] * gaps.spread, np.eye(len(FEATURES))])
+    imputer = Imputer.fit(columns)
+    standard = imputer.standardise(columns)
+    mixing = np.column_stack([borrowed[0] * imputer.spread, np.eye(len(FEATURES))])
     # People without diabetes can teach nothing about these, so they are left free.
     ridges = np.r_[0, [0 if name in OF_DIABETES else ridge for name in FEATURES]]
     direction = np.where(np.isin(FEATURES, PROTECTIVE), -1, 1)
@@ -76,11 +77,11 @@ def _fit(people: Cohort, borrowed: tuple[Array, Array], ridge: float) -> DeathMo
         if not (contrary := coefficients * direction < 0).any():
             break
         mixing[contrary] = 0
-    inherited = fitted[0] ** 2 * borrowed[1] * np.outer(gaps.spread, gaps.spread)
+    inherited = fitted[0] ** 2 * borrowed[1] * np.outer(imputer.spread, imputer.spread)
     hazard, variance = breslow(standard @ coefficients, people["years"], people["dead"], YEARS)
     return DeathModel(
         names=FEATURES,
-        gaps=gaps,
+        imputer=imputer,
         coefficients=coefficients,
         covariance=mixing @ covariance @ mixing.T + inherited,
         baseline=hazard,

@@ -12,7 +12,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict, train_te
 from sklearn.neural_network import MLPClassifier
 
 from footwatch.learning.features import Array
-from footwatch.learning.imputation import Gaps
+from footwatch.learning.imputation import Imputer
 from footwatch.learning.trees import Trees
 from footwatch_survival.site_models import (
     CAUSES,
@@ -70,17 +70,17 @@ class Outcomes:
 
 
 def fit_cause_specific_cox(data: Outcomes) -> CoxRisks:
-    gaps = Gaps.fit(data.columns)
-    standard = gaps.standardise(data.columns)
+    imputer = Imputer.fit(data.columns)
+    standard = imputer.standardise(data.columns)
     # A ridge worth about one patient, which matters only where inputs separate or repeat.
     fitted = [fit_cox(standard, data.years, e, 1 / len(standard))[0] for e in data.events]
     baselines = _baselines(data, [standard @ coefficients for coefficients in fitted])
-    return CoxRisks(list(data.names), gaps, data.grid, np.array(fitted), baselines)
+    return CoxRisks(list(data.names), imputer, data.grid, np.array(fitted), baselines)
 
 
 def fit_boosted_trees(data: Outcomes) -> BoostedRisks:
-    gaps = Gaps.fit(data.columns)
-    standard = gaps.standardise(data.columns)
+    imputer = Imputer.fit(data.columns)
+    standard = imputer.standardise(data.columns)
     settings = {
         "objective": "survival:cox",
         "max_depth": _DEPTH,
@@ -105,13 +105,13 @@ def fit_boosted_trees(data: Outcomes) -> BoostedRisks:
         )
         forests.append(Trees.of(xgboost.train(settings, rows, trial.best_iteration + 1), _DEPTH))
     baselines = _baselines(data, [trees.margins(standard) for trees in forests])
-    return BoostedRisks(list(data.names), gaps, data.grid, forests, baselines)
+    return BoostedRisks(list(data.names), imputer, data.grid, forests, baselines)
 
 
 def fit_network(data: Outcomes) -> NetworkRisks:
     """A discrete-time model: a row for each quarter that each patient was followed."""
-    gaps, grid = Gaps.fit(data.columns), data.grid
-    inputs = with_time(gaps.standardise(data.columns), grid)
+    imputer, grid = Imputer.fit(data.columns), data.grid
+    inputs = with_time(imputer.standardise(data.columns), grid)
     years, cause = data.years[:, None], data.cause[:, None]
     labels = np.where(years <= grid[1:], cause, 0).astype(int)
     # A quarter cut short by censoring counts if at least half of it was seen.
@@ -133,26 +133,26 @@ def fit_network(data: Outcomes) -> NetworkRisks:
         kept.append([part.copy() for layer in layers for part in layer])
         if epoch - np.argmin(losses) >= _PATIENCE:
             break
-    return NetworkRisks(list(data.names), gaps, grid, *kept[np.argmin(losses)])
+    return NetworkRisks(list(data.names), imputer, grid, *kept[np.argmin(losses)])
 
 
 def fit_stay_model(names: Sequence[str], columns: Array, outcome: Array) -> StayModel:
     """Multinomial ridge regression, with its temperature set on held-out predictions."""
     _check(names, columns, outcome, STAY_OUTCOMES, first=0)
-    gaps = Gaps.fit(columns)
-    standard, model = gaps.standardise(columns), LogisticRegression(max_iter=1000)
+    imputer = Imputer.fit(columns)
+    standard, model = imputer.standardise(columns), LogisticRegression(max_iter=1000)
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     held = cross_val_predict(model, standard, outcome, cv=folds, method="decision_function")
     usual = np.log(np.bincount(outcome.astype(int)) / len(outcome))
 
-    # Cooling draws predictions towards the usual rates, not towards one third each.
+    # Temperature scaling draws predictions towards the base rates, not one third each.
     def loss(share: float) -> float:
         return float(log_loss(outcome, softmax(share * held + (1 - share) * usual)))
 
     share = minimize_scalar(loss, bounds=(0, 2), method="bounded").x
     model.fit(standard, outcome)
     intercepts = share * model.intercept_ + (1 - share) * usual
-    return StayModel(list(names), gaps, share * model.coef_, intercepts)
+    return StayModel(list(names), imputer, share * model.coef_, intercepts)
 
 
 def _baselines(data: Outcomes, scores: list[Array]) -> Array:

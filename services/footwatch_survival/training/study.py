@@ -102,10 +102,10 @@ class SurvivalStudy:
         if data.grid[-1] < 1:
             raise Refusal("too few patients were followed for a whole year")
         first = fit_cause_specific_cox(data)
-        standard = first.gaps.standardise(data.columns)
+        standard = first.imputer.standardise(data.columns)
         slopes = fit_cox(standard, alive, died, 1 / len(rows))[0]
         baseline = breslow(standard @ slopes, alive, died, first.years)[0]
-        death = CoxRisks(names, first.gaps, first.years, slopes[None], baseline[None])
+        death = CoxRisks(names, first.imputer, first.years, slopes[None], baseline[None])
         return stored.to_json(OwnForecast(basis, first, death))
 
     def check(self, trained: bytes) -> None:

@@ -1,4 +1,4 @@
-"""From the media topic to analyses. A photo that fails steps aside, and holds up no other."""
+"""From the media topic to analyses. A photo that fails is retried apart from the rest."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -21,7 +21,7 @@ from footwatch_wound.photo.analysis import Analyzer
 from footwatch_wound.photo.fetching import HostFailed, NotFetched, address_of, fetch
 from footwatch_wound.photo.observations import analysed, unread
 
-# A host has this many downloads at once of new photos, and as many of those that have failed.
+# The most downloads at once from one host. New photos and retries each have this limit.
 _MOST_IN_LANE = 4
 _MOST_RUNNING = 32
 FIRST_FETCH_SECONDS, _LATER_FETCH_SECONDS = 10, 120
@@ -82,7 +82,7 @@ class PhotoReader:
             else:
                 self._read(message, _LATER_FETCH_SECONDS if failing else FIRST_FETCH_SECONDS)
         except Exception as error:
-            # A store is away. The photo is due again when its lease ends.
+            # A store is unreachable. The photo is tried again when its lease ends.
             metrics.FAULTS.labels(f"{self._service.name}.photos").inc()
             log.warning("a photo must wait", **fault(error))
         finally:
@@ -90,7 +90,7 @@ class PhotoReader:
             self.on_queued()
 
     def _read(self, message: Message, fetch_seconds: float) -> None:
-        """Raises only when a store is away."""
+        """Raises only when a store is unreachable."""
         event, photo = self._parse(message)
         try:
             blob = event.blob
@@ -165,7 +165,7 @@ class PhotoReader:
 
 
 def _in_words(error: Exception) -> str:
-    """For the clinician who looks for the photo."""
+    """The reason, in words for the clinician who looks for the photo."""
     if isinstance(error, Crashes):
         return "Footwatch could not read this file. Take the photo again."
     if isinstance(error, HostFailed):

@@ -56,10 +56,13 @@ def evaluate(people: Sequence[Subject]) -> list[str]:
         for person in people
         for sole in person.soles
     ]
-    gaps = {"**Four angiosomes**": indexes, "Baseline: one mean for the sole": np.array(whole_sole)}
+    indexes_by_method = {
+        "**Four angiosomes**": indexes,
+        "Baseline: one mean for the sole": np.array(whole_sole),
+    }
     index_rows = [
         [name, f"{mean(gap.mean(axis=1)):.3f}", f"{gap.max():.2f}"]
-        for name, values in gaps.items()
+        for name, values in indexes_by_method.items()
         for gap in [np.abs(np.reshape(values, (-1, 2)) - published)]
     ]
     flagged = np.array([bool(report.hot_spots) for report in reports])

@@ -12,7 +12,7 @@ def on_leg_of(operation: Treatment, site: BodySite) -> bool:
 
 
 def takes(amputation: Treatment, part: BodySite) -> bool:
-    """Whether it reaches this part of a leg. One toe's leaves the other toes and the heel."""
+    """Whether it removes this part of a leg. Losing one toe leaves the others and the heel."""
     if "major_amputation" in amputation.concepts:
         return True
     cut = amputation.site

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 from footwatch.chart.facts import NOWHERE, AnyFact, Result, Treatment
 
 NEWEST = 50
-# For so long each hour keeps its extremes too: a monitor's later readings must not hide a fever.
+# Within this time, each hour's highest and lowest values are kept too, so that a monitor's later
+# readings cannot hide a fever.
 RECENT = timedelta(days=7)
 
 

@@ -152,7 +152,7 @@ class Chart:
         return [d for d, _ in self._current(concept, window).values()]
 
     def diagnosis_until(self, diagnosis: Diagnosis, concept: str, window: timedelta) -> datetime:
-        """When time alone ends a diagnosis that `current` gave for this concept and window."""
+        """When a diagnosis that `current` gave for this concept and window will expire."""
         return self.window_end(self._current(concept, window)[diagnosis.resource][1], window)
 
     def _current(self, concept: str, window: timedelta) -> dict[str, tuple[Diagnosis, datetime]]:
@@ -201,7 +201,7 @@ class Chart:
         return wound.on_problem_list or (until is not None and self.now < until)
 
     def current_until(self, wound: Wound) -> datetime | None:
-        """When time alone stops this wound counting for an emergency. None if it never does."""
+        """When this wound will be too old to count for an emergency. None if it never will."""
         if wound.on_problem_list or wound.last_seen is None:
             return None
         cuts = (time for site, time in self._last_debrided.items() if site.could_be(wound.site))
@@ -224,7 +224,7 @@ class Chart:
 
     @cached_property
     def photos(self) -> list[tuple[Photo, PhotoAnalysis | None]]:
-        """Each photo that stands, with its analysis once there is one. A clinician's outranks."""
+        """Each photo with its analysis, if any. A clinician's reading outranks the model's."""
         ranked = sorted(self.facts(PhotoAnalysis), key=lambda analysis: analysis.reviewed)
         analyses = {(a.photo, a.url): a for a in ranked}
         return [(photo, analyses.get((photo.resource, photo.url))) for photo in self.facts(Photo)]
@@ -236,7 +236,7 @@ class Chart:
         """(resource, reason) for each thing on the record that could not be used."""
         unusable = unusable_readings(self.facts(Result))
         undated = undated_diagnoses(self.facts(Diagnosis))
-        # An assessment shows only the last of a long list, so a death goes last.
+        # An assessment keeps only the end of a long list, so doubts about a death go last.
         doubts = self._wounds[1] + self.doubted_deaths
         return list(dict.fromkeys(sorted(self._set_aside) + unusable + undated + doubts))
 

@@ -15,7 +15,7 @@ _WINDOWS_BETWEEN_COPIES = 5
 class _Run:
     first: datetime
     last: datetime
-    # Of its latest episode.
+    # When its latest episode began.
     began: datetime
 
 
@@ -48,6 +48,6 @@ def episodes(
 
 
 def _between(amputation: Treatment, run: _Run, coded: datetime) -> bool:
-    """The operation's own codes lag behind it."""
+    """Allows for the codes of the stay itself, which may be dated days after the operation."""
     time = amputation.time
     return time is not None and run.last - CONFIRMATION <= time < coded - CONFIRMATION

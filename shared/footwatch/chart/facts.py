@@ -46,7 +46,7 @@ class BodySite(Struct, frozen=True, omit_defaults=True):
         return True
 
     def refined(self, other: "BodySite") -> "BodySite":
-        """This site, with its gaps filled from the other."""
+        """This site, with whatever it leaves unsaid taken from the other."""
         sided = self if self.side or self.both else other
         digits = self if self.toe or self.toes else other
         return BodySite(

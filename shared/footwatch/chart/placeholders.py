@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime, timedelta
 
-# Day zero of SAS, Unix and DOS. Those of spreadsheets and databases all lie before 1905.
+# Day zero in SAS, Unix and DOS. Spreadsheets and databases have theirs before 1905.
 _EPOCHS = tuple(datetime(year, 1, 1, tzinfo=UTC) for year in (1960, 1970, 1980))
 _ANY_ZONE = timedelta(days=1)
 
 
 def is_placeholder(moment: datetime) -> bool:
-    """For the time of a death or a healing. People are born on these days."""
+    """Use it for a death or a healing, but not a birth: these are real birthdays."""
     return moment.year < 1905 or any(abs(moment - epoch) <= _ANY_ZONE for epoch in _EPOCHS)

@@ -13,7 +13,8 @@ from footwatch.chart.values import Measured
 
 # Two diagnoses that began this close together, at one site, are one wound coded twice.
 SAME_ONSET = timedelta(days=3)
-# A wound that opens again this soon had not healed, and codes lag this far behind a closure.
+# A wound that opens again within this time had not healed. Its codes may also go on arriving for
+# this long after it closed.
 CONFIRMATION = timedelta(days=14)
 # Evidence no further apart than this comes from one run of visits.
 VISIT_GAP = timedelta(days=35)
@@ -34,7 +35,7 @@ class Wound:
     # The earliest and the latest evidence of it.
     began: datetime | None = None
     last_seen: datetime | None = None
-    # Whether a clinician has charted it as open, as against only coding it.
+    # Whether a clinician has charted it as open, and not merely coded it.
     measured: bool = False
 
     # The other fields are kept by `wound_history`. A model asks `open`, `healed` and `ended`.
@@ -110,7 +111,7 @@ class Wound:
             return False
         if after.unclosed:
             return True
-        # The later episode's end is this one's too, but only if it is surely about this foot.
+        # The end of the later episode ends this one too, but only if both are surely on one foot.
         return self.site.side in (None, after.site.side) and bool(
             after.certain_end or not self._listed
         )

@@ -35,7 +35,7 @@ def began(source: Source) -> datetime | None:
 
 
 def latest_by_foot(chart: Chart, values: Iterable[Measured]) -> list[Measured]:
-    """The last day's values for each foot. A value with no side speaks for both."""
+    """The last day's values for each foot. A value with no side counts for both feet."""
     kept: dict[Side, list[Measured]] = {}
     for value in values:
         for side in (value.site.side,) if value.site.side else SIDES:
@@ -81,7 +81,7 @@ class Feet:
 
     @cached_property
     def lost_sensation(self) -> Status:
-        """Coded neuropathy stands for it, until a later monofilament test is felt."""
+        """Coded neuropathy counts as lost sensation, until a later monofilament test is normal."""
         if self.monofilament.present:
             return self.monofilament
         tests = self._latest("monofilament")

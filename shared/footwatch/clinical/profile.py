@@ -57,7 +57,7 @@ _LISTED = frozenset({*RESULTS, "smoking"})
 _INPUT_OF = {concept: name for name, concepts in DIAGNOSES.items() for concept in concepts}
 # What an empty chart gives. Reading a chart then costs only as much as is on it.
 _BLANK = dict.fromkeys([*RESULTS, *SYMPTOMS, "smoking", "ex_smoker", "diabetes_years"], math.nan)
-_BLANK |= dict.fromkeys([*DIAGNOSES, *DRUGS, "hospital_stay", *social_needs.NEEDS], 0.0)
+_BLANK |= dict.fromkeys([*DIAGNOSES, *DRUGS, "hospital_stay", *social_needs.SOCIAL_NEEDS], 0.0)
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Social needs on the chart. One that nobody asked about counts for nothing, either way."""
+"""Social needs on the chart. A need that nobody asked about is neither present nor absent."""
 
 from dataclasses import dataclass
 
@@ -7,14 +7,14 @@ from footwatch.clinical.feet import Feet, Source
 
 
 @dataclass(frozen=True)
-class Need:
+class SocialNeed:
     label: str
     concepts: tuple[str, ...]
     answers: tuple[tuple[str, str], ...]  # (question, the answer that shows the need)
 
 
-NEEDS = {
-    "food_need": Need(
+SOCIAL_NEEDS = {
+    "food_need": SocialNeed(
         "Short of food",
         ("food_insecurity",),
         (
@@ -24,29 +24,33 @@ NEEDS = {
             ("went_without", "food"),
         ),
     ),
-    "money_need": Need(
+    "money_need": SocialNeed(
         "Short of money",
         ("low_income",),
         (("money_strain", "need"), ("went_without", "need"), ("utilities", "need")),
     ),
-    "schooling_need": Need("Little schooling", ("little_schooling",), (("education", "need"),)),
-    "insurance_need": Need(
+    "schooling_need": SocialNeed(
+        "Little schooling", ("little_schooling",), (("education", "need"),)
+    ),
+    "insurance_need": SocialNeed(
         "Uninsured or on Medicaid",
         ("under_insured",),
         (("insurance", "uninsured"), ("insurance", "medicaid")),
     ),
-    "housing_need": Need(
+    "housing_need": SocialNeed(
         "No steady housing",
         ("homelessness", "unstable_housing"),
         (("housing", "homeless"), ("housing", "need"), ("housing_worry", "need")),
     ),
-    "transport_need": Need("No transport", ("no_transport",), (("transport", "need"),)),
-    "work_need": Need("Unemployed", ("unemployed",), (("employment", "need"),)),
-    "company_need": Need("Alone or isolated", ("lives_alone",), (("social_contact", "need"),)),
-    "other_need": Need("Other social circumstances", ("social_circumstance",), ()),
+    "transport_need": SocialNeed("No transport", ("no_transport",), (("transport", "need"),)),
+    "work_need": SocialNeed("Unemployed", ("unemployed",), (("employment", "need"),)),
+    "company_need": SocialNeed(
+        "Alone or isolated", ("lives_alone",), (("social_contact", "need"),)
+    ),
+    "other_need": SocialNeed("Other social circumstances", ("social_circumstance",), ()),
 }
-MEASURES = {"household_size", *(q for need in NEEDS.values() for q, _ in need.answers)}
-_CONCEPTS = {concept for need in NEEDS.values() for concept in need.concepts}
+MEASURES = {"household_size", *(q for need in SOCIAL_NEEDS.values() for q, _ in need.answers)}
+_CONCEPTS = {concept for need in SOCIAL_NEEDS.values() for concept in need.concepts}
 _NAMED = _CONCEPTS - {"social_circumstance"}
 
 
@@ -55,7 +59,7 @@ def social_needs(chart: Chart, feet: Feet) -> dict[str, Source]:
     found: dict[str, Source] = {}
     if _CONCEPTS.isdisjoint(feet.concepts) and MEASURES.isdisjoint(chart.measures):
         return found
-    for name, need in NEEDS.items():
+    for name, need in SOCIAL_NEEDS.items():
         for diagnosis in feet.coded(*need.concepts):
             if diagnosis.active and (name != "other_need" or not diagnosis.concepts & _NAMED):
                 found[name] = diagnosis

@@ -20,7 +20,7 @@ _OF_THE_RECORD = ("Patient", "Encounter", "Condition", "Observation", "Media", "
 
 
 class Bases:
-    """A source that names no URL has no other server to be told from, so all are its own."""
+    """If a source has no URL in the site file, every base URL is taken to be its own."""
 
     def __init__(self, site: Site) -> None:
         self._own = {
@@ -71,7 +71,7 @@ def names_a_server(body: bytes) -> bool:
 
 
 def not_own(base: str) -> str:
-    """For the sender and the operator."""
+    """The warning that the sender and the operator see."""
     return f"{base} is not the source's server; if it is, add it to base_urls in the site file"
 
 

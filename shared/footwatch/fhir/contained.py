@@ -19,7 +19,7 @@ _head = msgspec.json.Decoder(_Head).decode
 def inner(
     contained: list[msgspec.Raw], shape: type[T], reference: str | None = None
 ) -> Iterator[T]:
-    """Those of the type that `shape` is named for; with a `#id`, only that one."""
+    """The contained resources of the type `shape`, or only the one that a `#id` names."""
     for raw in contained:
         head = _head(raw)
         if head.resource_type == shape.__name__ and reference in (None, f"#{head.id}"):

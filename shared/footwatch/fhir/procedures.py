@@ -67,7 +67,7 @@ def _split(terms: Terminology, code: Concept) -> tuple[Concept, list[str]]:
 
 
 def _other_modifiers(procedure: Procedure) -> list[str]:
-    """Those in an extension, and the lettered ones that stand as a coding of any system."""
+    """The modifiers in an extension, and lettered ones sent as a coding of any system."""
     beside = (c for place in (procedure.code, *procedure.body_site) if place for c in place.coding)
     found = [str(coding.code) for coding in beside if not str(coding.code).isdigit()]
     for extension in procedure.extension:

@@ -67,7 +67,7 @@ def subjects(resource: str, body: bytes) -> set[str]:
 
 
 def only_about(gone: Callable[[str], bool], resource: str, body: bytes) -> bool:
-    """Whether it is about a patient who is gone, and about nobody else."""
+    """Whether it is about one of these removed patients, and about nobody else."""
     if about := subjects(resource, body):
         return all(map(gone, about))
     return any(map(gone, mentions(body)))
@@ -88,7 +88,7 @@ def without_mentions(gone: Callable[[str], bool], body: bytes) -> bytes:
         if "div" in node or ((named := _patient_in(node)) and gone(named)):
             return None
         kept = {name: rest for name, child in node.items() if (rest := pruned(child)) is not None}
-        # A link is nothing without its other end.
+        # FHIR requires a link's `other`, so the whole link is removed.
         return None if "other" in node and "other" not in kept else kept or None
 
     if not any(map(gone, mentions(body))):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footwatch.clinical.profile import RESULTS
-from footwatch.clinical.social_needs import NEEDS
+from footwatch.clinical.social_needs import SOCIAL_NEEDS
 
 Array = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -17,7 +17,7 @@ DIALYSIS_EGFR = 10.0
 
 LABELS = {
     **RESULTS,
-    **{name: need.label for name, need in NEEDS.items()},
+    **{name: need.label for name, need in SOCIAL_NEEDS.items()},
     "age": "Age",
     "female": "Female",
     "diabetes_years": "Years of diabetes",
@@ -56,7 +56,7 @@ BEYOND_ORDINARY = (
     "diabetes_years",
     "crp",
     "reduced_mobility",
-    *NEEDS,
+    *SOCIAL_NEEDS,
 )
 
 
@@ -121,7 +121,7 @@ def as_table(rows: Sequence[Mapping[str, float]]) -> dict[str, Array]:
 
 def ordinary(table: Table) -> dict[str, Array]:
     """The table as an ordinary EHR record would give it."""
-    uncoded = {"deformity", *NEEDS}
+    uncoded = {"deformity", *SOCIAL_NEEDS}
     blank = {
         name: np.full_like(table[name], 0 if name in uncoded else np.nan)
         for name in BEYOND_ORDINARY

@@ -1,4 +1,4 @@
-"""Filling what is unknown from what is known, and saying how unsure that leaves a score.
+"""Imputes missing values from the known ones, and gives the uncertainty that this adds.
 
 No model sees whether a value was missing: that would tell who was tested, not who is ill.
 """
@@ -14,7 +14,7 @@ _RIDGE = 0.05
 
 
 @dataclass(frozen=True)
-class Gaps:
+class Imputer:
     """The columns as one multivariate normal, within the range that training saw."""
 
     low: Array
@@ -38,7 +38,7 @@ class Gaps:
         return cls(low, high, mean, spread, (axes / np.maximum(sizes, _RIDGE)) @ axes.T)
 
     def standardise(self, columns: Array) -> Array:
-        """Standard scores, each gap filled with its expected value given the rest of its row."""
+        """Standard scores, with each missing value imputed from the rest of its row."""
         scores = (np.clip(columns, self.low, self.high) - self.mean) / self.spread
         unknown = np.isnan(scores)
         scores[unknown] = 0
@@ -52,12 +52,12 @@ class Gaps:
         return np.where(np.isnan(columns), filled, columns)
 
     def variance(self, columns: Array, weights: Array) -> Array:
-        """How much the gaps leave open in each row's weighted sum of standard scores."""
+        """The variance that missing values add to each row's weighted sum of standard scores."""
         unknown = np.isnan(columns)
         return self._solve(unknown, np.broadcast_to(weights, columns.shape)) @ weights
 
     def _solve(self, unknown: Mask, right: Array) -> Array:
-        """Each row times the covariance of its gaps. Rows with the same gaps share the work."""
+        """Each row times the covariance of its missing values, inverted once for each pattern."""
         packed = np.packbits(unknown, axis=1)
         keys = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel()
         _, first, which = np.unique(keys, return_index=True, return_inverse=True)

@@ -16,7 +16,7 @@ FittedT = TypeVar("FittedT", bound=_Fitted)
 
 
 def load_own(trained: bytes, shape: type[FittedT]) -> FittedT:
-    """For a model whose figures rank patients, which a simulated one must never do."""
+    """Refuses a model trained on simulated patients, since its figures would rank real ones."""
     try:
         model = stored.from_json(trained, shape)
     except msgspec.DecodeError as error:

@@ -54,7 +54,7 @@ class Trees:
         return cls(column, threshold, went_right, np.array(leaves))
 
     def margins(self, columns: Array, chances: Collection[int] = ()) -> Array:
-        """The summed leaves. A column in `chances` holds the chance of yes, and takes both ways."""
+        """The summed leaves. A column in `chances` is a probability, and weighs both branches."""
         total: Array = _expected(self._rightward(columns, chances), self.leaves).sum(axis=-1)
         return total
 

@@ -54,7 +54,7 @@ class Terminology:
                 f"site file: a measure's codes cannot be read: {error}"
             ) from error
         self.measures = {name: _measure(name, entry) for name, entry in entries.items()}
-        self.wound_measures = {name for name, it in self.measures.items() if it.wound}
+        self.wound_measures = {name for name, measure in self.measures.items() if measure.wound}
         self.default_units: dict[Code, str] = {}
         self._add_local_codes(site)
 

@@ -76,7 +76,7 @@ def _from_csv(text: str, path: Path) -> Iterator[LocalCode]:
             raise ConfigurationError(f"{where} has more cells than the header")
         cells = zip(names, map(str.strip, row), strict=False)
         given = {name: cell for name, cell in cells if cell and name in LocalCode.model_fields}
-        # A sheet of codes to map is filled in over time.
+        # Skip a row whose meaning is not filled in yet, and a repeated header.
         if "means" in given and (given["means"].lower(), given.get("code", "").lower()) != (
             "means",
             "code",

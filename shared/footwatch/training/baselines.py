@@ -1,4 +1,4 @@
-"""What the shipped models are compared with: the same inputs, untransformed, gaps at the median."""
+"""Baselines for the shipped models: the same inputs, untransformed, with median imputation."""
 
 from collections.abc import Iterable
 

@@ -17,7 +17,7 @@ AUC_MARGIN, BRIER_MARGIN = 0.01, 0.005
 
 @dataclass(frozen=True)
 class Performance:
-    """Of one model at predicting the bad result."""
+    """How well one model predicts the bad result."""
 
     chances: Array
     auc: Score

@@ -43,7 +43,7 @@ class _Version:
 
 class History:
     def __init__(self, reader: FactReader, measures: Collection[str]) -> None:
-        """Of the results, it keeps those of wounds and of `measures`."""
+        """It keeps only the results that describe a wound or hold one of `measures`."""
         self.reader = reader
         # For each patient, whether they are labelled as test data.
         self._tests: dict[str, bool] = {}
@@ -73,7 +73,7 @@ class History:
         return 2 * sum(self._tests.values()) > len(self._tests)
 
     def timelines(self) -> list["Timeline"]:
-        """Of everyone with diabetes, but for the few test patients of a real hospital."""
+        """A timeline for everyone with diabetes, except test patients in a real record."""
         left_out = set() if self.simulated else {p for p, test in self._tests.items() if test}
         held: dict[str, list[list[_Version]]] = defaultdict(list)
         for versions in self._versions.values():
@@ -108,7 +108,7 @@ class Timeline:
         self._watched_since = min(receipts, default=_NEVER)
 
     def latest(self) -> Chart:
-        """With all that is known now."""
+        """The chart with everything that is known now."""
         now = Moment.live(datetime.now(UTC), self._reader.site)
         return self._chart(self._record, now)
 

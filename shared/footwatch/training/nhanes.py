@@ -10,7 +10,7 @@ import pandas as pd
 
 from footwatch.clinical.feet import DISEASED_BELOW, STIFF_ABI
 from footwatch.clinical.profile import DRUGS
-from footwatch.clinical.social_needs import NEEDS
+from footwatch.clinical.social_needs import SOCIAL_NEEDS
 from footwatch.learning.features import LABELS, Array, Mask
 from footwatch.site import Site
 from footwatch.terminology.catalogue import Terminology
@@ -200,7 +200,7 @@ def _feet(raw: pd.DataFrame) -> dict[str, Any]:
 
 
 def _social(raw: pd.DataFrame) -> dict[str, Any]:
-    return dict.fromkeys(NEEDS, False) | {
+    return dict.fromkeys(SOCIAL_NEEDS, False) | {
         "race": raw["RIDRETH1"].map(_RACES),
         "income_ratio": raw["INDFMPIR"],
         "food_need": raw["FSDHH"].isin([2, 3, 4]),

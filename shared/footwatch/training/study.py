@@ -40,7 +40,7 @@ class Example:
 
     patient: str
     day: date
-    # The days for which it would have stood.
+    # For how many days the prediction would have been the current one.
     stands: int
     inputs: Any
     # 0 or 1, by outcome. One that is not known is absent.

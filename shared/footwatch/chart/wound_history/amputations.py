@@ -16,7 +16,7 @@ def add_amputation(index: WoundIndex, operation: Treatment) -> None:
         and (wound.open or wound.ongoing_at(operation.time))
         and (wound.began is None or operation.time is None or wound.began <= operation.time)
     ]
-    # A wound long unheard of is no rival to one that was being treated.
+    # A wound that was being treated is preferred to one with no recent evidence.
     running = [wound for wound in here if wound.ongoing_at(operation.time)] or here
     for wound in here:
         only = running == [wound]
@@ -29,7 +29,7 @@ def add_amputation(index: WoundIndex, operation: Treatment) -> None:
 
 
 def _may_take(amputation: Treatment, site: BodySite) -> bool:
-    """Whether only the wound's own vagueness leaves it in doubt."""
+    """Whether it could have removed this wound, whose own site is too vague to be sure."""
     if site.both or (site.side and not on_leg_of(amputation, site)):
         return False
     return not site.regions or takes(amputation, site)

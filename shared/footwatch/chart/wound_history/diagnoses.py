@@ -21,7 +21,8 @@ def add_diagnosis(index: WoundIndex, diagnosis: Diagnosis, step: datetime) -> No
     ]
     matches = [wound for wound in here if wound.ongoing_at(start)] or here
     if len(matches) > 1 and not own:
-        # It is about one of them: each stays current, and none takes on its site or depth.
+        # The diagnosis could be of any of these wounds. Each stays current, and none takes the
+        # diagnosis's site or depth.
         for wound in matches:
             index.add_evidence(wound, diagnosis.time if wound.open else None)
         return
@@ -62,7 +63,7 @@ def start_of(diagnosis: Diagnosis) -> datetime | None:
 
 
 def is_entry(diagnosis: Diagnosis) -> bool:
-    """An entry for one wound, as against a visit's mention of some wound."""
+    """Whether it stands for one particular wound, unlike a visit's code for any wound."""
     if diagnosis.listed or diagnosis.per_encounter:
         return diagnosis.listed
     return diagnosis.encounter is None and bool(diagnosis.onset or diagnosis.ended)
@@ -72,7 +73,7 @@ def _candidates(index: WoundIndex, diagnosis: Diagnosis, step: datetime) -> Iter
     start = start_of(diagnosis)
     if start is None:
         return index.live
-    # Such an entry joins a wound that has another only if the two began together.
+    # A listed or measured entry joins a wound with another entry only if both began together.
     apart = is_entry(diagnosis) and (diagnosis.listed or diagnosis.resource in index.tied)
     found = dict(index.prune(index.without_entry if apart else index.live, step))
     day, reach = start.toordinal(), SAME_ONSET.days + 1

@@ -90,7 +90,8 @@ def _find_wound(index: WoundIndex, sighting: Sighting) -> Wound | str:
         return f"it describes {sighting.focus}, which is not known as a foot wound"
     if not sighting.focus and _has_rival(index, sighting):
         return "another size was charted at the same time, and neither names its wound"
-    # A focus that is new to us names another wound than any that has a focus already.
+    # A sighting that names an unknown resource cannot be of a wound that other sightings already
+    # name.
     held = index.prune(index.unfocused if sighting.focus else index.live, time)
     here = [w for w in held if w.site.could_be(site) and not w.replaced]
     matches = (
@@ -128,7 +129,7 @@ def _has_rival(index: WoundIndex, sighting: Sighting) -> bool:
 
 
 def _resumes(silent: Wound, sighting: Sighting) -> bool:
-    """Whether it belongs to a wound long unheard of. A new size begins a new episode instead."""
+    """Whether it continues a wound with no recent evidence. A new size starts a new episode."""
     if sighting.says_open:
         return silent.has_entry and not silent.values
     return silent.has_entry or bool(sighting.site.on_foot)

@@ -37,7 +37,7 @@ class Sighting:
 
     @cached_property
     def says_healed(self) -> bool:
-        """Only a clinician can say so."""
+        """Only a clinician's charting can show healing. A photo cannot."""
         return not self.from_photo and (self.declares_healed or any(map(_is_zero, self.values)))
 
     @cached_property

@@ -39,7 +39,7 @@ class ReadContext:
         return None
 
     def optional_time(self, *candidates: str | fhir.Period | None) -> datetime | None:
-        """For a date that the fact can do without. An unreadable one must not cost the rest."""
+        """Like `time`, but skips an unreadable date, so that the rest of the resource is kept."""
         for candidate in candidates:
             with suppress(ValueError):
                 if moment := self.time(candidate):

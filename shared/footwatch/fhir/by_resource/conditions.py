@@ -36,7 +36,7 @@ def read_condition(
     began = (condition.onset_date_time, condition.onset_period)
     onset, recorded = context.optional_time(*began), context.optional_time(condition.recorded_date)
     if not (onset or recorded or condition.encounter or "diabetes" in concepts):
-        # With no date at all it would raise nothing, so the sender must hear of a bad one.
+        # An undated diagnosis raises no alert, so an unreadable date is an error here.
         context.time(*began, condition.recorded_date)
     # Some senders write "ongoing" or "unknown" where the end would go.
     in_words = bool(condition.abatement_string) and status.isdisjoint(_ONGOING)

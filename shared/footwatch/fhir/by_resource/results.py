@@ -55,7 +55,7 @@ def read_observation(
 def read_report(
     context: ReadContext, report: fhir.DiagnosticReport, event: Envelope
 ) -> facts.Result | None:
-    """The results that it contains. Those that it only refers to are events of their own."""
+    """Reads its contained results. Results that it only refers to arrive as their own events."""
     if report.status in VOID or not report.contained:
         return None
     results = list(inner(report.contained, fhir.Observation))
