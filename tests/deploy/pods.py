@@ -28,7 +28,9 @@ class Pod(ExitStack):
         self.address = ADDRESSES.get(self.name)
         spec = workload["spec"]["template"]["spec"]
         (self.container,) = spec["containers"]
-        self.ports = {it["name"]: it["containerPort"] for it in self.container.get("ports", ())}
+        self.ports = {
+            port["name"]: port["containerPort"] for port in self.container.get("ports", ())
+        }
         self.root, self.log = folder / self.name, folder / f"{self.name}.log"
         volumes = {volume["name"]: volume for volume in spec["volumes"]}
         self._mounts = {}
@@ -89,5 +91,5 @@ def _files(volume, objects, secrets):
         return objects["ConfigMap", named["name"]]["data"]
     if named := volume.get("secret"):
         held = secrets[named["secretName"]]
-        return {it["path"]: held[it["key"]] for it in named.get("items", ())} or held
+        return {item["path"]: held[item["key"]] for item in named.get("items", ())} or held
     return {}

@@ -38,7 +38,9 @@ def test_install_and_upgrade_are_clean_under_the_restricted_level(tmp_path):
         assert run("upgrade", CHART, changed) == ""
         assert len(jobs) == 2
         deployments = client.get("/apis/apps/v1/namespaces/feet/deployments").json()["items"]
-        images = [it["spec"]["template"]["spec"]["containers"][0]["image"] for it in deployments]
+        images = [
+            each["spec"]["template"]["spec"]["containers"][0]["image"] for each in deployments
+        ]
         assert [image.rpartition(":")[2] for image in images] == ["next"] * 6
 
         # The same server does object, through Helm, to a chart that breaks the level.
@@ -110,5 +112,5 @@ def test_the_site_file_reaches_the_pods_unchanged_and_restarts_them():
     codes = [{"code": code, "means": "abi"} for code in ("0042", "44054006", "NO")]
     before, after = rendered(), rendered({"site": {"codes": codes}})
     site = yaml.load(after["ConfigMap", "fw-site"]["data"]["site.yaml"], yaml.BaseLoader)
-    assert [it.code for it in Site.model_validate(site).codes] == ["0042", "44054006", "NO"]
+    assert [entry.code for entry in Site.model_validate(site).codes] == ["0042", "44054006", "NO"]
     assert before["Deployment", "fw-risk"] != after["Deployment", "fw-risk"]

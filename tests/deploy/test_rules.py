@@ -98,7 +98,7 @@ def test_a_rule_fires_when_it_should_and_only_then(alert, tmp_path):
         count = f'count(ALERTS{{alertname="{alert}",alertstate="firing"}}) or vector(0)'
         return {
             "interval": step,
-            "input_series": [{"series": name, "values": it} for name, it in series.items()],
+            "input_series": [{"series": name, "values": values} for name, values in series.items()],
             "promql_expr_test": [
                 {"expr": count, "eval_time": at, "exp_samples": [{"labels": "{}", "value": firing}]}
             ],

@@ -43,52 +43,54 @@ TOKENS = [f"{name}_token" for name in ("ingest", "api", "metrics", "grpc")]
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
     """Two patients have been sent. The marked one came in a traced request."""
-    it = SimpleNamespace(folder=tmp_path_factory.mktemp("stack"), authority=trustme.CA())
+    stack = SimpleNamespace(folder=tmp_path_factory.mktemp("stack"), authority=trustme.CA())
     with ExitStack() as opened:
-        it.kafka = opened.enter_context(SecuredKafka(it.authority))
-        it.postgres = opened.enter_context(SecuredPostgres(it.authority))
-        it.pager, it.collector, it.ehr = (opened.enter_context(Receiver()) for _ in range(3))
-        it.objects, it.secrets = rendered(values_for(it)), secrets_for(it)
-        it.kafka.add_user("footwatch-kafka", it.secrets["footwatch-kafka"]["password"])
+        stack.kafka = opened.enter_context(SecuredKafka(stack.authority))
+        stack.postgres = opened.enter_context(SecuredPostgres(stack.authority))
+        stack.pager, stack.collector, stack.ehr = (
+            opened.enter_context(Receiver()) for _ in range(3)
+        )
+        stack.objects, stack.secrets = rendered(values_for(stack)), secrets_for(stack)
+        stack.kafka.add_user("footwatch-kafka", stack.secrets["footwatch-kafka"]["password"])
 
         def pod(kind, name):
-            workload = it.objects[kind, f"fw-{name}"]
-            return opened.enter_context(Pod(workload, it.objects, it.secrets, it.folder))
+            workload = stack.objects[kind, f"fw-{name}"]
+            return opened.enter_context(Pod(workload, stack.objects, stack.secrets, stack.folder))
 
-        it.job = pod("Job", "migrate")
-        migrated = it.job.run()
+        stack.job = pod("Job", "migrate")
+        migrated = stack.job.run()
         assert migrated.returncode == 0, migrated.stderr
-        it.pods = {name: pod("Deployment", name) for name in SERVICES}
-        for each in it.pods.values():
+        stack.pods = {name: pod("Deployment", name) for name in SERVICES}
+        for each in stack.pods.values():
             each.start()
-        for each in it.pods.values():
+        for each in stack.pods.values():
             eventually(lambda p=each: p.process.poll() is not None or p.passes("startupProbe"), 240)
             assert each.process.poll() is None, each.log.read_text()
 
         def client(name, token):
-            trust = ssl.create_default_context(cadata=it.secrets["footwatch-tls"]["ca.crt"])
-            url = f"https://{it.pods[name].address}:{it.pods[name].ports['http']}"
-            bearer = {"Authorization": f"Bearer {it.secrets['footwatch'][token]}"}
+            trust = ssl.create_default_context(cadata=stack.secrets["footwatch-tls"]["ca.crt"])
+            url = f"https://{stack.pods[name].address}:{stack.pods[name].ports['http']}"
+            bearer = {"Authorization": f"Bearer {stack.secrets['footwatch'][token]}"}
             made = httpx2.Client(base_url=url, headers=bearer, verify=trust, timeout=60)
             return opened.enter_context(made)
 
-        it.gateway, it.api = client("gateway", "ingest_token"), client("care", "api_token")
-        it.scrapers = [client(name, "metrics_token") for name in SERVICES]
-        it.query = opened.enter_context(prometheus(it))
-        eventually(lambda: len(it.query('up{job="footwatch"} == 1')) == 6, 120)
-        send(it, story("other"), "other")
+        stack.gateway, stack.api = client("gateway", "ingest_token"), client("care", "api_token")
+        stack.scrapers = [client(name, "metrics_token") for name in SERVICES]
+        stack.query = opened.enter_context(prometheus(stack))
+        eventually(lambda: len(stack.query('up{job="footwatch"} == 1')) == 6, 120)
+        send(stack, story("other"), "other")
         # A rate needs a sample from before the next patient.
-        eventually(lambda: it.query("footwatch_scores_given_total"))
-        send(it, marked(), MARKS["id"], traceparent=f"00-{TRACE}-00f067aa0ba902b7-01")
-        yield it
+        eventually(lambda: stack.query("footwatch_scores_given_total"))
+        send(stack, marked(), MARKS["id"], traceparent=f"00-{TRACE}-00f067aa0ba902b7-01")
+        yield stack
 
 
-def values_for(it):
-    server = {"url": it.ehr.url, "types": [], "history": False}
+def values_for(stack):
+    server = {"url": stack.ehr.url, "types": [], "history": False}
     feed = {"ports": [free_port()], "senders": ["127.0.0.0/8"]}
-    teams = {"podiatry": {"webhook": it.pager.url, "inside_hospital": True}}
+    teams = {"podiatry": {"webhook": stack.pager.url, "inside_hospital": True}}
     return {
-        "kafka": {"bootstrap": it.kafka.secured, "replication": 1, "partitions": 2},
+        "kafka": {"bootstrap": stack.kafka.secured, "replication": 1, "partitions": 2},
         "blobs": {"url": "", "endpoint": "", "secretName": "", "claimName": "photos"},
         "ports": {name: free_port() for name in ("http", "grpc", "health")},
         "site": {
@@ -96,15 +98,15 @@ def values_for(it):
             "sources": {"ehr": {"fhir": server, "hl7v2": feed}},
             "care": {"teams": teams, "write_back": ["ehr"]},
         },
-        "tracing": {"url": it.collector.url},
+        "tracing": {"url": stack.collector.url},
         "autoscaling": {"kedaPrometheusUrl": "http://prometheus:9090"},
         "networkPolicy": {"enabled": False},
     }
 
 
-def secrets_for(it):
-    issued = it.authority.issue_cert(*ADDRESSES, *ADDRESSES.values())
-    trust = {"ca.crt": it.authority.cert_pem.bytes().decode()}
+def secrets_for(stack):
+    issued = stack.authority.issue_cert(*ADDRESSES, *ADDRESSES.values())
+    trust = {"ca.crt": stack.authority.cert_pem.bytes().decode()}
     names = [*TOKENS, "webhook_secret", "session_secret"]
     return {
         "footwatch": {name: secrets.token_hex() for name in names},
@@ -115,36 +117,36 @@ def secrets_for(it):
         },
         "footwatch-kafka": {"password": secrets.token_hex()},
         "events-cluster-ca-cert": trust,
-        "records-app": {"uri": it.postgres.address},
+        "records-app": {"uri": stack.postgres.address},
         "records-ca": trust,
     }
 
 
 @contextmanager
-def prometheus(it):
+def prometheus(stack):
     """Scrapes as the rendered PodMonitor says, with the rendered rules. Gives a query function."""
-    (endpoint,) = it.objects["PodMonitor", "fw-services"]["spec"]["podMetricsEndpoints"]
+    (endpoint,) = stack.objects["PodMonitor", "fw-services"]["spec"]["podMetricsEndpoints"]
     token, tls = endpoint["authorization"]["credentials"], endpoint["tlsConfig"]
     trusted = tls["ca"]["secret"]
-    (it.folder / "ca.crt").write_text(it.secrets[trusted["name"]][trusted["key"]])
-    targets = [f"{pod.address}:{pod.ports[endpoint['port']]}" for pod in it.pods.values()]
+    (stack.folder / "ca.crt").write_text(stack.secrets[trusted["name"]][trusted["key"]])
+    targets = [f"{pod.address}:{pod.ports[endpoint['port']]}" for pod in stack.pods.values()]
     job = {
         "job_name": "footwatch",
         "scrape_interval": "2s",
         "scheme": endpoint["scheme"],
-        "authorization": {"credentials": it.secrets[token["name"]][token["key"]]},
+        "authorization": {"credentials": stack.secrets[token["name"]][token["key"]]},
         "tls_config": {"ca_file": "ca.crt", "server_name": tls["serverName"]},
         "static_configs": [{"targets": targets, "labels": {"namespace": "feet"}}],
     }
     config = {"scrape_configs": [job], "rule_files": ["rules.yml"]}
-    (it.folder / "prometheus.yml").write_text(yaml.dump(config))
-    (it.folder / "rules.yml").write_text(
-        yaml.dump(it.objects["PrometheusRule", "fw-rules"]["spec"])
+    (stack.folder / "prometheus.yml").write_text(yaml.dump(config))
+    (stack.folder / "rules.yml").write_text(
+        yaml.dump(stack.objects["PrometheusRule", "fw-rules"]["spec"])
     )
     address = f"127.0.0.1:{free_port()}"
     command = [program("prometheus"), f"--web.listen-address={address}"]
     with (
-        process(command, it.folder / "prometheus.out", cwd=it.folder),
+        process(command, stack.folder / "prometheus.out", cwd=stack.folder),
         httpx2.Client(base_url=f"http://{address}/api/v1", timeout=30) as api,
     ):
 
@@ -155,23 +157,23 @@ def prometheus(it):
         yield query
 
 
-def send(it, resources, patient, **headers):
+def send(stack, resources, patient, **headers):
     bundle = fhir.bundle(resources, "transaction")
-    it.gateway.post("/fhir", json=bundle, headers=headers).raise_for_status()
-    eventually(lambda: patient in "".join(n["patient"] for n in it.pager.notices()), 120)
+    stack.gateway.post("/fhir", json=bundle, headers=headers).raise_for_status()
+    eventually(lambda: patient in "".join(n["patient"] for n in stack.pager.notices()), 120)
 
     def assessed():
-        report = it.api.get(f"/api/patients/{patient}").json()
+        report = stack.api.get(f"/api/patients/{patient}").json()
         return len(report["models"]) == 4 and report["photos"][0]["status"] != "waiting"
 
     eventually(assessed, 120)
 
 
-def spans(it):
+def spans(stack):
     """(service, name) of each span in the marked patient's trace."""
     return {
         (attribute.value.string_value, span.name)
-        for _, body in it.collector.received
+        for _, body in stack.collector.received
         for resource in ExportTraceServiceRequest.FromString(body).resource_spans
         for attribute in resource.resource.attributes
         for scope in resource.scope_spans
@@ -180,11 +182,11 @@ def spans(it):
     }
 
 
-def kafka_messages(it):
+def kafka_messages(stack):
     from kafka import KafkaConsumer, TopicPartition
 
     partitions = [TopicPartition(f"footwatch.{t}", p) for t in TOPICS for p in range(2)]
-    with closing(KafkaConsumer(bootstrap_servers=it.kafka.address)) as consumer:
+    with closing(KafkaConsumer(bootstrap_servers=stack.kafka.address)) as consumer:
         consumer.assign(partitions)
         consumer.seek_to_beginning()
         ends, records = consumer.end_offsets(partitions), []
@@ -221,7 +223,11 @@ def test_grpc_needs_a_certificate_from_the_authority(stack):
         with grpc.secure_channel(f"{pod.address}:{pod.ports['grpc']}", credentials) as channel:
             return not HealthStub(channel).Check.future(HealthCheckRequest(), 30).exception()
 
-    assert [answers(it) for it in (stack.authority, trustme.CA(), None)] == [True, False, False]
+    assert [answers(authority) for authority in (stack.authority, trustme.CA(), None)] == [
+        True,
+        False,
+        False,
+    ]
 
 
 def test_one_trace_runs_from_the_request_through_kafka_and_grpc_to_the_alert(stack):
@@ -241,8 +247,12 @@ def test_one_trace_runs_from_the_request_through_kafka_and_grpc_to_the_alert(sta
 def test_every_dashboard_and_scaling_query_returns_data(stack):
     boards = map(json.loads, stack.objects["ConfigMap", "fw-dashboards"]["data"].values())
     queries = [t["expr"] for board in boards for p in board["panels"] for t in p["targets"]]
-    scalers = [it["spec"] for (kind, _), it in stack.objects.items() if kind == "ScaledObject"]
-    triggers = [t["metadata"] for it in scalers for t in it["triggers"] if t["type"] != "cpu"]
+    scalers = [
+        scaler["spec"] for (kind, _), scaler in stack.objects.items() if kind == "ScaledObject"
+    ]
+    triggers = [
+        t["metadata"] for scaler in scalers for t in scaler["triggers"] if t["type"] != "cpu"
+    ]
     assert len(queries) > 15 and len(triggers) == 7
     for query in queries + [trigger["query"] for trigger in triggers]:
         filled = query.replace("$__rate_interval", "10m").replace("$namespace", "feet")
@@ -264,7 +274,9 @@ def test_no_log_metric_or_trace_names_the_patient(stack):
     eventually(lambda: len(stack.collector.received) > exported)
     seen = {
         "log": b"".join(pod.log.read_bytes() for pod in stack.pods.values()),
-        "metric": b"".join(it.get("/metrics").raise_for_status().content for it in stack.scrapers),
+        "metric": b"".join(
+            scraper.get("/metrics").raise_for_status().content for scraper in stack.scrapers
+        ),
         "trace": b"".join(body for _, body in stack.collector.received),
     }
     for kind, content in seen.items():
@@ -291,7 +303,7 @@ def test_the_faust_example_loses_nothing_when_its_database_fails(stack):
     path = stack.folder / "not-yet" / "risk.sqlite"
     messages = [m for m in kafka_messages(stack) if m.topic.endswith("assessments")]
     risks = [(m.key, Assessment.FromString(m.value)) for m in messages]
-    newest = {key: it.revision for key, it in risks if it.service == "risk"}
+    newest = {key: held.revision for key, held in risks if held.service == "risk"}
     assert len(newest) == 2
     environment = {
         "PATH": os.defpath,

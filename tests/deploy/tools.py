@@ -34,4 +34,4 @@ def rendered(values=None):
     done = helm("template", "fw", CHART, "--namespace", "feet", values=values)
     assert done.returncode == 0, done.stderr
     found = filter(None, yaml.safe_load_all(done.stdout))
-    return {(it["kind"], it["metadata"]["name"]): it for it in found}
+    return {(each["kind"], each["metadata"]["name"]): each for each in found}

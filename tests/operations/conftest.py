@@ -31,7 +31,7 @@ def footwatch(monkeypatch):
         monkeypatch.setattr(module, "REFRESH_SECONDS", 0)
 
     def run(*arguments, exits=0, typed=None, **settings):
-        environment = {f"FOOTWATCH_{name.upper()}": str(it) for name, it in settings.items()}
+        environment = {f"FOOTWATCH_{name.upper()}": str(value) for name, value in settings.items()}
         result = CliRunner().invoke(
             app, list(map(str, arguments)), typed, environment, catch_exceptions=False
         )

@@ -13,7 +13,7 @@ def standing(running):
     """Care's assessments and alerts, whole."""
     running.settle()
     with running.services["care"].database.read() as connection:
-        held = [connection.execute(it.select()) for it in (tables.assessments, tables.alerts)]
+        held = [connection.execute(table.select()) for table in (tables.assessments, tables.alerts)]
         return [sorted(map(tuple, rows)) for rows in held]
 
 
@@ -36,8 +36,8 @@ def test_what_was_on_the_bus_during_a_backup_still_raises_its_alert(site, tmp_pa
     footwatch("restore", tmp_path / "backup", data=tmp_path / "new")
     with stepped(tmp_path / "new") as running:
         assessments, alerts = standing(running)
-    assert any("ehr|Patient/in-flight" in it and "limb_threat" in it for it in alerts)
-    (photos,) = [it[3] for it in assessments if it[:2] == ("ehr|Patient/in-flight", "wound")]
+    assert any("ehr|Patient/in-flight" in row and "limb_threat" in row for row in alerts)
+    (photos,) = [row[3] for row in assessments if row[:2] == ("ehr|Patient/in-flight", "wound")]
     assert Assessment.FromString(photos).photos.photos[0].wounds
 
 

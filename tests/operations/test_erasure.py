@@ -90,7 +90,7 @@ def test_merged_records_go_and_what_belongs_to_others_stays(site, footwatch):
         risk = running.services["risk"]
         with risk.database.read() as connection:
             kept = StoredFacts(connection).facts_of(["ehr|Patient/other"])["ehr|Patient/other"]
-    assert [it.resource for it in kept if "moved" in it.resource] == ["Observation/moved-out"]
+    assert [fact.resource for fact in kept if "moved" in fact.resource] == ["Observation/moved-out"]
     assert [path.read_bytes() for path in site.glob("blobs/??/*")] == [photo("other")]
 
 

@@ -74,6 +74,8 @@ def test_a_kafka_password_is_never_sent_in_the_clear(site, footwatch):
 
 def test_the_manual_lists_every_setting_and_metric():
     names = [f"FOOTWATCH_{name.upper()}" for name in Settings.model_fields]
-    exported = [it for it in vars(metrics).values() if isinstance(it, MetricWrapperBase)]
-    names += [family.name for it in exported for family in it.describe()]
+    exported = [
+        metric for metric in vars(metrics).values() if isinstance(metric, MetricWrapperBase)
+    ]
+    names += [family.name for metric in exported for family in metric.describe()]
     assert [name for name in names if f"`{name}" not in MANUAL.read_text()] == []

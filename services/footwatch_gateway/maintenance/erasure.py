@@ -83,6 +83,7 @@ def plan_removal(
 
 def erase_fetches(gateway: Database, removal: Removal) -> Counter[str]:
     queue = fetch_queue.table
+    # The row's key, joined in SQL.
     key = queue.c.source + join_key("", "") + queue.c.name
     return Counter(rows=change_rows(gateway, queue.delete(), key, removal))
 

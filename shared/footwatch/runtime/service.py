@@ -26,10 +26,10 @@ from footwatch.store.database import Database
 
 # The migrations of the tables that every service has.
 COMMON_HISTORIES = (dead_letters.HISTORY, erased.HISTORY)
-# How PostgreSQL lists the connections of anything that would be harmed by a restore.
+# The client name of a service's connections. A restore refuses while PostgreSQL lists one.
 SERVING = "footwatch-service"
-# An unready service may be taken out of use, so an interrupted command is reported by one that no
-# event and no emergency has to pass through.
+# The service that reports an interrupted command by failing its readiness check. That may take it
+# out of use, so it is one that no emergency has to pass through.
 _REPORTER = "healing"
 
 log = structlog.get_logger()
@@ -50,7 +50,7 @@ class Context(ExitStack):
         self.callback(self.peers.close)
 
     def database(self, service: str) -> Database:
-        """Refuses while a restore is unfinished, so that nothing serves or changes a part."""
+        """Refuses while a restore is unfinished, so that partial data is never served."""
         with closing(open_database(self.settings, journal.NAME)) as records:
             journal.Journal(records).require_whole()
         database = open_database(self.settings, service, SERVING)
@@ -89,7 +89,7 @@ class Service:
         self.workers: list[Worker] = []
         self.routers: list[APIRouter] = []
         self.servicers: list[Servicer] = []
-        # Why it is not ready though its workers are sound, with what to run.
+        # Set while an interrupted command makes the service unready. It says what to run.
         self.trouble = ""
         if name == _REPORTER:
             self._journal = journal.Journal(context.database(journal.NAME))
@@ -138,7 +138,7 @@ class Service:
 
 
 def _is_erased(message: Message, gone: erased.Digests) -> bool:
-    """The gateway screens what is new, so only what it let through earlier is looked for here."""
+    """Finds a message that was published before the erasure. The gateway drops later ones."""
     key = message.key
     if not gone.knows(key):
         return False
@@ -149,7 +149,7 @@ def _is_erased(message: Message, gone: erased.Digests) -> bool:
     except msgspec.DecodeError:
         return gone.bars(key)
     if not erased.is_patient(key):
-        # The resource may have been moved to somebody else, whose delete or retraction this is.
+        # The resource may now be somebody else's, who needs this delete or retraction.
         patient = stated(event.resource, message.value)
         return patient is not None and gone.bars(join_key(event.source, patient))
     # Only the gateway knows whether an identifier has been given to somebody else.

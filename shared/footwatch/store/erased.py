@@ -31,7 +31,7 @@ _PLACEHOLDER = re.compile(r"0*|9{5,}|(\w)\1{6,}|x+|123456789|unk|unknown|none|nu
 
 
 def digest(key: str) -> str:
-    """Of `source|reference`, which is also how messages are keyed."""
+    """The form in which the key of a patient or a resource is listed."""
     return hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
@@ -44,12 +44,12 @@ def is_patient(key: str) -> bool:
 
 
 def _is_placeholder(key: str) -> bool:
-    value = re.sub(r"[\W_]", "", unquote(key.rpartition("|")[2]).lower())
+    value = re.sub(r"[\W_]", "", unquote(key_reference(key).rpartition("|")[2]).lower())
     return is_identifier(key) and _PLACEHOLDER.fullmatch(value) is not None
 
 
 class Digests(frozenset[str]):
-    """The list does not say which are patients and which are resources. The key asked for does."""
+    """Digests of patients' and resources' keys. Only the key that is asked for shows which."""
 
     reassigned: frozenset[str] = frozenset()
 
@@ -57,7 +57,7 @@ class Digests(frozenset[str]):
         return digest(key) in self
 
     def knows(self, key: str) -> bool:
-        """Also of former identifiers, which are listed as the digests of their digests."""
+        """Like `covers`, and also true of a former identifier, whose digest is listed hashed."""
         return (hashed := digest(key)) in self or (is_identifier(key) and digest(hashed) in self)
 
     def bars(self, key: str) -> bool:
