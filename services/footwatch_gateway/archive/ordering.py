@@ -19,7 +19,7 @@ from footwatch_gateway.parsing.documents import Entry, digest
 
 # Clocks that are kept right differ by less than this.
 CLOCK_SKEW = timedelta(minutes=1)
-# An import that is this much older than a live event's arrival is history, whatever that says.
+# An import dated this long before a live event arrived never replaces it, whatever its own date.
 _HISTORY_AGE = timedelta(days=1)
 _LOWEST = events.rank(0, None)
 
@@ -28,9 +28,9 @@ class Place(Struct, frozen=True, gc=False):
     rank: bytes
     received: datetime
     imported: bool
-    # What the next event must reach. None until a time of this resource has been in doubt.
+    # The rank that the next event must reach. None until a time of this resource is in doubt.
     earned: bytes | None = None
-    # What a repeat is known by, where the rank does not tell.
+    # Identifies a repeat of this event, where its rank cannot.
     fingerprint: str | None = None
 
 
@@ -45,13 +45,13 @@ class Past(Protocol):
         """Whether the same content is held at this rank."""
 
     def highest_rank(self, resource: str, limit: bytes) -> bytes | None:
-        """The resource's highest that is not above the limit."""
+        """The resource's highest rank that is not above the limit."""
 
 
 def places(
     batch: Sequence[Admitted], past: Past, now: datetime, imported: bool = False
 ) -> list[Place]:
-    """One for each item.
+    """One place for each item.
 
     An event with no version, such as a delete, takes the highest one seen and wins by its time.
     So a repeat of that version cannot undo it, and the next version can.
@@ -75,19 +75,20 @@ def fingerprint(entry: Entry) -> str:
 
 
 class _Order:
-    """For one batch."""
+    """Places the events of one batch."""
 
     def __init__(self, past: Past, now: datetime, imported: bool) -> None:
         self._past, self._now, self._imported = past, now, imported
         self._horizon = now + CLOCK_SKEW
+        self._rank_on_arrival = events.rank(0, now)
         self._doubted: dict[str, Entry] = {}
-        # The batch so far, which the past does not hold yet.
-        self._taken: set[tuple[str, bytes, bytes]] = set()
+        # The bodies placed so far by resource and rank, which the past does not hold yet.
+        self._placed: dict[tuple[str, bytes], list[bytes]] = {}
 
     def place(self, item: Admitted, held: Place | None) -> Place:
         rank = self._as_sent(item, held)
         if self._is_plain(item, rank, held):
-            self._taken.add((item.entry.resource, rank, item.body))
+            self._placed.setdefault((item.entry.resource, rank), []).append(item.body)
             return Place(rank, self._now, self._imported)
         mark = fingerprint(item.entry) if item.updated else None
         earned = self._earned(item, rank, held)
@@ -106,6 +107,8 @@ class _Order:
             return events.rank(item.version, item.updated)
         if self._imported and item.body and item.updated is None:
             return _LOWEST
+        if held is None and item.updated is None:
+            return self._rank_on_arrival
         return events.rank(events.version_of(held.rank) if held else 0, item.updated or self._now)
 
     def _is_plain(self, item: Admitted, rank: bytes, held: Place | None) -> bool:
@@ -162,6 +165,6 @@ class _Order:
     def _is_repeat(self, item: Admitted, rank: bytes, mark: str, held: Place) -> bool:
         return (
             self._was_doubted(mark, item.entry)
-            or (item.entry.resource, rank, item.body) in self._taken
+            or item.body in self._placed.get((item.entry.resource, rank), ())
             or (rank <= held.rank and self._past.has_copy(item, rank))
         )

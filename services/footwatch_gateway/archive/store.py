@@ -60,14 +60,21 @@ class Archive:
             placed = places(
                 batch, ArchivedVersions(connection, source), now, imported=bool(import_id)
             )
+            stored_origin, received_at = STORED_ORIGINS[origin], time.time()
             rows = [
-                _row(source, item.entry.resource, place.rank, origin, item.body)
-                | {
+                {
+                    "source": source,
+                    "resource": item.entry.resource,
                     "version": item.version,
+                    "rank": place.rank,
+                    "origin": stored_origin,
                     "import_id": import_id,
                     "subject": item.fact and item.fact.subject,
                     "attachment": item.blob or attachment_of(item.fact),
+                    "received_at": received_at,
+                    "published": False,
                     "trace": trace and (item.trace or trace),
+                    "body": item.body,
                     "earned": place.earned,
                     "fingerprint": place.fingerprint,
                 }
@@ -198,6 +205,7 @@ class Archive:
 def _row(
     source: str, resource: str, rank: bytes, origin: events.Origin, body: bytes
 ) -> dict[str, Any]:
+    """A row for an event that Footwatch made itself."""
     return {
         "source": source,
         "resource": resource,

@@ -75,7 +75,7 @@ def _entry_response(verdict: Verdict) -> Json:
 def _issues(verdict: Verdict) -> list[Json]:
     if isinstance(verdict, Rejected):
         return [_issue("error", "invalid", verdict.reason, verdict.entry)]
-    if isinstance(verdict, Ignored):
+    if isinstance(verdict, Ignored) or not verdict.warnings:
         return []
     return [_issue("warning", "value", f"set aside: {w}", verdict.entry) for w in verdict.warnings]
 

@@ -209,7 +209,7 @@ class FhirRoutes:
 
 
 async def _body(request: Request, upload: Upload, reserve: Callable[[int], None]) -> bytes:
-    if int(request.headers.get("content-length", 0)) > LARGEST_REQUEST:
+    if (announced := int(request.headers.get("content-length", 0))) > LARGEST_REQUEST:
         raise _TooLarge
     parts = []
     loop = asyncio.get_running_loop()
@@ -217,7 +217,9 @@ async def _body(request: Request, upload: Upload, reserve: Callable[[int], None]
         async for part in request.stream():
             reserve(len(part))
             parts.append(part)
-            wait.reschedule(loop.time() + SILENT_SECONDS)
+            # Setting a timer is costly, and most bodies are complete in their first part.
+            if part and upload.size != announced:
+                wait.reschedule(loop.time() + SILENT_SECONDS)
     return b"".join(parts)
 
 

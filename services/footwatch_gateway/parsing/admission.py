@@ -1,5 +1,6 @@
 """Checks each entry, and reads its fact, its version and its time."""
 
+import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, tzinfo
 from urllib.parse import quote
@@ -20,13 +21,14 @@ from footwatch_gateway.parsing.documents import Entry
 WITH_ATTACHMENTS = ("Media/", "DocumentReference/", "Binary/")
 # Stands for a time, such as 9999-12-31, that is too late to be read as one.
 _FAR_AHEAD = datetime(2999, 12, 31, tzinfo=UTC)
+_HAS_ZONE = re.compile(r":\d\d(?:\.\d+)?(?:Z|[-+]\d\d:\d\d)$")
 _MENDED, _MENDED_IN_ALIAS = REPLACEMENT.encode(), quote(REPLACEMENT)
 
 
 class Admitted(Struct, gc=False):
     entry: Entry
     body: bytes
-    # 0 where the source gives no number, so that version "0" still counts as one.
+    # One more than the source's version number, or 0 where it gives none.
     version: int
     updated: datetime | None
     fact: AnyFact | None
@@ -63,7 +65,7 @@ def admit(
     if entry.error:
         return Rejected(entry, entry.error)
     body, blob, fact, warnings = entry.body, None, None, []
-    elsewhere = entry.base if reader.bases.is_foreign(source, entry.base) else None
+    elsewhere = entry.base if entry.base and reader.bases.is_foreign(source, entry.base) else None
     try:
         if body and (entry.resource.startswith(WITH_ATTACHMENTS) or len(body) > LARGEST_VALUE):
             body, blob = without_attachments(body, put_blob)
@@ -71,7 +73,7 @@ def admit(
             return Rejected(entry, f"it is over {LARGEST_VALUE:,} bytes without its attachments")
         updated, later = _moments(entry.updated, reader.site.timezone)
         if elsewhere:
-            # Under its whole URL it is read by nobody, and is no version of the source's own.
+            # Filed under its whole URL, it is never read, and replaces none of the source's own.
             entry, blob = replace(entry, resource=f"{elsewhere}/{entry.resource}"), None
         fact = reader.read(events.Envelope(source, entry.resource, b"", origin), body)
     except (InvalidResource, ValueError) as error:
@@ -79,21 +81,25 @@ def admit(
     except NoPatient as error:
         warnings.append(str(error))
     if not body.isascii() and _MENDED in body and origin != "entered":
-        # Two patients' names could have become the same.
+        # Replacing the character could have made two patients' references the same.
         if fact and (REPLACEMENT in fact.subject or _MENDED_IN_ALIAS in fact.subject):
             return Rejected(entry, "its patient is named with a character that is not UTF-8 text")
         warnings.append("a character that is not UTF-8 text, which is kept as U+FFFD")
     used = fact or warnings
     foreign = [elsewhere] if elsewhere else reader.bases.foreign_in(source, body) if used else []
-    warnings += map(not_own, foreign)
+    if foreign:
+        warnings += map(not_own, foreign)
     if isinstance(fact, Result):
         warnings += [reading.problem for reading in fact.readings if reading.problem]
     elif isinstance(fact, Person) and fact.unread_birth:
         warnings.append("its birthDate is not a date as YYYY-MM-DD, so the age is unknown")
-    version = str(entry.version or "").strip() if entry.version != 0 else "0"
-    numbered = version.isdecimal() and len(version) <= 18
-    number = int(version) + 1 if numbered else 0
+    number = 0 if entry.version is None else _version_number(entry.version)
     return Admitted(entry, body, number, updated, fact, warnings, blob, None, later, foreign)
+
+
+def _version_number(version: str | int) -> int:
+    text = str(version).strip()
+    return int(text) + 1 if text.isdecimal() and len(text) <= 18 else 0
 
 
 def _moments(text: str | None, zone: tzinfo) -> tuple[datetime | None, datetime | None]:
@@ -101,5 +107,7 @@ def _moments(text: str | None, zone: tzinfo) -> tuple[datetime | None, datetime 
         return None, None
     if (moment := parse_time(text, zone)) is None:
         return _FAR_AHEAD if text.strip()[:4] > str(_FAR_AHEAD.year) else None, None
+    if _HAS_ZONE.search(text):
+        return moment, None
     again = moment.astimezone(zone).replace(fold=1).astimezone(UTC)
     return moment, again if again > moment and parse_time(text, UTC) != moment else None

@@ -32,7 +32,7 @@ def mended_text(content: bytes) -> bytes:
 def mended_json(content: bytes) -> bytes:
     """Also without an escaped NUL, which PostgreSQL cannot store, or half a surrogate pair."""
     content = mended_text(content)
-    if not _MAYBE_BAD.search(content):
+    if b"\\" not in content or not _MAYBE_BAD.search(content):
         return content
     # An escaped backslash starts no escape.
     plain = content.replace(_BACKSLASH, _HIDDEN)

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -23,7 +24,8 @@ from footwatch_gateway.parsing.notifications import STATUS_TYPES, Notice, read_n
 MOST_VALUES = 4_000_000
 _DEEPEST_BUNDLE = 4
 _TYPE = re.compile(r"[A-Z][A-Za-z]{1,40}")
-_SPELLINGS = {name.lower(): name for name in (*WATCHED_TYPES, "Bundle", "Binary")}
+_USUAL_TYPES = {*WATCHED_TYPES, "Bundle", "Binary"}
+_SPELLINGS = {name.lower(): name for name in _USUAL_TYPES}
 _ID = re.compile(ID)
 _URN = re.compile(rb'("(?:reference|url)"\s*:\s*)("urn:(?:uuid|oid):[^"\\]{1,255}")')
 _VERSION = re.compile(r'(?:/_history/|^(?:W/)?"?)(\d+)"?$')
@@ -67,6 +69,7 @@ class _Bundle(Struct):
     entry: list[Raw] | None = None
 
 
+_NO_META, _NO_REQUEST = _Meta(), _Request()
 _head = msgspec.json.Decoder(_Head).decode
 _bundle = msgspec.json.Decoder(_Bundle).decode
 _bundle_entry = msgspec.json.Decoder(_BundleEntry).decode
@@ -187,10 +190,10 @@ def _reason(error: Exception) -> str:
 
 
 def _limited(entries: Iterator[Entry]) -> list[Entry]:
-    taken = [entry for _, entry in zip(range(MOST_ENTRIES + 1), entries, strict=False)]
-    if len(taken) > MOST_ENTRIES:
+    found = list(islice(entries, MOST_ENTRIES + 1))
+    if len(found) > MOST_ENTRIES:
         raise Refused(_TOO_MANY)
-    return taken
+    return found
 
 
 def _several(parts: Iterable[tuple[str, bytes]]) -> Document:
@@ -227,7 +230,7 @@ def _bundle_entries(
             continue
         found = _limited(_requested(place, item, depth))
         # A notification is from the source's own server, whatever that calls itself.
-        if not notification and (base := _base(item)):
+        if not notification and (item.full_url or item.request) and (base := _base(item)):
             found = [replace(entry, base=entry.base or base) for entry in found]
         if item.full_url and len(found) == 1 and found[0].body:
             named[msgspec.json.encode(item.full_url)] = msgspec.json.encode(found[0].resource)
@@ -255,7 +258,7 @@ def _only_names(item: _BundleEntry) -> bool:
 
 
 def _requested(place: str, item: _BundleEntry, depth: int) -> Iterator[Entry]:
-    request = item.request or _Request()
+    request = item.request or _NO_REQUEST
     method, target = request.method.upper(), literal(request.url) if request.url else None
     if method == "DELETE":
         if target and not _misnamed(*target.split("/")):
@@ -287,9 +290,9 @@ def _entry(place: str, body: bytes, head: _Head, fallback_id: str | None = None)
     resource_id = given or fallback_id or digest(body)
     if problem := _misnamed(head.resource_type, resource_id):
         return Entry(place, body=body, error=problem)
-    meta = head.meta or _Meta()
+    meta = head.meta or _NO_META
     resource = f"{head.resource_type}/{resource_id}"
-    ours = any((tag.system, tag.code) == _OUR_TAG for tag in meta.tag)
+    ours = bool(meta.tag) and any((tag.system, tag.code) == _OUR_TAG for tag in meta.tag)
     return Entry(place, resource, body, meta.version_id, meta.last_updated, tagged_ours=ours)
 
 
@@ -303,12 +306,18 @@ def _searched(resource_type: str, search: str) -> str:
 
 
 def _misnamed(resource_type: str, resource_id: str) -> str | None:
-    if not _TYPE.fullmatch(resource_type) or resource_type == IMPORT_COMPLETE:
-        return f"{resource_type[:50]!r} is not a FHIR resource type"
-    if (spelt := _SPELLINGS.get(resource_type.lower(), resource_type)) != resource_type:
-        return f"{resource_type!r} is not a FHIR resource type; write {spelt!r}"
+    if resource_type not in _USUAL_TYPES and (problem := _wrong_type(resource_type)):
+        return problem
     if not _ID.fullmatch(resource_id):
         return "its id must be 1 to 255 characters, with no space or any of / ? # |"
     if REPLACEMENT in resource_id:
         return "its id has a character that is not UTF-8 text"
+    return None
+
+
+def _wrong_type(resource_type: str) -> str | None:
+    if not _TYPE.fullmatch(resource_type) or resource_type == IMPORT_COMPLETE:
+        return f"{resource_type[:50]!r} is not a FHIR resource type"
+    if (spelt := _SPELLINGS.get(resource_type.lower(), resource_type)) != resource_type:
+        return f"{resource_type!r} is not a FHIR resource type; write {spelt!r}"
     return None

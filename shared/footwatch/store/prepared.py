@@ -2,7 +2,7 @@
 
 from collections import namedtuple
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import msgspec
@@ -11,7 +11,7 @@ from sqlalchemy.sql.compiler import SQLCompiler
 
 
 def run(connection: sa.Connection, statement: sa.Executable, **values: Any) -> list[Any]:
-    """Gives its rows, as named tuples. A parameter may be a collection, for `in_list.among`.
+    """Returns its rows, as named tuples. A parameter may be a collection, for `in_list.among`.
 
     Build the statement once, since each one that is given here is compiled and kept.
     """
@@ -61,7 +61,7 @@ def as_json(value: object) -> str:
 
 @cache
 def _compiled(statement: Any, dialect: sa.Dialect) -> tuple[SQLCompiler, Callable[[Any], Any]]:
-    """With what makes a row of its results, whose fields are named as SQLAlchemy names them."""
+    """The compiled statement, and a maker of rows whose fields are named as in SQLAlchemy."""
     fields = statement.exported_columns.keys()
     row: Any = namedtuple("Row", fields, rename=True)  # type: ignore[misc]
-    return statement.compile(dialect=dialect), row._make
+    return statement.compile(dialect=dialect), partial(tuple.__new__, row)
