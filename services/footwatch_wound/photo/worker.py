@@ -64,7 +64,7 @@ class PhotoReader:
         self._ended.clear()
         self._running = {thread: a for thread, a in self._running.items() if thread.is_alive()}
         room = len(self._running) < _MOST_RUNNING
-        if room and (attempt := self._retries.take(self._running.values(), _MOST_IN_LANE)):
+        if room and (attempt := self._retries.claim(self._running.values(), _MOST_IN_LANE)):
             thread = threading.Thread(target=self._attempt, args=(attempt,), daemon=True)
             self._running[thread] = attempt
             thread.start()

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from footwatch.bus import Message
 from footwatch.bus.dead_letters import DeadLetters, letter_id
 from footwatch.store.charts import retries as table
+from footwatch.store.prepared import run
 
 _SHORTEST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 2, 600
 # If the process dies during an attempt, the message is due again after this long.
@@ -18,6 +19,9 @@ _LEASE_SECONDS = 15
 _MOST_CRASHES = 3
 
 _FAILING = table.c.failing_since.is_not(None)
+# A time beyond the longest wait was set by a clock that has since been put back.
+_DUE = (table.c.attempt_at <= sa.bindparam("now")) | (table.c.attempt_at > sa.bindparam("latest"))
+_ANY_DUE = sa.select(table.c.id).where(_DUE).limit(1)
 
 
 class Crashes(Exception):
@@ -44,23 +48,26 @@ class Retries:
         with self._database.write() as connection:
             self._change(connection, message, host=host, attempt_at=time.time())
 
-    def take(self, running: Collection[Attempt], most_in_lane: int) -> Attempt | None:
+    def claim(self, running: Collection[Attempt], most_in_lane: int) -> Attempt | None:
         """Those that never failed go first, newest first, so that no backlog delays a new one."""
         now = time.time()
-        # A time beyond the longest wait was set by a clock that has since been put back.
-        due = (table.c.attempt_at <= now) | (table.c.attempt_at > now + 2 * _LONGEST_WAIT_SECONDS)
-        query = table.select().where(due, table.c.id.not_in(letter_id(a.message) for a in running))
+        times = {"now": now, "latest": now + 2 * _LONGEST_WAIT_SECONDS}
+        # Nearly always nothing is due, and this asks at a fraction of the cost.
+        with self._database.read() as connection:
+            if not run(connection, _ANY_DUE, **times):
+                return None
+        query = table.select().where(_DUE, table.c.id.not_in(letter_id(a.message) for a in running))
         for lane, count in Counter(attempt.lane for attempt in running).items():
             if count >= most_in_lane:
                 query = query.where((table.c.host != lane.host) | (lane.failing != _FAILING))
         order = sa.case((_FAILING, table.c.attempt_at), else_=-table.c.attempt_at)
         with self._database.read() as connection:
-            row = connection.execute(query.order_by(order).limit(1)).first()
+            row = connection.execute(query.order_by(order).limit(1), times).first()
         if row is None:
             return None
-        untaken = table.update().where(table.c.id == row.id, table.c.attempt_at == row.attempt_at)
+        unclaimed = table.update().where(table.c.id == row.id, table.c.attempt_at == row.attempt_at)
         with self._database.write() as connection:
-            if not connection.execute(untaken.values(attempt_at=now + _LEASE_SECONDS)).rowcount:
+            if not connection.execute(unclaimed.values(attempt_at=now + _LEASE_SECONDS)).rowcount:
                 return None
         message = Message(self._topic, row.patient, row.value, row.header)
         return Attempt(message, Lane(row.host, row.failing_since is not None))

@@ -17,7 +17,7 @@ from footwatch.errors import ConfigurationError
 from footwatch.retrying import TRANSIENT_ERRORS
 from footwatch.runtime import metrics, tracing
 from footwatch.runtime.auth import holder
-from footwatch.runtime.connections import BoundedListener
+from footwatch.runtime.http_server import BoundedServer
 from footwatch.runtime.logs import fault
 from footwatch.runtime.rpc import serve_grpc, serve_health
 from footwatch.runtime.service import Context, Service
@@ -123,17 +123,20 @@ def _liveness(services: Sequence[Service]) -> Callable[[], bool]:
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        listener = socket.create_server((host, port), backlog=1024)
+        listener = socket.create_server((host, port), backlog=2048)
     except OSError as error:
         raise ConfigurationError(
             f"cannot listen on {host}:{port} ({error.strerror}); choose another with --port"
         ) from error
     # Accepted sockets inherit this. Without it, each reply waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _most_connections() -> int:
     # The databases and the other ports need files too.
     files = os.sysconf("SC_OPEN_MAX") if hasattr(os, "sysconf") else -1
-    spare = files // 2 if files > 0 else MOST_CONNECTIONS
-    return BoundedListener(listener, min(MOST_CONNECTIONS, spare))
+    return min(MOST_CONNECTIONS, files // 2) if files > 0 else MOST_CONNECTIONS
 
 
 @contextmanager
@@ -141,8 +144,6 @@ def _serving_http(app: FastAPI, listener: socket.socket, tls: Identity | None) -
     # No access log: paths hold patients' ids.
     config = uvicorn.Config(
         app,
-        # uvloop would accept connections without asking the listener.
-        loop="asyncio",
         log_config=None,
         access_log=False,
         server_header=False,
@@ -150,8 +151,8 @@ def _serving_http(app: FastAPI, listener: socket.socket, tls: Identity | None) -
         ssl_certfile=tls.certificate if tls else None,
         ssl_keyfile=tls.key if tls else None,
     )
-    server = uvicorn.Server(config)
-    thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
+    server = BoundedServer(config, listener, _most_connections())
+    thread = threading.Thread(target=server.run, name="http", daemon=True)
     thread.start()
     try:
         while thread.is_alive() and not server.started:

@@ -110,6 +110,7 @@ _FIRST_DUE = (
     .limit(sa.bindparam("most"))
     .with_for_update(skip_locked=True)
 )
+_DUE_AFTER = sa.select(due.c.at).where(due.c.at > sa.bindparam("moment")).limit(1)
 _CLAIM = due.delete().where(among(due.c.patient, _PATIENTS))
 _LAST = sa.select(assessments.c.patient, assessments.c.body, assessments.c.revision).where(
     among(assessments.c.patient, _PATIENTS)
@@ -246,7 +247,7 @@ class ChartStore:
 
     def anyone_due_after(self, moment: float) -> bool:
         with self.database.read() as connection:
-            return bool(connection.scalar(sa.select(sa.exists().where(due.c.at > moment))))
+            return bool(run(connection, _DUE_AFTER, moment=moment))
 
     def mark_all_due(self, now: float | None = None) -> None:
         now = now or time.time()

@@ -12,6 +12,14 @@ from footwatch.store.in_list import among
 from footwatch.store.prepared import run
 
 _WITHDRAW = table.delete().where(among(table.c.patient, sa.bindparam("patients")))
+_FIRST = (
+    table.select()
+    .where(~among(table.c.patient, sa.bindparam("besides")))
+    .where(table.c.weight <= sa.bindparam("heaviest"))
+    .order_by(table.c.trace.is_(None), table.c.weight)
+    .limit(1)
+)
+_ANY_WEIGHT = 2**31 - 1
 
 
 class Job(NamedTuple):
@@ -23,7 +31,7 @@ class Job(NamedTuple):
 
 
 class HeavyCharts:
-    """Lock a patient's row in `due` before changing theirs here."""
+    """A queue of patients. Lock a patient's row in `due` before changing their job here."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -52,13 +60,9 @@ class HeavyCharts:
 
     def first(self, besides: Collection[str], heaviest: int | None) -> Job | None:
         """Those with a live event go first, and then the lightest."""
-        query = table.select().where(table.c.patient.not_in(besides))
-        if heaviest is not None:
-            query = query.where(table.c.weight <= heaviest)
-        query = query.order_by(table.c.trace.is_(None), table.c.weight).limit(1)
         with self._database.read() as connection:
-            row = connection.execute(query).first()
-        return Job(*row) if row else None
+            rows = run(connection, _FIRST, besides=besides, heaviest=heaviest or _ANY_WEIGHT)
+        return Job(*rows[0]) if rows else None
 
     def finish(self, connection: sa.Connection, job: Job) -> bool:
         """Whether the result may be saved. A patient who fell due meanwhile stays in the queue."""
