@@ -117,9 +117,13 @@ def fever(celsius, hours):
         ("shock", [], "dismiss", [condition("R65.21", 0)]),
         (
             "gangrene",
-            [ulcer(9), condition("M86.172", 2), fever(39, 3)],
+            [ulcer(9), condition("M86.172", 2, id="bone"), fever(39, 3) | {"id": "hot"}],
             "resolve",
-            [condition("M86.172", 2, status="resolved"), condition("I96", 0, site="left foot")],
+            [
+                condition("M86.172", 2, id="bone", status="resolved"),
+                fever(37, 3) | {"id": "hot"},
+                condition("I96", 0, site="left foot"),
+            ],
         ),
         ("fever", [ulcer(9), fever(38.6, 3)], "resolve", [fever(36.7, 2), fever(40.2, 1)]),
     ],
