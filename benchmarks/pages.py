@@ -212,6 +212,11 @@ def _feedback(site: Site) -> dict[str, Any]:
     return site.cds(f"{_CDS}/feedback", feedback=[{"card": card, "outcome": "accepted"}])
 
 
+def _pager_action(_: Site) -> dict[str, Any]:
+    action = {"action": "record", "user": "pager", "note": "Seen"}
+    return {"headers": bearer("action"), "json": action}
+
+
 def _results(site: Site) -> dict[str, Any]:
     return {"content": site.results()}
 
@@ -268,6 +273,7 @@ READS: Table = {
 # These are timed with the workers stopped, so that one's work does not slow the next.
 WRITES: Table = {
     "POST /alerts/{id}": (PATIENTS, lambda s: s.form(action="acknowledge")),
+    "POST /api/alerts/{alert_id}/actions": (PATIENTS, _pager_action),
     "POST /patients/{id}/plan": (VISITS, lambda s: s.form(wound="Condition/w", goal="heal")),
     "POST /patients/{id}/examination": (VISITS, lambda s: s.form(**{"left.abi": "1"})),
     "POST /patients/{id}/review": (PHOTO, lambda s: s.form(outline="1") | _MEDIA),
