@@ -59,7 +59,7 @@ class Intake:
         import_id: str | None = None,
         only_new: bool = False,
     ) -> list[Outcome]:
-        """The documents in order, in as few transactions as that allows."""
+        """Archives the documents in order, in as few transactions as that order allows."""
         names, screen = (
             partial(self._archive.names_starting, source),
             partial(self._screened, source),
@@ -151,10 +151,10 @@ class Intake:
         if not server.history:
             return
         if not import_id:
-            # The link that an HL7 v2 merge becomes is on no server.
+            # An HL7 v2 merge becomes a Patient that the EHR's server does not have.
             people = {fact.subject for fact in facts if "/hl7v2-" not in fact.subject}
             self._enqueue_once(source, fetch_queue.PATIENT, people)
-        # An import from files or an export is itself the history.
+        # An import from files or from an export already holds the history.
         if not import_id or import_id.startswith(FETCHED_PREFIX) or server.per_patient:
             diagnoses = (fact for fact in facts if isinstance(fact, Diagnosis))
             with_diabetes = {fact.subject for fact in diagnoses if "diabetes" in fact.concepts}

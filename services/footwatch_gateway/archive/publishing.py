@@ -87,7 +87,7 @@ class Publisher:
 def replayed(row: Row) -> Message:
     """The event again, behind live ones, for the services to read afresh. It waits on no import."""
     event = envelope(row)
-    # It outranks only its own first message, which may still be on the bus with the old reading.
+    # The extra byte outranks only the event's first message, which may hold an outdated fact.
     again = replace(event, stamp=event.stamp + b"\x01", import_id=None, trace=None)
     return _message(events.BACKFILL, again, row)
 

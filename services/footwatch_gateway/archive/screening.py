@@ -16,8 +16,8 @@ _WORD = re.compile(rb"[\w.-]+")
 
 
 def number_key(source: str, number: str) -> str:
-    """Finds a patient in a message that could not be read."""
-    return f"{source}|#{number}"
+    """The key of a bare record number, which finds a patient in a message that cannot be read."""
+    return join_key(source, f"#{number}")
 
 
 def binaries_in(body: bytes) -> set[str]:
@@ -25,7 +25,7 @@ def binaries_in(body: bytes) -> set[str]:
 
 
 class Screen:
-    """What one source may still say."""
+    """Filters what one source sends, given the digests of what was erased."""
 
     def __init__(self, gone: Digests, source: str) -> None:
         self._gone, self._source = gone, source
@@ -33,17 +33,17 @@ class Screen:
     def bars(self, reference: str) -> bool:
         return self._gone.bars(self._key(reference))
 
-    def is_theirs(self, resource: str, body: bytes) -> bool:
+    def is_about_erased(self, resource: str, body: bytes) -> bool:
         """Whether it is about an erased patient. One that only mentions them is not."""
         if patient := subjects.stated(resource, body):
-            return self.is_filed_under_them(resource, patient)
+            return self.is_filed_under_erased(resource, patient)
         return subjects.only_about(self.bars, resource, body)
 
-    def is_filed_under_them(self, resource: str, patient: str) -> bool:
+    def is_filed_under_erased(self, resource: str, patient: str) -> bool:
         return self.bars(patient) or self._gone.repeats(self._key(patient), self._key(resource))
 
     def cleaned(self, resource: str, body: bytes) -> bytes | None:
-        """Somebody else's resource without its mentions of them. None if it says nothing more."""
+        """The resource without its mentions of erased patients. None if nothing else is left."""
         rest = subjects.without_mentions(self.bars, body)
         # An HL7 v2 merge is only a link between two record numbers.
         return None if rest != body and resource.startswith("Patient/hl7v2-") else rest
@@ -54,27 +54,27 @@ class Screen:
             digest(self._key(identifier))
             for entry in entries
             if entry.resource.startswith("Patient/")
-            and not (entry.error or self.is_theirs(entry.resource, entry.body))
+            and not (entry.error or self.is_about_erased(entry.resource, entry.body))
             for identifier in subjects.identifiers(entry.body)
             if self.bars(identifier)
         }
 
     def entries(self, entries: Sequence[Entry], known: Callable[[str], bool]) -> list[Entry | None]:
-        """What to take in place of each. `known` says if the archive holds or names a resource."""
+        """What to archive for each entry, or None. `known` says if the archive mentions a name."""
         kept = [self._entry(entry, known) if entry.body else entry for entry in entries]
         staying = [entry for entry in kept if entry and entry.body]
         pairs = zip(entries, kept, strict=True)
-        dropped = [sent for sent, taken in pairs if not (taken and taken.body)]
+        dropped = [sent for sent, rest in pairs if not (rest and rest.body)]
         in_use = {entry.resource for entry in staying if not entry.resource.startswith("Binary/")}
         in_use |= _binaries(staying)
-        theirs = _binaries(dropped)
+        of_erased = _binaries(dropped)
 
         def wanted(entry: Entry) -> bool:
-            """A delete or a Binary does not say whose it is."""
+            """A delete or a Binary does not name its patient, so its own name must decide."""
             name = entry.resource
             if entry.body and not name.startswith("Binary/"):
                 return True
-            suspect = name in theirs or self._gone.covers(self._key(name))
+            suspect = name in of_erased or self._gone.covers(self._key(name))
             return not suspect or name in in_use or known(name)
 
         return [entry if entry and wanted(entry) else None for entry in kept]
@@ -96,7 +96,9 @@ class Screen:
                 ]
                 return subjects.serialise(document) if document["entry"] else None
         name = name if "/" in name else _name(content)
-        if self.is_theirs(name, content) or (not content and self._gone.covers(self._key(name))):
+        if self.is_about_erased(name, content) or (
+            not content and self._gone.covers(self._key(name))
+        ):
             return None
         if subjects.stated(name, content):
             return self.cleaned(name, content)
@@ -105,11 +107,11 @@ class Screen:
 
     def _entry(self, entry: Entry, known: Callable[[str], bool]) -> Entry | None:
         name = entry.resource
-        if not self.is_theirs(name, entry.body):
+        if not self.is_about_erased(name, entry.body):
             body = self.cleaned(name, entry.body)
             return replace(entry, body=body) if body else None
-        # Moved to an erased patient, it must leave the chart that it was in. With no version or
-        # time, one that was erased is as likely a repeat from before it was moved out.
+        # A resource that moves to an erased patient becomes a delete, so that it leaves its old
+        # chart. But an erased one with no version or time may only be an old message sent again.
         doubtful = not (entry.version or entry.updated) and self._gone.covers(self._key(name))
         moved = not (entry.error or doubtful or name.startswith("Patient/")) and known(name)
         return replace(entry, body=b"") if moved else None

@@ -193,7 +193,7 @@ class Ehr:
                 try:
                     grant = self._sign_in(self.smart)
                 except EhrRefused as error:
-                    # Not a verdict on the request in hand, which must wait for this to be mended.
+                    # The request itself was not refused, so it must wait until sign-in works.
                     raise _SignedOut(f"could not sign in: {error}") from error
                 self._token = grant.access_token
                 self._renew_at = time.monotonic() + 0.8 * grant.expires_in

@@ -23,6 +23,7 @@ LONGEST_BACKOFF_SECONDS = 6 * 3_600
 _FEW_FAILURES = 7
 
 metadata = sa.MetaData()
+# Its rows are jobs. The table keeps the name under which it was released.
 table = sa.Table(
     "pulls",
     metadata,

@@ -64,7 +64,7 @@ def unpack_record(key: str, value: bytes) -> Document:
 
 
 def accept_records(intake: Intake, source: str, batch: Sequence[Message]) -> None:
-    # As the gateway's own dead letter, it is not replayed to the hospital's topic.
+    # A failure becomes the gateway's own dead letter, so no replay writes to the hospital's topic.
     for message, error in isolate(batch, partial(_accept, intake, source), TRANSIENT_ERRORS):
         intake.keep_refused(source, message.value, f"{type(error).__name__}: {error}")
 

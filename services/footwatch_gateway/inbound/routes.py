@@ -37,9 +37,9 @@ MOST_REQUESTS_IN_FLIGHT = 512
 SILENT_SECONDS = 60
 # Large requests take turns, which bounds memory and leaves threads for single events.
 _LARGE, _MOST_LARGE_AT_ONCE = 256 << 10, 2
-# The threads that one source's photos and long lists may hold, and as many for its imports.
+# How many threads one source's photos and long lists may use. Its imports get as many again.
 _MOST_ALONE_AT_ONCE = 6
-# Read on the event loop, which is quicker than handing it to a thread.
+# A body up to this size is parsed on the event loop, which is quicker than using a thread.
 _SMALL = 16 << 10
 _IMPORT_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 _RETRY = {"Retry-After": "2"}

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 
 from footwatch.runtime.connections import giving_way
 
-# A trickle is no advance: only each further so many bytes are.
+# An upload counts as advancing only for each further 64 KB, so that a trickle does not.
 _STEP = 64 << 10
 
 
@@ -44,7 +44,7 @@ class Upload:
 
 
 class Uploads:
-    """Use it only on the event loop."""
+    """Counts the requests in flight and their bytes. Use it only on the event loop."""
 
     def __init__(self) -> None:
         self._open: set[Upload] = set()
@@ -71,7 +71,7 @@ class Uploads:
         self._bytes += size
         while self._bytes > most and upload.size > allowance:
             holding = [other for other in self._waiting() if other.size and other is not upload]
-            # Those of a source that holds little are not stopped for one that holds much.
+            # The source that holds the most bytes gives way first.
             worst = _stalest([*holding, upload], lambda other: other.size)
             if worst is upload:
                 raise Busy

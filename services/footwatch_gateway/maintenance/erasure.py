@@ -40,9 +40,9 @@ def plan_removal(
         for row in connection.execute(archive.select().where(archive.c.body != b"")):
             screen = Screen(leaving, row.source)
             if row.subject:
-                goes = screen.is_filed_under_them(row.resource, row.subject)
+                goes = screen.is_filed_under_erased(row.resource, row.subject)
             else:
-                goes = screen.is_theirs(row.resource, row.body)
+                goes = screen.is_about_erased(row.resource, row.body)
             if before is not None:
                 goes = goes and row.received_at < before
             elif not goes and (rest := screen.cleaned(row.resource, row.body)) != row.body:

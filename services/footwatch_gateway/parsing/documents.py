@@ -1,4 +1,4 @@
-"""What every way in is brought to: a document of entries, one for each resource."""
+"""The one form that all input takes: a document of entries, one for each resource."""
 
 import hashlib
 from typing import Literal
@@ -25,7 +25,7 @@ class Entry(Struct, frozen=True, gc=False):
     tagged_ours: bool = False
     # A delete of every resource whose name starts with `resource`.
     by_prefix: bool = False
-    # For each entry that such a delete became, and the one that it makes room for: the whole.
+    # The original withdrawal, on each delete that it became and on any entry that corrects it.
     part_of: "Entry | None" = None
     # The base URL that its Bundle gives it.
     base: str | None = None

@@ -16,7 +16,7 @@ from footwatch.store.prepared import run
 HISTORY = MIGRATIONS / "dead_letters"
 # The topic of a patient whose chart could not be assessed. The assessor tries again by itself.
 UNASSESSED = "unassessed"
-# That of an outbox's row which the bus would not take. The outbox tries again by itself too.
+# The topic of an outbox row that the bus refused. The outbox tries again by itself too.
 UNPUBLISHED = "unpublished"
 _REPLAY_BATCH = 500
 
