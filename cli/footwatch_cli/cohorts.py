@@ -1,7 +1,7 @@
 """The record that a site trains on: the gateway's archive, exported files or sheets."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
@@ -16,7 +16,6 @@ from footwatch.training.history import History
 from footwatch.training.sheet_record import SheetRecord
 from footwatch.training.study import Say
 from footwatch_cli.sources import archive_of, printable
-from footwatch_gateway.archive.tables import envelope
 from footwatch_gateway.files.intake import FileIntake
 from footwatch_gateway.files.reader import documents
 
@@ -28,8 +27,7 @@ def read_events(
     context: Context, paths: list[Path], day_first: bool | None, say: Say
 ) -> Iterator[Event]:
     if not paths:
-        for row in archive_of(context).rows():
-            yield envelope(row), row.body, datetime.fromtimestamp(row.received_at, UTC)
+        yield from archive_of(context).events()
         return
     tables = [path for path in paths if path.suffix.lower() in sheets.ENDINGS]
     for path in tables:

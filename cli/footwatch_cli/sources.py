@@ -41,14 +41,13 @@ def server_of(site: "Site", source: str) -> "Ehr":
 
 
 def archive_of(context: "Context") -> "Archive":
-    import sqlalchemy as sa
-
     from footwatch_gateway.archive.store import Archive
+    from footwatch_gateway.maintenance import GatewayMaintenance
 
-    database = context.database("gateway")
-    if not sa.inspect(database.engine).has_table("archive"):
+    gateway = GatewayMaintenance("gateway", context.settings, context.database)
+    if not gateway.schema.held_revisions():
         fail("the gateway has never run here; give --data")
-    return Archive(database)
+    return Archive(gateway.database)
 
 
 def printable(text: str) -> str:

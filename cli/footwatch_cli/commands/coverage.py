@@ -58,18 +58,16 @@ def _of_archive(
     since: datetime, source: str | None, data: Path | None, site: Path | None, top: int
 ) -> dict[str, Any]:
     from footwatch_gateway.archive.coverage import Coverage
-    from footwatch_gateway.archive.tables import envelope
-    from footwatch_gateway.ehr.fetch_queue import FetchQueue
+    from footwatch_gateway.maintenance import GatewayMaintenance
 
     with installation(data, site) as context:
         archive, found = archive_of(context), Coverage(context.reader)
-        for row in archive.rows(source, since):
-            if row.body and (event := envelope(row)).origin != "derived":
-                found.add(event, row.body)
+        for event, body, _ in archive.events(source, since):
+            if body and event.origin != "derived":
+                found.add(event, body)
+        gateway = GatewayMaintenance("gateway", context.settings, context.database)
         keys = ("source", "kind", "count", "reason")
-        waiting = [
-            dict(zip(keys, row, strict=True)) for row in FetchQueue(archive.database).waiting()
-        ]
+        waiting = [dict(zip(keys, row, strict=True)) for row in gateway.waiting_fetches()]
     return found.report(top) | {"waiting": waiting}
 
 

@@ -130,23 +130,14 @@ def _rows(context: "Context", service: str) -> list[dict[str, Any]]:
 
 def _departures(context: "Context", service: str, version: str) -> dict[str, dict[str, float]]:
     """By outcome: how many figures the shadow now gives, and their mean gap from those in use."""
-    import sqlalchemy as sa
+    from footwatch.runtime.maintenance.model_service import ModelMaintenance
 
-    from footwatch.store.charts import assessments
-    from footwatch.v1.assessment_pb2 import Assessment
-
-    study, database = study_of(service, context.site), context.database(service)
-    if not sa.inspect(database.engine).has_table(assessments.name):
-        return {}
-    pairs = defaultdict(list)
-    with database.read() as connection:
-        for assessment in map(
-            Assessment.FromString, connection.scalars(sa.select(assessments.c.body))
-        ):
-            if assessment.shadow.model == version:
-                in_use = study.figures(assessment)
-                for key, chance in study.figures(assessment.shadow).items():
-                    pairs[key[0]].append((chance, in_use.get(key)))
+    study, pairs = study_of(service, context.site), defaultdict(list)
+    for assessment in ModelMaintenance(service, context.settings, context.database).assessments():
+        if assessment.shadow.model == version:
+            in_use = study.figures(assessment)
+            for key, chance in study.figures(assessment.shadow).items():
+                pairs[key[0]].append((chance, in_use.get(key)))
     departures = {}
     for outcome, given in sorted(pairs.items()):
         differences = [abs(chance - other) for chance, other in given if other is not None]

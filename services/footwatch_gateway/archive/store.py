@@ -13,6 +13,7 @@ import structlog
 from footwatch import canary, events
 from footwatch.bus import Message
 from footwatch.chart.facts import AnyFact
+from footwatch.events import Envelope
 from footwatch.fhir.reader import FactReader
 from footwatch.keys import key_reference
 from footwatch.runtime import metrics, tracing
@@ -20,7 +21,13 @@ from footwatch.runtime.outbox import Row
 from footwatch.store.database import Database
 from footwatch_gateway.archive.fact_cache import FactCache
 from footwatch_gateway.archive.ordering import CLOCK_SKEW, places
-from footwatch_gateway.archive.tables import STORED_ORIGINS, archive, attachment_of, open_imports
+from footwatch_gateway.archive.tables import (
+    STORED_ORIGINS,
+    archive,
+    attachment_of,
+    envelope,
+    open_imports,
+)
 from footwatch_gateway.archive.versions import ArchivedVersions
 from footwatch_gateway.parsing.admission import Admitted
 
@@ -162,6 +169,13 @@ class Archive:
         query = sa.select(archive.c.resource).where(archive.c.source == source, within).distinct()
         with self.database.read() as connection:
             return [name for name in connection.scalars(query) if name.startswith(prefix)]
+
+    def events(
+        self, source: str | None = None, since: datetime | None = None
+    ) -> Iterator[tuple[Envelope, bytes, datetime]]:
+        """The same as `rows`, as each one's envelope, body and time of receipt."""
+        for row in self.rows(source, since):
+            yield envelope(row), row.body, datetime.fromtimestamp(row.received_at, UTC)
 
     def rows(self, source: str | None = None, since: datetime | None = None) -> Iterator[Row]:
         """Every event so far, oldest first, read in pages that hold no transaction open."""

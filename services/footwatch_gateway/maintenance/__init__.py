@@ -67,6 +67,10 @@ class GatewayMaintenance(Maintenance):
         """Changes nothing. With `before`, later events and other people's mentions are to stay."""
         return erasure.plan_removal(self.database, self._blobs, leaving, before)
 
+    def waiting_fetches(self) -> list[tuple[str, str, int, str | None]]:
+        """What has yet to be read from the EHR: each source, kind, count and reason."""
+        return fetch_queue.FetchQueue(self.database).waiting()
+
     def last_sequence(self) -> int:
         with self.database.read() as connection:
             return connection.scalar(sa.select(sa.func.max(archive.c.sequence))) or 0

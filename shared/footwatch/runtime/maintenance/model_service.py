@@ -1,7 +1,7 @@
 """Maintenance for any model service, since they all have the same tables."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import msgspec
 import sqlalchemy as sa
@@ -13,6 +13,7 @@ from footwatch.runtime.maintenance.erasure import Removal, change_rows, delete_b
 from footwatch.store.charts import HISTORY, assessments, due, facts, heavy_charts, links, retries
 from footwatch.store.database import Database
 from footwatch.store.in_list import among
+from footwatch.v1.assessment_pb2 import Assessment
 
 
 def _erase_facts(database: Database, removal: Removal) -> Counter[str]:
@@ -67,3 +68,10 @@ class ModelMaintenance(Maintenance):
         query = sa.select(facts.c.resource, facts.c.stamp).where(among(facts.c.resource, resources))
         with self.database.read() as connection:
             return {row.resource: row.stamp for row in connection.execute(query)}
+
+    def assessments(self) -> Iterator[Assessment]:
+        """Each patient's last one. There are none if the service has never run here."""
+        if self.database.has_table(assessments.name):
+            with self.database.snapshot() as connection:
+                bodies = connection.scalars(sa.select(assessments.c.body))
+                yield from map(Assessment.FromString, bodies)
