@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Self
 
 from footwatch.findings import KINDS, URGENCIES
 from footwatch.v1.common_pb2 import Finding, Sign
-from footwatch_care.alerts.signs import SeenSigns
+from footwatch_care.alerts.seen_signs import SeenSigns
 
 State = Literal["open", "acknowledged", "snoozed", "resolved", "dismissed"]
 # Why its finding is gone. One that has only `lapsed` is still on the worklist.

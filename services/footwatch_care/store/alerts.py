@@ -13,7 +13,7 @@ from footwatch.store.database import Database
 from footwatch.store.in_list import among
 from footwatch.v1.common_pb2 import Finding
 from footwatch_care.alerts.alert import Alert, Step
-from footwatch_care.alerts.signs import SeenSigns
+from footwatch_care.alerts.seen_signs import SeenSigns
 from footwatch_care.store import tables
 from footwatch_care.store.text import LONGEST_DETAIL, storable
 

@@ -71,7 +71,7 @@ alerts = sa.Table(
     sa.Column("owner", sa.Text, nullable=False),
     sa.Column("note", sa.Text, nullable=False),
     sa.Column("notices", sa.Integer, nullable=False),
-    # See signs.SeenSigns.
+    # See alerts.seen_signs.
     sa.Column("seen", sa.LargeBinary),
     sa.Column("changed_at", sa.Double),
     sa.Column("snoozed_until", sa.Double),
