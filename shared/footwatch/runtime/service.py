@@ -94,7 +94,7 @@ class Service:
         if name == _REPORTER:
             self._journal = journal.Journal(context.database(journal.NAME))
             self._watch_journal()
-            self.work("journal", self._watch_journal)
+            self.work("journal", self._watch_journal, idle_seconds=2)
 
     @property
     def alive(self) -> bool:
