@@ -12,7 +12,7 @@ from footwatch.chart.values import Measured
 from footwatch.findings import evidence
 from footwatch.v1.common_pb2 import Evidence
 from footwatch_survival.settings import SurvivalSettings
-from footwatch_survival.signs import CONFIRMED, SUSPECTED, Sign, newest
+from footwatch_survival.signs import CONFIRMED, SUSPECTED, Sign, before_newest, newest
 
 # Two signs further apart than this are not one illness.
 TOGETHER = timedelta(hours=24)
@@ -50,7 +50,7 @@ def illness(chart: Chart, settings: SurvivalSettings) -> list[Sign]:
     """Fever, and sepsis. Vital signs still count as measurements of a sepsis that is coded."""
     coded, measured = _coded_sepsis(chart, settings), _sirs(chart, settings)
     if coded and measured:
-        coded = replace(coded, measurements=measured.measurements)
+        coded = replace(coded, measurements=measured.measurements, earlier=measured.earlier)
     return [sign for sign in (fever(chart, settings), coded or measured) if sign]
 
 
@@ -66,6 +66,7 @@ def fever(chart: Chart, settings: SurvivalSettings) -> Sign | None:
         [_shown(chart, value) for value in dict.fromkeys([peak, high[-1]])],
         severity=1,
         measurements=newest(high, chart.now),
+        earlier=before_newest(high, chart.now),
         worst={peak.measure: round(peak.value or 0, 1)},
         until=ends,
         expires=ends,
@@ -105,6 +106,7 @@ def _sirs(chart: Chart, settings: SurvivalSettings) -> Sign | None:
                 severity=2,
                 level=SUSPECTED,
                 measurements=newest(paired, chart.now),
+                earlier=before_newest(paired, chart.now),
                 until=ends,
                 expires=ends,
             )

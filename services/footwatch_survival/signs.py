@@ -13,6 +13,7 @@ from footwatch.v1.common_pb2 import Evidence
 
 # A diagnosis's levels. They leave room above for a grade, or for shock.
 SUSPECTED, CONFIRMED = 1, 2
+_MOST_EARLIER = 10
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Sign:
     level: int = CONFIRMED
     site: BodySite = NOWHERE
     measurements: Sequence[Evidence | Measured] = ()
+    earlier: Sequence[Measured] = ()
     worst: Mapping[str, float] = field(default_factory=dict)
     until: datetime | None = None
     # As `until`, where that is not a midnight.
@@ -67,6 +69,7 @@ def as_messages(problems: Iterable[Sequence[Sign]]) -> list[common_pb2.Sign]:
                 site=lead.site,
                 worst={name: value for sign in alike for name, value in sign.worst.items()},
                 measurements=(item for sign in alike for item in sign.measurements),
+                earlier=(value for sign in alike for value in sign.earlier),
                 until=max((until for _, until in group if until), default=None),
             )
         )
@@ -77,6 +80,12 @@ def newest(values: list[Measured], now: datetime) -> list[Measured]:
     """The latest readings. One from a clock that runs ahead must not hide those taken after it."""
     last = max((v.time for v in values if v.time <= now), default=now)
     return [v for v in values if v.time >= last]
+
+
+def before_newest(values: list[Measured], now: datetime) -> list[Measured]:
+    """The last few readings before the latest."""
+    latest = set(newest(values, now))
+    return sorted((v for v in values if v not in latest), key=lambda v: v.time)[-_MOST_EARLIER:]
 
 
 def distinct(evidence: Iterable[Evidence]) -> list[Evidence]:

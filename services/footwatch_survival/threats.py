@@ -13,7 +13,15 @@ from footwatch_survival import fever_and_sepsis
 from footwatch_survival.examination import Depth, Examination
 from footwatch_survival.limbs import Limbs, same_foot
 from footwatch_survival.reported import REPORTED_FEVER, reported
-from footwatch_survival.signs import CONFIRMED, SUSPECTED, Sign, as_messages, distinct, newest
+from footwatch_survival.signs import (
+    CONFIRMED,
+    SUSPECTED,
+    Sign,
+    as_messages,
+    before_newest,
+    distinct,
+    newest,
+)
 from footwatch_survival.wifi import ISCHAEMIA_LIMITS
 
 # With or without an ulcer: (concept, wording, severity).
@@ -25,11 +33,11 @@ _DEEP = (
     ("deep_infection", "deep infection", 3),
 )
 _ACTIVE = (
-    ("foot_infection", "foot infection", 2),
     ("rest_pain", "rest pain", 3),
     ("critical_ischaemia", "critical ischaemia", 3),
 )
-_CODED = {concept for concept, _, _ in (*_ALWAYS, *_DEEP, *_ACTIVE)}
+_INFECTIONS = ("foot_infection", "lower_limb_cellulitis")
+_CODED = {concept for concept, _, _ in (*_ALWAYS, *_DEEP, *_ACTIVE)}.union(_INFECTIONS)
 # A pressure from further back than this, that is sent late, is history and not news.
 _LATE_RESULT = timedelta(days=7)
 
@@ -45,9 +53,8 @@ def foot_findings(
         return []
     illness = fever_and_sepsis.illness(limbs.chart, limbs.settings)
     threats = [*_coded_threats(limbs, illness), *from_home]
-    problems: list[Problem] = [
-        (_coded(limbs, d, *rule),) for rule in _ACTIVE for d in limbs.standing(rule[0])
-    ]
+    problems: list[Problem] = [(sign,) for sign in _foot_infections(limbs, 2)]
+    problems += [(_coded(limbs, d, *rule),) for rule in _ACTIVE for d in limbs.standing(rule[0])]
     for wound, grade in zip(wounds, grades, strict=True):
         threats += _wound_threats(wound, illness)
         problems += ((sign,) for sign in _wound_problems(wound, grade))
@@ -107,9 +114,17 @@ def _coded_threats(limbs: Limbs, illness: list[Sign]) -> Iterator[Problem]:
             beside = any(same_foot(d.site.side, w.site.side) for w in limbs.chart.current_wounds)
             if d.site.on_foot or "foot_joint_infection" in d.concepts or beside:
                 yield (_coded(limbs, d, *rule),)
-    for d in limbs.standing("foot_infection"):
-        infection = _coded(limbs, d, "foot_infection", "foot infection", 1)
+    for infection in _foot_infections(limbs, 1):
         yield from ((infection, sign) for sign in illness)
+
+
+def _foot_infections(limbs: Limbs, severity: int) -> Iterator[Sign]:
+    """A code for cellulitis of the leg counts if its site is the foot."""
+    for concept in _INFECTIONS:
+        for d in limbs.standing(concept):
+            if concept == "foot_infection" or d.site.on_foot:
+                sign = _coded(limbs, d, concept, "foot infection", severity)
+                yield replace(sign, name="foot_infection")
 
 
 def _precedes(one: Diagnosis, other: Diagnosis) -> bool:
@@ -126,8 +141,7 @@ def _reported_threats(limbs: Limbs, wounds: Sequence[Examination]) -> Iterator[P
         elif sign.name == REPORTED_FEVER:
             # A fever belongs to no foot, whichever one the photo is of.
             yield from ((_ulcer(seen), sign) for seen in wounds)
-            for d in limbs.standing("foot_infection"):
-                yield _coded(limbs, d, "foot_infection", "foot infection", 1), sign
+            yield from ((infection, sign) for infection in _foot_infections(limbs, 1))
         elif wounds:
             yield (sign,)
 
@@ -151,10 +165,11 @@ def _ischaemia(seen: Examination) -> Sign | None:
             and value.below(limits[settings.threat_ischaemia_grade - 1])
         ]
         tests = newest(low, seen.chart.now)
+        earlier = before_newest(low, seen.chart.now)
         lately = [v for v in low if tests and tests[0].time - v.time <= _LATE_RESULT]
         # The lowest of each measure comes last, and so is kept.
         worst = dict(sorted((v.measure, -(v.value or 0)) for v in lately))
-        return replace(sign, level=flow.low, measurements=tests, worst=worst)
+        return replace(sign, level=flow.low, measurements=tests, earlier=earlier, worst=worst)
     if coded := limbs.ischaemic_diagnoses(seen.wound):
         # A code for the ulcer itself stands as long as the ulcer does.
         ends = (

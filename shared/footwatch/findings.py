@@ -108,6 +108,7 @@ def sign(
     level: int = 0,
     site: BodySite = NOWHERE,
     measurements: Iterable[Evidence | Measured] = (),
+    earlier: Iterable[Measured] = (),
     worst: Mapping[str, float] | None = None,
     until: datetime | None = None,
 ) -> Sign:
@@ -124,6 +125,7 @@ def sign(
             for item in measurements
             if not item.resource.startswith("Condition/")
         ),
+        earlier_measurements=dict.fromkeys(map(_measurement_name, earlier)),
         worst=worst,
         until=until.isoformat() if until else "",
     )

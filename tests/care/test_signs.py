@@ -139,6 +139,21 @@ def test_the_same_reading_by_another_feed_or_corrected_downwards_pages_nobody(ca
     assert pages(care) == ["raised"]
 
 
+def test_retracting_the_latest_fever_does_not_make_the_one_before_it_news(care, clinic):
+    clinic.chart(ulcer(5), temperature(38.5, 9), temperature(39, 4, id="t"))
+    care.act("resolve", note="Admitted")
+    clinic.chart(temperature(39, 4, id="t", status="entered-in-error"))
+    assert pages(care) == ["raised"]
+
+
+@pytest.mark.parametrize(("site", "kinds"), [("left foot", ["limb_threat"]), ("left calf", [])])
+def test_cellulitis_of_the_leg_with_fever_is_an_emergency_if_it_is_on_the_foot(
+    care, clinic, site, kinds
+):
+    clinic.chart(condition("L03.116", 1, site=site), temperature(39.4))
+    assert [alert.finding.kind for alert in care.alerts()] == kinds
+
+
 def test_a_fever_turns_a_snoozed_foot_infection_into_an_emergency(care, clinic):
     clinic.chart(condition("L03.032", 1))
     care.act("snooze", days=7)

@@ -102,7 +102,7 @@ def test_a_date_beside_pid_30_n_asks_a_person():
     assert emergencies(assessment) and "PID-30" in reasons(assessment)
 
 
-@pytest.mark.parametrize("day", ["", "00000000", "19000101", at(1)])
+@pytest.mark.parametrize("day", ["", "00000000", "19000101", at(1)], ids=range(4))
 def test_pid_30_y_is_a_death_whatever_its_date(day):
     assert told(adt(f29=day, f30="Y")).demographics.deceased
 

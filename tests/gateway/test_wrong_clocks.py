@@ -110,7 +110,7 @@ def run(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize("version", [None, "3"])
-@pytest.mark.parametrize("future", AHEAD)
+@pytest.mark.parametrize("future", AHEAD, ids=range(len(AHEAD)))
 def test_a_correction_wins_and_no_repeat_undoes_it(run, future, version):
     result = Result(run)
     assert result.send(6, ago(2), version) == 6

@@ -119,7 +119,7 @@ def _is_worst(sign: Sign, known: list[SeenSign]) -> bool:
 def _remember(seen: SeenSign, sign: Sign) -> None:
     seen.level = max(seen.level, sign.level)
     seen.resources = _newest(seen.resources, sign.resources)
-    seen.measurements = _newest(seen.measurements, sign.measurements)
+    seen.measurements = _newest(seen.measurements, [*sign.earlier_measurements, *sign.measurements])
     seen.worst |= {name: max(v, seen.worst.get(name, v)) for name, v in sign.worst.items()}
     seen.standing = True
     seen.until = datetime.fromisoformat(sign.until).timestamp() if sign.until else None

@@ -155,6 +155,7 @@ class Sign(_message.Message):
     MEASUREMENTS_FIELD_NUMBER: _builtins.int
     UNTIL_FIELD_NUMBER: _builtins.int
     WORST_FIELD_NUMBER: _builtins.int
+    EARLIER_MEASUREMENTS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The same in every finding that has this sign, such as `gangrene`."""
     text: _builtins.str
@@ -181,6 +182,10 @@ class Sign(_message.Message):
     def worst(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """By measure, its worst recent value, negated where lower is worse."""
 
+    @_builtins.property
+    def earlier_measurements(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Some that came before the latest, so that none of them is news if the latest is retracted."""
+
     def __init__(
         self,
         *,
@@ -193,10 +198,11 @@ class Sign(_message.Message):
         measurements: _abc.Iterable[_builtins.str] | None = ...,
         until: _builtins.str = ...,
         worst: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        earlier_measurements: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["level", b"level", "measurements", b"measurements", "name", b"name", "regions", b"regions", "resources", b"resources", "text", b"text", "toe", b"toe", "until", b"until", "worst", b"worst"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["earlier_measurements", b"earlier_measurements", "level", b"level", "measurements", b"measurements", "name", b"name", "regions", b"regions", "resources", b"resources", "text", b"text", "toe", b"toe", "until", b"until", "worst", b"worst"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
