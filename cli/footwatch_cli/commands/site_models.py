@@ -20,12 +20,8 @@ if TYPE_CHECKING:
     from footwatch.training.study import Example, Study
 
 TRAINABLE = ("risk", "survival", "healing")
-# For each, a module that fitting needs, and the extra that brings all that it needs.
-_FITTING = {
-    "risk": ("sklearn", "training"),
-    "survival": ("lifelines", "training"),
-    "healing": ("torch", "torch"),
-}
+# The extra that brings all that fitting each one needs.
+_EXTRAS = {"risk": "training", "survival": "training", "healing": "torch"}
 
 Sources = Annotated[
     list[Path] | None,
@@ -73,14 +69,12 @@ def trainer(name: str) -> Callable[..., None]:
         """Train this site's own model. Nothing uses it until it is promoted."""
         from footwatch.learning.registry import Registry
 
-        module, extra = _FITTING[name]
-        with plain_errors(), explain_missing_extra(f"training the {name} model", extra):
+        needs_extra = partial(explain_missing_extra, f"training the {name} model", _EXTRAS[name])
+        with plain_errors(), needs_extra():
             from footwatch.training import workflow
 
-            # Found out now, and not after the whole record has been read.
-            import_module(module)
-
-        with installation(data, site, new=bool(paths)) as context:
+        # A site learns that its record is too small before it is asked to install torch.
+        with installation(data, site, new=bool(paths)) as context, needs_extra():
             study = study_of(name, context.site)
             examples, basis = _cohort(context, study, paths or [], day_first)
             version = workflow.train(study, examples, Registry(context.blobs, name), basis, _say)
