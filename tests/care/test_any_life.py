@@ -1,26 +1,19 @@
 """For any order of signs, actions, merges and clock moves, no emergency goes unheard."""
 
-import itertools
+import random
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
 
-from hypothesis import Phase, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+import pytest
 
 from footwatch_care.alerts.actions import ACTIONS
 from footwatch_care.alerts.alert import NotAllowed
-from footwatch_care.store.alerts import alert_from
-from footwatch_care.store.tables import alerts
-from footwatch_care.store.worklist import active_alerts
 from tests.care.clinic import Clinic
 from tests.care.desk import DAY, HOUR, MINUTE
 from tests.fhir import NOW, condition, diabetic, observation, patient, ulcer
 
-SIDES = ("left", "right")
+PATIENTS, SIDES = ("a", "b"), ("left", "right")
 DIAGNOSES = {"gangrene": "I96", "bone infection": "M86.9", "acute limb ischaemia": "I74.3"}
-_runs = itertools.count()
 
 
 @dataclass(frozen=True)
@@ -33,119 +26,104 @@ class Unseen:
     notices_before: int
 
 
-def life_of(care, receiver):
-    class Life(RuleBasedStateMachine):
-        """It knows what a person could know: the record, what was clicked, and what was sent."""
+class Life:
+    """It knows what a person could know: the record, the worklist, and what was sent."""
 
-        def __init__(self):
-            super().__init__()
-            with care.care.database.write() as connection:
-                connection.execute(alerts.delete())
-            care.now, run = NOW.timestamp(), next(_runs)
-            self.clinic, self.ids = Clinic(care), [f"a{run}", f"b{run}"]
-            self.owner = {id: id for id in self.ids}
-            self.unseen, self.coded, self.histories = set(), set(), {}
-            self.latest = self.clinic.now
-            feet = [ulcer(5, f"{side} heel", patient=id) for id in self.ids for side in SIDES]
-            self.clinic.chart(*diabetic(self.ids[0]), *diabetic(self.ids[1]), *feet)
+    def __init__(self, care, receiver, seed):
+        care.now = NOW.timestamp()
+        self.care, self.receiver, self.clinic = care, receiver, Clinic(care)
+        self.random = random.Random(seed)
+        self.owner = {id: id for id in PATIENTS}
+        self.unseen, self.coded, self.histories = set(), set(), {}
+        feet = [ulcer(5, f"{side} heel", patient=id) for id in PATIENTS for side in SIDES]
+        self.clinic.chart(*diabetic("a"), *diabetic("b"), *feet)
 
-        def worklist(self):
-            with care.care.database.read() as connection:
-                return list(map(alert_from, connection.execute(active_alerts())))
+    def worklist(self, id, side):
+        whose = f"ehr|Patient/{self.owner[id]}"
+        listed = (alert for alert in self.care.alerts() if alert.active and alert.emergency)
+        return [alert for alert in listed if (alert.patient, alert.finding.foot) == (whose, side)]
 
-        def about(self, sign, alert):
-            whose = f"ehr|Patient/{self.owner[sign.patient]}"
-            return (alert.patient, alert.finding.foot) == (whose, sign.side)
+    def expect(self, id, side, words):
+        self.unseen.add(Unseen(id, side, words, len(self.receiver.received)))
 
-        def expect(self, id, side, words):
-            self.unseen.add(Unseen(id, side, words, len(receiver.received)))
+    # What can happen
 
-        @rule(
-            who=st.sampled_from([0, 1]),
-            side=st.sampled_from(SIDES),
-            words=st.sampled_from(sorted(DIAGNOSES)),
-        )
-        def diagnose(self, who, side, words):
-            id = self.ids[who]
-            if not any(
-                self.owner[o] == self.owner[id] and (o, side, words) in self.coded for o in self.ids
-            ):
-                self.expect(id, side, words)
-            self.coded.add((id, side, words))
-            coded = condition(DIAGNOSES[words], site=f"{side} foot", patient=id)
-            self.clinic.chart(coded | {"onsetDateTime": self.clinic.now.isoformat()})
+    def diagnose(self):
+        id, side, words = map(self.random.choice, (PATIENTS, SIDES, list(DIAGNOSES)))
+        records = (other for other in PATIENTS if self.owner[other] == self.owner[id])
+        if not any((other, side, words) in self.coded for other in records):
+            self.expect(id, side, words)
+        self.coded.add((id, side, words))
+        coded = condition(DIAGNOSES[words], site=f"{side} foot", patient=id)
+        self.clinic.chart(coded | {"onsetDateTime": self.clinic.now.isoformat()})
 
-        @rule(who=st.sampled_from([0, 1]))
-        def fever(self, who):
-            id, care.now = self.ids[who], care.now + 1
-            # A reading from before the newest is history, and no new measurement.
-            fresh = self.clinic.now > self.latest
-            self.latest = max(self.latest, self.clinic.now)
-            for side in SIDES if fresh else ():
-                here = [a for a in self.worklist() if self.about(Unseen(id, side, "", 0), a)]
-                if not any("fever" in alert.finding.summary for alert in here):
-                    self.expect(id, side, "fever")
-            reading = observation("8310-5", 39.4, "Cel", patient=id)
-            self.clinic.chart(reading | {"effectiveDateTime": self.clinic.now.isoformat()})
+    def fever(self):
+        id, self.care.now = self.random.choice(PATIENTS), self.care.now + 1
+        for side in SIDES:
+            if not any("fever" in alert.finding.summary for alert in self.worklist(id, side)):
+                self.expect(id, side, "fever")
+        reading = observation("8310-5", 39.4, "Cel", patient=id)
+        self.clinic.chart(reading | {"effectiveDateTime": self.clinic.now.isoformat()})
 
-        @rule(which=st.integers(0, 5), action=st.sampled_from(ACTIONS))
-        def act(self, which, action):
-            if every := care.alerts():
-                alert = every[which % len(every)]
-                with suppress(NotAllowed):
-                    care.act(action, alert=alert, note="Seen", reason="Other", days=1)
-                    if action != "reopen":
-                        self.unseen = {s for s in self.unseen if not self.about(s, alert)}
+    def act(self):
+        if not (alerts := [a for a in self.care.alerts() if a.ended in (None, "lapsed")]):
+            return
+        alert, action = self.random.choice(alerts), self.random.choice(ACTIONS)
+        with suppress(NotAllowed):
+            self.care.act(action, alert=alert, note="Seen", reason="Other", days=1)
+            if action != "reopen":
+                foot = alert.patient.removeprefix("ehr|Patient/"), alert.finding.foot
+                self.unseen = {s for s in self.unseen if (self.owner[s.patient], s.side) != foot}
 
-        @rule(old=st.sampled_from([0, 1]), order=st.sampled_from([list, reversed]))
-        def merge(self, old, order):
-            if len(set(self.owner.values())) == 2:
-                retired, survivor = self.ids[old], self.ids[1 - old]
-                self.owner[retired] = survivor
-                link = {"type": "replaced-by", "other": {"reference": f"Patient/{survivor}"}}
-                self.clinic.chart(patient(retired, link=[link]), order=order)
+    def merge(self):
+        if len(set(self.owner.values())) == 2:
+            retired, survivor = self.random.sample(PATIENTS, 2)
+            self.owner[retired] = survivor
+            link = {"type": "replaced-by", "other": {"reference": f"Patient/{survivor}"}}
+            order = self.random.choice([list, reversed])
+            self.clinic.chart(patient(retired, link=[link]), order=order)
 
-        @rule(seconds=st.sampled_from([MINUTE, HOUR, DAY, 4 * DAY, 20 * DAY]))
-        def wait(self, seconds):
-            self.clinic.wait(seconds)
+    def wait(self):
+        self.clinic.wait(self.random.choice([MINUTE, HOUR, DAY, 4 * DAY, 20 * DAY]))
 
-        @rule(seconds=st.sampled_from([HOUR, DAY, 200 * DAY]))
-        def set_the_clock_wrong_and_put_it_right(self, seconds):
-            self.clinic.wait(seconds)
-            self.clinic.wait(-seconds)
+    def set_the_clock_wrong_and_put_it_right(self):
+        self.clinic.wait(seconds := self.random.choice([HOUR, DAY, 200 * DAY]))
+        self.clinic.wait(-seconds)
 
-        @invariant()
-        def every_unseen_sign_is_on_the_worklist_and_was_sent(self):
-            listed, notices = self.worklist(), receiver.notices()
-            for sign in self.unseen:
-                here = [
-                    a for a in listed if a.emergency and a.state == "open" and self.about(sign, a)
-                ]
-                assert here, sign
-                told = {
-                    notice["id"]
-                    for notice in notices[sign.notices_before :]
-                    if notice["event"] in ("raised", "worsened")
-                }
-                steps = (step for a in care.alerts() if a.id in told for step in care.history(a))
-                assert any(sign.words in step.note.lower() for step in steps), sign
+    # What must hold
 
-        @invariant()
-        def an_open_emergency_repeats_within_a_quarter_of_an_hour(self):
-            for alert in self.worklist():
-                if alert.emergency and alert.state == "open":
-                    assert alert.check_at <= care.now + timedelta(minutes=15).total_seconds()
+    def check_that_each_unseen_sign_is_listed_and_was_sent(self):
+        notices = self.receiver.notices()
+        for sign in self.unseen:
+            assert "open" in [alert.state for alert in self.worklist(sign.patient, sign.side)], sign
+            since = notices[sign.notices_before :]
+            told = {notice["id"] for notice in since if notice["event"] in ("raised", "worsened")}
+            steps = (step for id in told for step in self.histories[id])
+            assert any(sign.words in step.note.lower() for step in steps), sign
 
-        @invariant()
-        def a_history_is_only_added_to(self):
-            for alert in care.alerts():
-                before, now = self.histories.get(alert.id, []), care.history(alert)
-                assert now[: len(before)] == before
-                self.histories[alert.id] = now
-
-    return Life
+    def check_repeats_and_histories(self):
+        for alert in self.care.alerts():
+            if alert.status == "open" and alert.emergency:
+                assert alert.check_at <= self.care.now + 15 * MINUTE
+            before, history = self.histories.get(alert.id, []), self.care.history(alert)
+            assert history[: len(before)] == before
+            self.histories[alert.id] = history
 
 
-def test_an_emergency_that_nobody_has_seen_is_on_the_worklist_and_was_sent(care, receiver):
-    steps = settings(max_examples=25, stateful_step_count=16, phases=[Phase.generate])
-    run_state_machine_as_test(life_of(care, receiver), settings=steps)
+WEIGHTS = {
+    Life.diagnose: 4,
+    Life.fever: 3,
+    Life.act: 9,
+    Life.merge: 1,
+    Life.wait: 3,
+    Life.set_the_clock_wrong_and_put_it_right: 1,
+}
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_an_emergency_that_nobody_has_seen_is_on_the_worklist_and_was_sent(care, receiver, seed):
+    life = Life(care, receiver, seed)
+    for happen in life.random.choices(list(WEIGHTS), list(WEIGHTS.values()), k=35):
+        happen(life)
+        life.check_repeats_and_histories()
+        life.check_that_each_unseen_sign_is_listed_and_was_sent()
