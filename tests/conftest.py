@@ -18,6 +18,8 @@ settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith("FOOTWATCH_")]:
     if not name.startswith(("FOOTWATCH_DATASETS", "FOOTWATCH_TEST_")):
         del os.environ[name]
+# Otherwise torch's threads spin while they wait for a core that the other test worker has.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,8 @@ from footwatch_wound.pixels import Picture
 _WARM_UP_STEPS = 60
 _FALLING_SHARE = 0.5
 _STEPS_BETWEEN_CHECKPOINTS = 250
+# A processor that lacks it emulates it, which is many times slower than float32.
+_HAS_BFLOAT16 = any(has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name)
 
 
 def as_batch(pictures: Sequence[Picture]) -> Tensor:
@@ -20,7 +22,7 @@ def as_batch(pictures: Sequence[Picture]) -> Tensor:
 
 
 def logits_of(network: nn.Module, pictures: Sequence[Picture]) -> Tensor:
-    with torch.autocast("cpu", torch.bfloat16):
+    with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
         logits: Tensor = network(as_batch(pictures))
     return logits.float()
 
