@@ -51,10 +51,10 @@ def illness(chart: Chart, settings: SurvivalSettings) -> list[Sign]:
     coded, measured = _coded_sepsis(chart, settings), _sirs(chart, settings)
     if coded and measured:
         coded = replace(coded, measurements=measured.measurements, earlier=measured.earlier)
-    return [sign for sign in (fever(chart, settings), coded or measured) if sign]
+    return [sign for sign in (_fever(chart, settings), coded or measured) if sign]
 
 
-def fever(chart: Chart, settings: SurvivalSettings) -> Sign | None:
+def _fever(chart: Chart, settings: SurvivalSettings) -> Sign | None:
     window = timedelta(hours=settings.sepsis_hours)
     high = [v for v in _recent(chart, "temperature", window) if v.above(settings.fever_celsius)]
     if not high:
@@ -71,10 +71,6 @@ def fever(chart: Chart, settings: SurvivalSettings) -> Sign | None:
         until=ends,
         expires=ends,
     )
-
-
-def sepsis(chart: Chart, settings: SurvivalSettings) -> Sign | None:
-    return _coded_sepsis(chart, settings) or _sirs(chart, settings)
 
 
 def _coded_sepsis(chart: Chart, settings: SurvivalSettings) -> Sign | None:

@@ -46,8 +46,12 @@ class Limbs:
         self._tests: dict[Side, tuple[list[Measured], list[Measured]]] = {}
 
     @cached_property
+    def illness(self) -> list[Sign]:
+        return fever_and_sepsis.illness(self.chart, self.settings)
+
+    @property
     def sepsis(self) -> Sign | None:
-        return fever_and_sepsis.sepsis(self.chart, self.settings)
+        return next((sign for sign in self.illness if sign.name == "sepsis"), None)
 
     @cached_property
     def bedside_tests(self) -> dict[str, list[Measured]]:

@@ -9,7 +9,6 @@ from footwatch.chart.facts import Diagnosis, Side
 from footwatch.findings import evidence, finding
 from footwatch.v1.common_pb2 import Evidence, Finding
 from footwatch.v1.survival_pb2 import WoundGrade
-from footwatch_survival import fever_and_sepsis
 from footwatch_survival.examination import Depth, Examination
 from footwatch_survival.limbs import Limbs, same_foot
 from footwatch_survival.reported import REPORTED_FEVER, reported
@@ -51,7 +50,7 @@ def foot_findings(
     from_home = list(_reported_threats(limbs, wounds))
     if not wounds and not from_home and limbs.concepts.isdisjoint(_CODED):
         return []
-    illness = fever_and_sepsis.illness(limbs.chart, limbs.settings)
+    illness = limbs.illness
     threats = [*_coded_threats(limbs, illness), *from_home]
     problems: list[Problem] = [(sign,) for sign in _foot_infections(limbs, 2)]
     problems += [(_coded(limbs, d, *rule),) for rule in _ACTIVE for d in limbs.standing(rule[0])]
