@@ -69,6 +69,16 @@ class BodySite(Struct, frozen=True, omit_defaults=True):
 NOWHERE = BodySite()
 
 
+class Statement(Struct, frozen=True, omit_defaults=True):
+    """What a note, a report, or the reason for a visit or an order says of one illness."""
+
+    concepts: frozenset[str]  # as a diagnosis has
+    site: BodySite = NOWHERE
+    suspected: bool = False
+    ended: bool = False  # it says that this has healed or is over
+    quote: str = ""  # the sentence, if it rests on words and not on a code
+
+
 class Fact(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
     source: str
     resource: str  # as Type/id
@@ -77,6 +87,7 @@ class Fact(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
     encounter: str | None = None
     import_id: str | None = None
     authors: tuple[str, ...] = ()  # who charted it, or where
+    statements: tuple[Statement, ...] = ()
 
     @property
     def patient(self) -> str:

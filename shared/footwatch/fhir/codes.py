@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from footwatch.chart.facts import NOWHERE, BodySite, Side
+from footwatch.chart.body_sites import site_from_tags
+from footwatch.chart.facts import NOWHERE, BodySite
 from footwatch.fhir.resources import Concept
 from footwatch.terminology.catalogue import Terminology
 from footwatch.terminology.concepts import Code
+from footwatch.text.places import place_tags
 
-_REGIONS = frozenset({"toe", "forefoot", "midfoot", "heel"})
 _SIDES = frozenset({"left", "right", "both"})
 
 
@@ -32,7 +33,7 @@ def body_site(terms: Terminology, concepts: Iterable[Concept | None]) -> BodySit
     site = NOWHERE
     for concept in filter(None, concepts):
         if tags := site_tags(terms, concept):
-            site = site.refined(_from_tags(tags))
+            site = site.refined(site_from_tags(tags))
     return site
 
 
@@ -52,25 +53,8 @@ def body_sites(terms: Terminology, places: Sequence[Concept]) -> BodySite:
 
 
 def site_tags(terms: Terminology, concept: Concept) -> set[str]:
-    coded, worded = terms.sites.coded(codes(terms, concept)), terms.sites.worded(texts(concept))
+    coded, worded = terms.sites.coded(codes(terms, concept)), place_tags(texts(concept))
     # A code's name may mention both sides, as a bypass from one leg to the other does.
     if coded and not _SIDES.isdisjoint(coded) and len(_SIDES.intersection(worded)) > 1:
         return {*coded, *worded} - (_SIDES - set(coded))
     return {*coded, *worded}
-
-
-def _from_tags(tags: set[str]) -> BodySite:
-    both = "both" in tags
-    sides: list[Side] = [side for side in ("left", "right") if side in tags and not both]
-    toes = [number for number in range(1, 6) if f"toe_{number}" in tags]
-    regions = _REGIONS & tags
-    if toes:
-        # "The ball of the great toe" is a toe, but a ray is a toe with its metatarsal.
-        regions = frozenset(
-            {"toe", "forefoot"} if "ray" in tags else {"toe"} | (regions & {"heel"})
-        )
-    on_foot = True if regions or "foot" in tags else False if "elsewhere" in tags else None
-    side, toe = sides[0] if len(sides) == 1 else None, toes[0] if len(toes) == 1 else None
-    points = frozenset(tag for tag in tags if tag.startswith("point_") and on_foot)
-    several = frozenset(toes if len(toes) > 1 else ())
-    return BodySite(side, on_foot, regions, toe, points, "leg" in tags, both, several)

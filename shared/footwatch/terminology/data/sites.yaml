@@ -9,7 +9,6 @@ sites:
       04[7C][DJLNQSUW] 041[DJL]??[LMNPQR] 041[NQSUW] 041[CDHJKL]??[7FJ]
     cpt: LT TA T[1-4]
     loinc: 8902-9
-    words: \b(left|lt|l(?=\.? (foot|heel|hallux|toe|great|big|\d)))\b
   right:
     snomed: 24028007 85421007 7769000 860977000 10661671000119102 721061008 721059004
     icd10: >-
@@ -18,83 +17,67 @@ sites:
       04[7C][CHKMPRTV] 041[CHK]??[LMNPQR] 041[MPRTV] 041[CDHJKL]??[6DH]
     cpt: RT T[5-9]
     loinc: 74782-4
-    words: \b(right|rt|r(?=\.? (foot|heel|hallux|toe|great|big|\d)))\b
   both:
     snomed: "51440002"
     icd10: I70.2[01269]3 0Y64 041[CDHJKL]??[8GK]
     cpt: "50"
-    words: \b(bilateral\w*|both (feet|legs|heels)|left and right|right and left)\b
   foot:
     snomed: >-
       56459004 60496002 22335008 7769000 86547008 371087003 95345008 28769004 128276007 200687002
     icd10: E1x.621 M86.[0-6]7 M86.8X7 L02.61 M14.67
     icd9: 730.?7 682.7
-    words: \b(foot|feet|pedal|plantar|sole|stump)\b
   # Anywhere else. A foot named beside it wins, as in "ankle and foot".
   elsewhere:
     icd10: L97.[123] L89.[0-5] M86.[0-6][1-68] M86.8X[1-68]
     icd9: 707.0[1-6] 730.?[1-68]
-    words: >-
-      \b(sacr\w+|coccy\w+|buttocks?|ischi\w+|trochanter\w*|hip|thigh|knee|calf|shin|ankle|malleol\w+|abdom\w+|chest|stern\w+|back(?! of)|spine|vertebra\w*|shoulder|arm|elbow|hand|fingers?|thumb|scalp|face|neck|groin|scrot\w+|perine\w+|fournier\w*|bowel|gallbladder)\b
   # An operation here is not on a leg, whatever its code.
-  not_leg:
-    words: >-
-      \b(arm|forearm|hand|fingers?|thumb|upper (limb|extremity)|brachial|radial|ulnar|subclavian|carotid|coronary|renal|mesenteric)\b
-  leg: {words: '\b(calf|shin|ankle|malleol\w+)\b'}
+  not_leg: {}
+  leg: {}
   toe:
     snomed: 29707007 52034004 140391000119101 301021005 70637004 371186005 405443002 265739006 239592001 239591008 180030006 275095009 397218006
     icd10: L97.5 L03.03 0Y6[MNP-Y]
     icd9: 707.15 681.1 84.1[1-4]
     cpt: 28800 28805 28810 28820 28825 27888 27889
-    words: \b(toes?|trans-?metatarsal)\b
   forefoot:
     snomed: 280711000 265739006 239592001 239591008 180030006 275095009 397218006
     icd10: L97.5 0Y6[MN]0Z0
     icd9: 707.15 84.1[2-4]
     cpt: 28800 28805 27888 27889
-    words: \b(forefoot|(trans-?)?metatars\w+|mth|ball of)\b
   midfoot:
     snomed: 789568002 239591008 275095009 397218006
     icd10: L97.4 0Y6[MN]0Z0
     icd9: 707.14 84.1[34]
     cpt: 28800 27888 27889
-    words: \b(mid-?foot|arch)\b
   heel:
     snomed: 76853006 84607009 789562001 301022003 275095009 397218006
     icd10: L97.4 L89.6 0Y6[MN]0Z0
     icd9: 707.14 707.07 84.1[34]
     cpt: 27888 27889
-    words: \b(heel|hindfoot|calcane\w+)\b
   ray: {icd10: "0Y6[MN]0Z[4-9B-F]"}
   toe_1:
     snomed: "78883009"
     icd10: 0Y6[PQ] 0Y6[MN]0Z[49]
     cpt: TA T5
-    words: \bhallux\b|\b(great|big|first|1st)( and \w+)? toe
   toe_2:
     snomed: "55078004"
     icd10: 0Y6[RS] 0Y6[MN]0Z[5B]
     cpt: T1 T6
-    words: \b(second|2nd)( and \w+)? toe
   toe_3:
     snomed: "78132007"
     icd10: 0Y6[TU] 0Y6[MN]0Z[6C]
     cpt: T2 T7
-    words: \b(third|3rd)( and \w+)? toe
   toe_4:
     snomed: "80349001"
     icd10: 0Y6[VW] 0Y6[MN]0Z[7D]
     cpt: T3 T8
-    words: \b(fourth|4th)( and \w+)? toe
   toe_5:
     snomed: "39915008"
     icd10: 0Y6[XY] 0Y6[MN]0Z[8F]
     cpt: T4 T9
-    words: \b(fifth|5th|little) toe
-  point_metatarsal_1: {words: '\b(first|1st) (metatars|mth)|\b(mth|metatarsal( head)?) ?1\b'}
-  point_metatarsal_2: {words: '\b(second|2nd) (metatars|mth)|\b(mth|metatarsal( head)?) ?2\b'}
-  point_metatarsal_3: {words: '\b(third|3rd) (metatars|mth)|\b(mth|metatarsal( head)?) ?3\b'}
-  point_metatarsal_4: {words: '\b(fourth|4th) (metatars|mth)|\b(mth|metatarsal( head)?) ?4\b'}
-  point_metatarsal_5: {words: '\b(fifth|5th) (metatars|mth)|\b(mth|metatarsal( head)?) ?5\b'}
-  point_medial: {words: '\bmedial\b'}
-  point_lateral: {words: '\blateral\b'}
+  point_metatarsal_1: {}
+  point_metatarsal_2: {}
+  point_metatarsal_3: {}
+  point_metatarsal_4: {}
+  point_metatarsal_5: {}
+  point_medial: {}
+  point_lateral: {}
