@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-SYSTEMS = ("loinc", "snomed", "icd10", "icd9", "cpt", "rxnorm", "atc", "footwatch")
-_BY_PREFIX = {"icd10", "icd9", "atc"}
-_DIABETES_BLOCKS = "E(?:0[89]|1[013])"
+SYSTEMS = ("loinc", "snomed", "icd10", "icd9", "cpt", "rxnorm", "atc", "opcs4", "footwatch")
+_BY_PREFIX = {"icd10", "icd9", "atc", "opcs4"}
+_DIABETES_BLOCKS = "E(?:0[89]|1[0-4])"
+_NOT_A_SEQUELA = "(?!.*S$)"
 _LONGEST_TEXT = 500
 
 # A code system's short name (or its URI, where it has none) and a code in it.
@@ -17,7 +18,7 @@ Code = tuple[str, str]
 def _pattern(system: str, entries: object) -> re.Pattern[str]:
     listed = map(str, entries) if isinstance(entries, list) else str(entries).split()
     choices = "|".join(listed).replace(".", "").replace("?", ".")
-    choices = choices.replace("E1x", _DIABETES_BLOCKS)
+    choices = choices.replace("E1x", _DIABETES_BLOCKS).replace("~", _NOT_A_SEQUELA)
     return re.compile(f"(?:{choices})" + ("" if system in _BY_PREFIX else "$"))
 
 

@@ -9,7 +9,7 @@ diagnoses:
       314902007 421895002 422275004 200687002 201724008 781000119106 71771000119100 4855003
       422034002 390834004 59276001 1551000119108 1501000119109 97331000119101 127013003
       90781000119102
-    icd10: E1x E12 E14
+    icd10: E1x
     icd9: 250 249
   type_1_diabetes:
     snomed: 46635009 164881000119109 713705003 71771000119100
@@ -19,79 +19,10 @@ diagnoses:
     snomed: 44054006 1521000119100 368581000119106 713706002 781000119106 422034002
     icd10: E11
     icd9: 250.?[02]
-  foot_ulcer:
-    snomed: >-
-      371087003 1521000119100 164881000119109 860978005 10660471000119109 860977000
-      10661671000119102 789562001 789568002 140391000119101 201251005 201250006 201252003 95345008
-      301021005 301022003
-    icd10: E1x.621 L97.4 L97.5 I70.2[34][45]
-    icd9: 707.14 707.15
-  # A foot wound only where its site is a foot.
-  wound:
-    snomed: 403601003 13954005 371032004 399912005 416462003
-    icd10: L97 L89 E1x.622
-    icd9: 707.0 707.10 707.19
-  neuropathic_ulcer: {snomed: 201251005 201252003 403601003}
-  ischaemic_ulcer: {snomed: 201250006 201252003 13954005, icd10: "I70.2[34]", icd9: "440.23"}
-  past_foot_ulcer: {icd10: Z86.31}
-  # The last digit of an L97 code, which is not in order of severity.
-  ulcer_to_skin: {icd10: "L97.[45]?1"}
-  ulcer_to_fat: {icd10: "L97.[45]?2"}
-  ulcer_to_muscle: {icd10: "L97.[45]?[35]"}
-  ulcer_to_bone: {icd10: "L97.[45]?[46]"}
   neuropathy:
     snomed: 230572002 424736006 368581000119106 713706002 713705003
     icd10: E1x.40 E1x.42 G62.9 G63
     icd9: 250.6 357.2
-  lost_sensation: {snomed: "390932001"}
-  absent_pulse: {snomed: "301161008"}
-  peripheral_artery_disease:
-    snomed: 399957001 400047006 127014009 314902007 421895002 63491006 233962007
-    icd10: E1x.51 E1x.52 I73.9 I70.2
-    icd9: 440.2 443.9 443.81 250.7
-  claudication: {snomed: "63491006", icd10: I70.21, icd9: "440.21"}
-  rest_pain: {icd10: I70.22, icd9: "440.22"}
-  critical_ischaemia: {snomed: "233962007"}
-  acute_limb_ischaemia: {icd10: I74.3, icd9: "444.22"}
-  gangrene:
-    snomed: 372070002 195303005 422275004
-    icd10: I96 E1x.52 I70.26 A48.0
-    icd9: 785.4 440.24 040.0
-  osteomyelitis:
-    snomed: 60168000 28769004 409780002 40970001
-    icd10: M86
-    icd9: 730.[012]
-  foot_infection:
-    snomed: 128276007 70637004 200687002
-    icd10: L03.03 L02.61
-    icd9: 682.7 681.10
-  foot_abscess: {icd10: L02.61}
-  lower_limb_cellulitis: {snomed: "449710006", icd10: "L03.11[56]", icd9: "682.6"}
-  sepsis:
-    snomed: 91302008 76571007
-    icd10: A40 A41 R65.2 R57.2
-    icd9: 038 995.9[12] 785.52
-  severe_sepsis: {icd10: R65.2, icd9: "995.92"}
-  septic_shock: {snomed: "76571007", icd10: R65.21 R57.2, icd9: "785.52"}
-  charcot:
-    snomed: 201724008 781000119106 71771000119100 309255002 359554008
-    icd10: E1x.610 M14.67
-    icd9: "713.5"
-  deformity:
-    snomed: 229844004 122480009 122481008 86380000
-    icd10: M20.[1-6] M21.4 M21.53 M21.61 M21.6X
-    icd9: 735.0 735.4 735.5 736.70
-  callus: {snomed: "201040000", icd10: L84, icd9: "700"}
-  # Z89.52 and Z89.62 are left out: they also stand for a removed knee or hip prosthesis.
-  past_amputation:
-    snomed: 428835005 427892008 429280009 429372004 299647001 161622006 816117000
-    icd10: Z89.4 Z89.51 Z89.61
-    icd9: V49.7
-  past_major_amputation:
-    snomed: 429372004 299647001
-    icd10: Z89.51 Z89.61
-    icd9: V49.7[567]
-  past_revascularisation: {icd10: Z95.820 Z98.62}
   kidney_failure:
     snomed: 46177005 236435004 105502003
     icd10: N18.6 Z99.2 Z49
@@ -122,12 +53,6 @@ diagnoses:
     snomed: 73211009 46635009 44054006 8801005
     icd10: E1x$ E1x.9 E1x.65
     icd9: 250$ 250.0
-  gas_gangrene: {icd10: A48.0, icd9: "040.0"}
-  limb_gangrene: {icd10: I70.26, icd9: "440.24"}
-  # Necrotising fasciitis, and septic arthritis of the ankle or foot.
-  deep_infection: {snomed: "52486002", icd10: "M72.6 M00.[0-28]7", icd9: 728.86 711.07}
-  foot_joint_infection: {icd10: "M00.[0-28]7", icd9: "711.07"}
-  swollen_foot: {snomed: "297142003"}
   hyperglycaemic_crisis:
     snomed: 420422005 310505005
     icd10: E1x.0 E1x.1

@@ -35,6 +35,22 @@ measures:
   temperature: {loinc: 8310-5 8331-1, quantity: temperature, range: [25, 45]}
   heart_rate: {loinc: 8867-4, quantity: rate, range: [15, 300]}
   respiratory_rate: {loinc: 9279-1, quantity: rate, range: [3, 90]}
+  mean_pressure: {loinc: 8478-0, quantity: pressure, range: [15, 250]}
+  news2: {snomed: "1104051000000101", quantity: count, range: [0, 20]}
+  lactate: {loinc: 2524-7 32693-4 2518-9 2519-7, quantity: lactate unit, range: [0.1, 40]}
+  consciousness:
+    snomed: "1104441000000107"
+    answers:
+      not_alert: {words: '^([cvpu]|(new )?confus\w+|voice|pain|unresponsive)$'}
+      alert: {words: '^(a|alert)$'}
+  blood_culture:
+    loinc: 600-7
+    answers: &culture
+      no_growth: {words: '^(no growth|negative)'}
+      growth: {words: '^(growth|positive)'}
+  wound_culture: {loinc: 6462-6, answers: *culture}
+  # Read from Appointment resources, so it has no codes.
+  appointment: {answers: {missed: {}, kept: {}}}
   smoking:
     loinc: 72166-2
     answers:

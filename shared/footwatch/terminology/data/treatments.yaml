@@ -26,6 +26,9 @@ procedures:
     icd9: 39.95 54.98
     cpt: 90935 90937 90945 90947 90999
   debridement: {snomed: "312775003", cpt: "1104[2-7] 9759[78]"}
+  offloading_cast: {cpt: "29445"}
+  wound_care: {cpt: "9760[5-8] 1527[5-8]"}
+  palliative_care: {snomed: "103735009"}
   foot_examination: {snomed: 401191002 134388005 91161007}
 
 # `words` is a regular expression searched for in the text, whatever its letter case.
@@ -46,3 +49,8 @@ medications:
     atc: B01AA B01AE07 B01AF
     words: \b(warfarin|coumadin|apixaban|rivaroxaban|edoxaban|dabigatran)\b
   digoxin: {rxnorm: 3407 197604, atc: C01AA05, words: '\bdigoxin\b'}
+  sulfonylurea: {atc: A10BB, words: '\b(gliclazide|glipizide|glimepiride|glyburide)\b'}
+  diabetes_drug: {atc: A10BH, words: 'gliptin\b'}
+  shared_diabetes_drug: {atc: A10BA, words: '\bmetformin\b|glitazone|gliflozin|glutide'}
+  antibiotic: {atc: J01, words: 'cillin\b|\bvancomycin'}
+  vasopressor: {atc: C01CA03, words: '\b(norepinephrine|noradrenaline)\b'}

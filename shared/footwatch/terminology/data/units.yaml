@@ -14,6 +14,7 @@ quantities:
   HbA1c unit: {unit: "%", from: {"% percent %oftotalhgb %hb": 1, mmol/mol: [0.09148, 2.152]}}
   creatinine unit: {unit: mg/dL, from: {mg/dl: 1, umol/l: 0.011312217194570135}}
   glucose unit: {unit: mg/dL, from: {mg/dl: 1, mmol/l: 18.01477211313277}}
+  lactate unit: {unit: mmol/L, from: {mmol/l meq/l: 1, mg/dl: 0.111}}
   cholesterol unit: {unit: mg/dL, from: {mg/dl: 1, mmol/l: 38.67}}
   albumin unit: {unit: g/dL, from: {g/dl: 1, g/l: 0.1}}
   haemoglobin unit: {unit: g/dL, from: {g/dl: 1, g/l: 0.1, mmol/l: 1.61}}
