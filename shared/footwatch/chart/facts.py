@@ -77,6 +77,7 @@ class Statement(Struct, frozen=True, omit_defaults=True):
     suspected: bool = False
     ended: bool = False  # it says that this has healed or is over
     quote: str = ""  # the sentence, if it rests on words and not on a code
+    name: str = ""  # of its code, where a clinician must be shown that
 
 
 class Fact(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
@@ -163,6 +164,15 @@ class Diagnosis(Fact, frozen=True, kw_only=True):
     listed: bool = False  # the sender says that it is on the problem list
     panels: tuple[str, ...] = ()
     said_ended: bool = False  # its status says that it is over, whatever `ended` says
+    name: str = ""  # as a statement's
+    # For one that the chart made of a statement: its sentence, and its number in its resource.
+    quote: str = ""
+    part: int = 0
+
+    @property
+    def key(self) -> str:
+        """Tells it from the other diagnoses that its resource gives."""
+        return f"{self.resource}#{self.part}" if self.part else self.resource
 
 
 class Treatment(Fact, frozen=True, kw_only=True):
@@ -173,6 +183,7 @@ class Treatment(Fact, frozen=True, kw_only=True):
     active: bool = True
     unfinished: bool = False  # a procedure that is under way, was given up, or failed
     side_disputed: bool = False  # its record names one leg here and the other there
+    in_hospital: bool | None = None  # whether a drug is for use there, if its record says
 
 
 class Photo(Fact, frozen=True, kw_only=True):

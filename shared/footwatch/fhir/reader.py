@@ -34,6 +34,8 @@ class FactReader:
         readers: dict[str, tuple[type, Read]] = {
             "Patient": (fhir.Patient, patients.read_patient),
             "Encounter": (fhir.Encounter, encounters.read_encounter),
+            "Appointment": (fhir.Appointment, encounters.read_appointment),
+            "ServiceRequest": (fhir.ServiceRequest, treatments.read_order),
             "Observation": (fhir.Observation, results.read_observation),
             "DiagnosticReport": (fhir.DiagnosticReport, results.read_report),
             "QuestionnaireResponse": (fhir.QuestionnaireResponse, results.read_questionnaire),

@@ -52,6 +52,11 @@ class Attachment(Element):
     content_type: str | None = None
     url: str | None = None
     creation: str | None = None
+    title: str | None = None
+
+
+class Annotation(Element):
+    text: str | None = None
 
 
 class Valued(Element):
@@ -128,6 +133,40 @@ class Encounter(Resource):
     status: str | None = None
     kind: Coding | None = field(default=None, name="class")
     period: Period | None = None
+    reason_code: list[Concept] = []
+
+
+class Participant(Element):
+    actor: Reference | None = None
+
+
+class Appointment(Resource):
+    status: str | None = None
+    start: str | None = None
+    created: str | None = None
+    description: str | None = None
+    reason_code: list[Concept] = []
+    participant: list[Participant] = []
+
+
+class ServiceRequest(Resource):
+    status: str | None = None
+    do_not_perform: bool = False
+    code: Concept | None = None
+    body_site: list[Concept] = []
+    reason_code: list[Concept] = []
+    note: list[Annotation] = []
+    authored_on: str | None = None
+    occurrence_date_time: str | None = None
+
+
+class Collection(Element):
+    body_site: Concept | None = None
+
+
+class Specimen(Element):
+    type: Concept | None = None
+    collection: Collection | None = None
 
 
 class Component(Valued):
@@ -163,6 +202,8 @@ class Observation(Component):
     has_member: list[Reference] = []
     derived_from: list[Reference] = []
     component: list[Component] = []
+    specimen: Reference | None = None
+    note: list[Annotation] = []
 
 
 class DiagnosticReport(Resource):
@@ -170,6 +211,11 @@ class DiagnosticReport(Resource):
     effective_date_time: str | None = None
     effective_period: Period | None = None
     issued: str | None = None
+    code: Concept | None = None
+    specimen: list[Reference] = []
+    conclusion: str | None = None
+    conclusion_code: list[Concept] = []
+    presented_form: list[Attachment] = []
 
 
 class Condition(Resource):
@@ -195,6 +241,7 @@ class Procedure(Resource):
     performed_date_time: str | None = None
     performed_period: Period | None = None
     outcome: Concept | None = None
+    reason_code: list[Concept] = []
 
 
 class Medication(Element):
@@ -213,6 +260,9 @@ class MedicationUse(Resource):
     effective_period: Period | None = None
     date_asserted: str | None = None
     when_handed_over: str | None = None
+    # A list in a request, and one concept in the other three.
+    category: list[Concept] | Concept | None = None
+    reason_code: list[Concept] = []
 
 
 class Media(Resource):
@@ -238,6 +288,7 @@ class DocumentContext(Element):
 class DocumentReference(Resource):
     status: str | None = None
     doc_status: str | None = None
+    type: Concept | None = None
     date: str | None = None
     description: str | None = None
     author: list[Reference] = []

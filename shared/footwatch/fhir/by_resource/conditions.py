@@ -1,6 +1,7 @@
 """A Condition: what was diagnosed, where, since when, and whether it has ended."""
 
 from footwatch.chart import facts
+from footwatch.chart.problems import FOOT_PROBLEMS, SEPSIS
 from footwatch.chart.wounds import EPISODE_GAP
 from footwatch.events import Envelope
 from footwatch.fhir import references
@@ -8,7 +9,9 @@ from footwatch.fhir import resources as fhir
 from footwatch.fhir.by_resource.common import Fields, ReadContext, authors
 from footwatch.fhir.codes import body_site, body_sites, codes
 from footwatch.fhir.extensions import body_locations, find_extensions
+from footwatch.fhir.statements import coded_statement, is_coded, worded_statements
 from footwatch.terminology.concepts import SYSTEMS
+from footwatch.text.reader import read_name
 
 _ENDED = ("inactive", "remission", "resolved")
 _ONGOING = ("active", "recurrence", "relapse")
@@ -21,7 +24,19 @@ def read_condition(
     if verified & {"refuted", "entered-in-error"}:
         return None
     coded = codes(context.terms, condition.code)
-    concepts = set(context.terms.diagnoses.coded(coded))
+    site = body_sites(context.terms, condition.body_site).refined(
+        body_site(context.terms, body_locations(condition.extension))
+    )
+    said = coded_statement(context.terms, condition.code, site)
+    words = (
+        []
+        if said or is_coded(condition.code)
+        else worded_statements(condition.code, site, read_name)
+    )
+    # A foot problem in words waits for a clinician to confirm it. The rest is taken as it stands.
+    waiting = [s for s in words if s.ended or not s.concepts.isdisjoint(FOOT_PROBLEMS | SEPSIS)]
+    concepts = set(said.concepts if said else ())
+    concepts.update(*(s.concepts - FOOT_PROBLEMS - SEPSIS for s in words if not s.ended))
     if len(context.unknown_diagnosis_systems) < 20:
         context.unknown_diagnosis_systems |= {s for s, _ in coded if s and s not in SYSTEMS}
     panels = [
@@ -29,7 +44,7 @@ def read_condition(
     ]
     if panels:
         concepts.add("wound")
-    if not concepts:
+    if not (concepts or waiting):
         return None
     ended = context.optional_time(condition.abatement_date_time, condition.abatement_period)
     status = _status(condition.clinical_status)
@@ -50,15 +65,15 @@ def read_condition(
     return facts.Diagnosis(
         **about,
         concepts=frozenset(concepts),
-        site=body_sites(context.terms, condition.body_site).refined(
-            body_site(context.terms, [*body_locations(condition.extension), condition.code])
-        ),
+        statements=tuple(waiting),
+        site=said.site if said else site.refined(body_site(context.terms, [condition.code])),
+        name=said.name if said else "",
         onset=onset,
         active=not (ended or said_ended),
         said_ended=said_ended,
         ended=ended,
         authors=authors(condition.recorder, condition.asserter),
-        suspected=bool(verified & {"provisional", "differential"}),
+        suspected=bool(verified & {"provisional", "differential"} or (said and said.suspected)),
         per_encounter=any(kind.has("encounter-diagnosis") for kind in condition.category)
         and not any(kind.has("problem-list-item") for kind in condition.category),
         listed=any(kind.has("problem-list-item") for kind in condition.category),

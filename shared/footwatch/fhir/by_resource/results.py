@@ -14,6 +14,7 @@ from footwatch.fhir.codes import body_site
 from footwatch.fhir.contained import inner
 from footwatch.fhir.extensions import body_locations, named_wounds
 from footwatch.fhir.photo_analysis import ANALYSIS_PREFIX, read_analysis
+from footwatch.fhir.result_words import observation_statements, report_statements
 from footwatch.fhir.values import read_component, read_value
 
 _ONE_SITTING = timedelta(days=1)
@@ -35,11 +36,14 @@ def read_observation(
         )
         contained = [member for found in members for member in found]
         readings += _merge_contained(context, contained, context.time(*when))[0]
-    if not readings and not observation.has_member:
+    measured = any(r.problem is None and r.measure != "wound_culture" for r in readings)
+    said = observation_statements(context.terms, observation, measured)
+    if not (readings or observation.has_member or said):
         return None
     return facts.Result(
         **context.common_fields(observation, event, *when),
         readings=tuple(readings),
+        statements=said,
         site=body_site(
             context.terms,
             [observation.body_site, *body_locations(observation.extension), observation.code],
@@ -55,18 +59,21 @@ def read_observation(
 def read_report(
     context: ReadContext, report: fhir.DiagnosticReport, event: Envelope
 ) -> facts.Result | None:
-    """Reads its contained results. Results that it only refers to arrive as their own events."""
-    if report.status in VOID or not report.contained:
+    """Its words and contained results. Results that it only refers to are events of their own."""
+    if report.status in VOID:
         return None
     results = list(inner(report.contained, fhir.Observation))
+    said = report_statements(context.terms, report, [r for r in results if r.status not in VOID])
+    if not (results or said):
+        return None
     when = (report.effective_date_time, report.effective_period)
     readings, time, site = _merge_contained(context, results, context.time(*when))
-    if not readings:
+    if not (readings or said):
         return None
-    report.subject = report.subject or results[0].subject
+    report.subject = report.subject or next((result.subject for result in results), None)
     about = context.common_fields(report, event)
-    about["time"] = time or context.time(report.issued)
-    return facts.Result(**about, readings=tuple(readings), site=site)
+    about["time"] = time or context.time(*when, report.issued)
+    return facts.Result(**about, readings=tuple(readings), site=site, statements=said)
 
 
 def read_questionnaire(

@@ -1,0 +1,100 @@
+"""The words in an Observation or a DiagnosticReport, and the place that they are about."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from msgspec import Raw
+
+from footwatch.chart.facts import BodySite, Statement
+from footwatch.fhir import resources as fhir
+from footwatch.fhir.codes import body_site, codes, texts
+from footwatch.fhir.contained import inner
+from footwatch.fhir.statements import reasons
+from footwatch.terminology.catalogue import Terminology
+from footwatch.text.reader import read_note
+
+# LOINC's chief complaint and reason for a visit, whose coded answer is a diagnosis.
+_COMPLAINTS = ("8661-1", "10154-3", "29299-5", "46239-0", "56817-0", "11292-0")
+_CULTURE = re.compile(r"\b(cultures?|swab|cx|m?c ?& ?s|mcs|gram stain)\b", re.IGNORECASE)
+_NOT_OF_A_WOUND = re.compile(r"nail|fung|scrap|screen|blood|myco|dermatoph|tinea", re.IGNORECASE)
+_SHORT = 200
+# Flowsheets repeat the same few rows and answers without end.
+_read_short = lru_cache(maxsize=20_000)(read_note)
+
+
+def observation_statements(
+    terms: Terminology, observation: fhir.Observation, measured: bool
+) -> tuple[Statement, ...]:
+    """`measured` says that its value was understood as a measure's, and is not words."""
+    answered = observation.value_string or observation.value_codeable_concept
+    answered = answered or observation.value_boolean
+    if not (answered or observation.note or observation.specimen or observation.body_site):
+        return ()
+    places = [observation.body_site, *specimens(observation.contained, [observation.specimen])]
+    found = _culture(terms, observation.code, places)
+    if (
+        observation.value_codeable_concept
+        and observation.code
+        and observation.code.has(*_COMPLAINTS)
+    ):
+        return reasons(terms, [observation.value_codeable_concept])
+    lines = [] if measured else list(answer_lines(observation))
+    if text := "\n".join([*lines, *(note.text or "" for note in observation.note)]):
+        read = _read_short if len(text) < _SHORT else read_note
+        found += read(text, title_of(observation.code, places))
+    return found
+
+
+def report_statements(
+    terms: Terminology, report: fhir.DiagnosticReport, results: Sequence[fhir.Observation]
+) -> tuple[Statement, ...]:
+    """Its text is read whole, so that an impression can answer the question above it."""
+    places = [*specimens(report.contained, report.specimen), *(r.body_site for r in results)]
+    found = _culture(terms, report.code, places)
+    lines = [line for result in results for line in answer_lines(result)]
+    if text := "\n".join([*lines, report.conclusion or ""]).strip():
+        found += read_note(text, title_of(report.code, places))
+    if report.conclusion_code:
+        site = body_site(terms, [*places, report.code])
+        for said in found:
+            site = site.refined(BodySite(said.site.side, said.site.on_foot))
+        found += reasons(terms, report.conclusion_code, site)
+    return found
+
+
+def answer_lines(result: fhir.Observation) -> Iterator[str]:
+    """Each answer with its question, since "No" says nothing alone."""
+    for part in (result, *result.component):
+        answer = part.value_string or next(iter(texts(part.value_codeable_concept)), "")
+        if answer := "Yes" if part.value_boolean else answer:
+            yield ": ".join([*texts(part.code)[:1], answer])
+
+
+def specimens(
+    contained: list[Raw], named: Sequence[fhir.Reference | None]
+) -> Iterator[fhir.Concept | None]:
+    """What each specimen is, and where it was taken."""
+    for reference in filter(None, named):
+        yield fhir.Concept(text=reference.display)
+        for specimen in inner(contained, fhir.Specimen, reference.reference or ""):
+            yield specimen.collection.body_site if specimen.collection else None
+            yield specimen.type
+
+
+def title_of(code: fhir.Concept | None, places: Sequence[fhir.Concept | None]) -> str:
+    return ", ".join(dict.fromkeys(text for c in (code, *places) for text in texts(c)[:1]))
+
+
+def _culture(
+    terms: Terminology, code: fhir.Concept | None, places: Sequence[fhir.Concept | None]
+) -> tuple[Statement, ...]:
+    """Nobody cultures intact skin, so one from a foot proves a wound, whatever grows."""
+    title = title_of(code, places)
+    cultured = _CULTURE.search(title) or "wound_culture" in terms.measure_codes.coded(
+        codes(terms, code)
+    )
+    if not cultured or _NOT_OF_A_WOUND.search(title):
+        return ()
+    site = body_site(terms, [*places, code])
+    return (Statement(frozenset({"wound", "wound_seen"}), site),) if site.on_foot else ()
