@@ -146,6 +146,19 @@ def test_a_major_amputation_that_is_coded_twice_is_not_learnt_as_minor():
     )
 
 
+def test_a_missed_appointment_is_a_day_to_look_at_but_no_contact():
+    missed = {
+        "resourceType": "Appointment",
+        "id": "missed",
+        "status": "noshow",
+        "start": ago(50),
+        "participant": [{"actor": {"reference": "Patient/p1"}}],
+    }
+    (timeline,) = history_of([*PAST, missed]).followed()
+    assert (timeline.contacts()[-1], timeline.days[-1]) == (DATE, NOW.date() - timedelta(days=50))
+    assert timeline.latest().latest("appointment").answer == "missed"
+
+
 def test_test_patients_are_left_out_of_a_real_record():
     (story,) = simulate(1, 1, NOW.date())
     mixed = history_of([*PAST, *diabetic("p2"), *story.resources])

@@ -16,6 +16,11 @@ from footwatch_cli.wiring import models
 if TYPE_CHECKING:
     from footwatch_care.alerts.look_back import LookBack
 
+_OWN_SPANS = (
+    "The dates are shifted into the future, so each patient is followed from their own first"
+    " contact to their last"
+)
+
 
 def look_back(
     paths: Annotated[
@@ -44,21 +49,27 @@ def look_back(
         assessors = [Assessor(model, context.reader) for model in models(context.site)]
         history = History(context.reader, {m for each in assessors for m in each.model.measures})
         fill(history, iter(read_events(context, paths or [], None, say)), say)
-    if not (timelines := history.timelines()):
+    if not (timelines := history.followed()):
         fail("nobody in this record has diabetes")
-    until = timelines[0].until
-    review = LookBack(assessors, since.date() if since else until - timedelta(days=365))
+    until, shifted = timelines[0].until, timelines[0].shifted
+    if shifted and since:
+        fail("this record's dates are shifted for each patient, so leave out --since")
+    start = since.date() if since else until - timedelta(days=365)
+    review = LookBack(assessors, None if shifted else start)
     for timeline in track(timelines, "Looking back", console=Console(stderr=True)):
         review.add(timeline)
     if not review.patient_weeks:
-        fail(f"no living patient with diabetes is on record between {review.start} and {until}")
-    report = _report(review) | {"until": str(until), "simulated": history.simulated}
+        when = "" if shifted else f" between {start} and {until}"
+        fail(f"no living patient with diabetes is on record{when}")
+    period = (
+        {"since": None, "until": None} if shifted else {"since": str(start), "until": str(until)}
+    )
+    report = period | _report(review) | {"shifted": shifted, "simulated": history.simulated}
     typer.echo(json.dumps(report) if as_json else _as_text(report))
 
 
 def _report(review: "LookBack") -> dict[str, Any]:
     return {
-        "since": str(review.start),
         "patients": review.patients,
         "patient_weeks": round(review.patient_weeks, 1),
         "alerts": {
@@ -80,8 +91,9 @@ def _report(review: "LookBack") -> dict[str, Any]:
 
 def _as_text(report: dict[str, Any]) -> str:
     missed = report["amputations_without_alert"]
+    period = _OWN_SPANS if report["shifted"] else f"{report['since']} to {report['until']}"
     lines = [
-        f"{report['since']} to {report['until']}: {report['patients']:,} patients,"
+        f"{period}: {report['patients']:,} patients,"
         f" {report['patient_weeks']:,.0f} patient-weeks" + " (simulated)" * report["simulated"],
         f"{'Alert':<22}{'Raised':>8}  Per 100 patient-weeks",
         *(

@@ -27,25 +27,27 @@ class Amputation:
 @dataclass
 class LookBack:
     assessors: Sequence[Assessor]
-    start: date
+    # None follows each patient from their own first contact.
+    start: date | None
     patients: int = 0
     patient_weeks: float = 0
     raised: Counter[str] = field(default_factory=Counter)
     amputations: list[Amputation] = field(default_factory=list)
 
     def add(self, timeline: Timeline) -> None:
-        if not (contacts := timeline.contacts()):
+        if not timeline.days:
             return
+        start = self.start or (timeline.contacts() or timeline.days)[0]
         # Alerts that already stood at the start are not counted as raised.
-        first = max(contacts[0], self.start - WARNING)
+        first = max(timeline.days[0], start - WARNING)
         weekly = range(first.toordinal(), timeline.until.toordinal() + 1, _STEP_DAYS)
-        days = {*map(date.fromordinal, weekly), self.start, timeline.until, *contacts}
+        days = {*map(date.fromordinal, weekly), start, timeline.until, *timeline.days}
         standing: dict[str, list[Alert]] = {a.model.name: [] for a in self.assessors}
         stood: list[tuple[date, Alert, str]] = []
         followed = []
         for day in sorted(day for day in days if first <= day <= timeline.until):
             charts = [chart for chart in timeline.on(day) if chart.in_scope and not chart.dead]
-            if charts and day >= self.start:
+            if charts and day >= start:
                 followed.append(day)
             for assessor in self.assessors:
                 name = assessor.model.name
@@ -58,15 +60,17 @@ class LookBack:
                     timeline.patient, name, findings, standing[name], 0, attended=False
                 )
                 new = [alert for alert, event in changes if event == "raised"]
-                self.raised.update(alert.finding.kind for alert in new if day >= self.start)
+                self.raised.update(alert.finding.kind for alert in new if day >= start)
                 standing[name] = [alert for alert in standing[name] + new if alert.active]
                 stood += [(day, alert, alert.finding.foot) for alert in standing[name]]
         if followed:
             self.patients += 1
             self.patient_weeks += ((followed[-1] - followed[0]).days + 1) / 7
-        self._check_amputations(timeline, stood)
+        self._check_amputations(timeline, start, stood)
 
-    def _check_amputations(self, timeline: Timeline, stood: list[tuple[date, Alert, str]]) -> None:
+    def _check_amputations(
+        self, timeline: Timeline, start: date, stood: list[tuple[date, Alert, str]]
+    ) -> None:
         chart = timeline.latest()
         operations = chart.treatments("amputation", "major_amputation")
         # One operation is often coded twice.
@@ -81,6 +85,6 @@ class LookBack:
                 for then, alert, foot in stood
                 if day - WARNING <= then < day and (not foot or side in (None, foot))
             }
-            if day >= self.start:
+            if day >= start:
                 found = Amputation(timeline.patient, operation.resource, day, sorted(kinds))
                 self.amputations.append(found)
