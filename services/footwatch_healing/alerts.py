@@ -9,12 +9,15 @@ from footwatch.findings import day_text, evidence, finding, sign
 from footwatch.v1.common_pb2 import Evidence, Finding, Sign
 from footwatch_healing.areas import LEAD_DAYS, PHOTO, RULER, TRACED, Area
 from footwatch_healing.course import Course
+from footwatch_healing.follow_up import Look
 from footwatch_healing.four_weeks import FOUR_WEEKS, Change, shortfall
 from footwatch_healing.visits import STRUCTURES
 from footwatch_healing.worsening import deeper_structure, greater_depth, growth
 
 # Worsening is urgent news for this long after it was measured.
 _WORSENING_DAYS = 28
+# After this long, a code with no look at the wound is more likely copied forward than true.
+_CODES_SHOW_OPEN = timedelta(days=365)
 _HOW = {TRACED: "", RULER: " from length and width", PHOTO: " in a photo"}
 
 
@@ -25,16 +28,13 @@ def findings(course: Course) -> list[Finding]:
 
 def _new_ulcer(course: Course) -> Finding | None:
     """Goes by when the ulcer was first charted, since a patient may wait a month to come in."""
-    chart, wound = course.chart, course.wound
-    said = [(d.time, evidence(chart, d, "Ulcer diagnosed")) for d in wound.diagnoses if d.time]
-    said += [(v.time, evidence(chart, v, "Wound assessed")) for v in wound.values[:1]]
-    if wound.stump or not (said and wound.began) or not course.is_recent(chart.day(wound.began)):
+    chart, wound, first = course.chart, course.wound, course.first_charted
+    if wound.stump or not (first and wound.began) or not course.is_recent(chart.day(wound.began)):
         return None
-    charted, first = min(said, key=lambda pair: pair[0])
-    if not chart.within(charted, timedelta(days=course.settings.new_ulcer_days)):
+    if not chart.within(first.time, timedelta(days=course.settings.new_ulcer_days)):
         return None
     summary = f"New ulcer on the {wound.site.label}, since {day_text(chart, wound.began)}."
-    found = _about(course, "new_ulcer", summary, [first])
+    found = _about(course, "new_ulcer", summary, [_cited(course, first)])
     found.charted_by.extend(_charted_by(chart.record, first.resource))
     return found
 
@@ -83,29 +83,80 @@ def _growth(course: Course) -> Change | None:
 
 
 def _visit_overdue(course: Course) -> Finding | None:
-    if course.last_examined is None:
+    if not (last := course.last_examined or course.first_charted):
         return None
-    day, resource = course.last_examined
-    waited, limit = course.days_since(day), course.settings.visit_overdue_days
-    if waited <= limit:
+    chart, limit = course.chart, course.settings.visit_overdue_days
+    day = chart.day(last.time)
+    signs, shown = [], [_cited(course, last)]
+    summary = f"The open {course.wound.site.label} wound has " + (
+        f"not been seen since {day}"
+        if course.last_examined
+        else f"no examination on record since it was first charted on {day}"
+    )
+    if (waited := course.days_since(day)) > limit:
+        level = 1 if waited <= 2 * limit else 2
+        signs.append(Sign(name="visit_overdue", text=f"{summary}.", level=level))
+    if missed := course.missed:
+        cited = [evidence(chart, value, "Missed appointment") for value in missed]
+        text = "a missed appointment" if len(missed) == 1 else f"{len(missed)} missed appointments"
+        level = min(len(missed), 2)
+        signs.append(sign("missed_appointment", text, cited, level=level, measurements=missed))
+        summary += f", with {text}"
+        shown += cited
+    if not signs:
         return None
-    summary = f"The open {course.wound.site.label} wound has not been seen since {day}."
-    last = Evidence(resource=resource, text="Last charted", date=day.isoformat())
-    return _about(course, "visit_overdue", summary, [last], 1 if waited <= 2 * limit else 2)
+    severity = max(each.level for each in signs)
+    return _about(course, "visit_overdue", f"{summary}.", shown, severity, signs)
 
 
 def _not_healing(course: Course) -> Finding | None:
     settings = course.settings
+    signs: list[Sign] = []
+    shown: list[Evidence] = []
+    said = []
     change = shortfall(course.baselined, settings)
-    if change is None or not course.is_recent(change.after.day):
+    if still_open := _long_open(course):
+        began = course.chart.day(course.wound.began or course.chart.now)
+        shown += still_open
+        # It gives no count of weeks, which would change the alert each week.
+        text = f"still open after {settings.open_days // 7} weeks (since {began})"
+        signs.append(sign("long_open", text, [], level=settings.open_days // FOUR_WEEKS))
+        said.append(text)
+    if change and course.is_recent(change.after.day):
+        shown += _areas(change)
+        # One step for each further four weeks without progress.
+        signs.append(_area_sign("not_healing", change, max(1, change.days // FOUR_WEEKS)))
+        expected = f"; {settings.four_week_reduction:.0%} smaller is expected by four weeks"
+        said.append(_in_words(change) + expected * (change.days < settings.stalled_days))
+    if not signs:
         return None
-    summary = f"The {course.wound.site.label} wound is {_in_words(change)}"
-    if change.days < settings.stalled_days:
-        summary += f"; {settings.four_week_reduction:.0%} smaller is expected by four weeks"
-    # One step for each further four weeks without progress.
-    severity = max(1, change.days // FOUR_WEEKS)
-    stalled = _area_sign("not_healing", change, severity)
-    return _about(course, "not_healing", f"{summary}.", _areas(change), severity, [stalled])
+    summary = f"The {course.wound.site.label} wound is {' and '.join(said)}."
+    return _about(course, "not_healing", summary, shown, max(s.level for s in signs), signs)
+
+
+def _long_open(course: Course) -> list[Evidence]:
+    """What shows that it has been open for `open_days`, if anything does.
+
+    A wound that nobody has heard of since its first weeks may have healed. It is overdue instead.
+    """
+    chart, wound, settings = course.chart, course.wound, course.settings
+    first, seen = course.first_charted, course.last_examined
+    if not (first and wound.began and wound.last_seen):
+        return []
+    due = chart.day(wound.began) + timedelta(days=settings.open_days)
+    heard = [seen.time] if seen else []
+    if chart.within(first.time, _CODES_SHOW_OPEN):
+        heard.append(wound.last_seen)
+    if chart.today < due or not heard:
+        return []
+    last = chart.day(max(heard))
+    if (due - last).days > settings.visit_overdue_days or not course.is_recent(last):
+        return []
+    return [_cited(course, look) for look in dict.fromkeys((first, seen)) if look]
+
+
+def _cited(course: Course, look: Look) -> Evidence:
+    return Evidence(resource=look.resource, text=look.text, date=day_text(course.chart, look.time))
 
 
 def _about(

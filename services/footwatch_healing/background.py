@@ -6,7 +6,9 @@ from functools import cached_property
 
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import BodySite, Photo, Result
+from footwatch.chart.values import Measured
 from footwatch.clinical.profile import Profile, read_profile
+from footwatch_healing.follow_up import Look, last_looks, missed_appointments
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,14 @@ class Background:
             self._debridements[site] = Debridements(times, list(map(self.chart.day, times)))
         return self._debridements[site]
 
-    def ulcer_coded(self, site: BodySite) -> list[datetime]:
-        """When an active ulcer was last coded at each place that could be this one."""
-        return [time for place, time in self._last_coded.items() if place.could_be(site)]
+    def looks(self, site: BodySite) -> list[Look]:
+        """The last look at each place that could be this one."""
+        return [look for place, look in self._last_looks.items() if place.could_be(site)]
 
     @cached_property
-    def _last_coded(self) -> dict[BodySite, datetime]:
-        return {d.site: d.time for d in self.chart.diagnoses("foot_ulcer") if d.time and d.active}
+    def _last_looks(self) -> dict[BodySite, Look]:
+        return last_looks(self.chart)
+
+    @cached_property
+    def missed(self) -> list[Measured]:
+        return missed_appointments(self.chart)

@@ -3,10 +3,13 @@
 from datetime import date, timedelta
 from functools import cached_property
 
+from footwatch.chart.facts import Diagnosis
+from footwatch.chart.values import Measured
 from footwatch.chart.wounds import CONFIRMATION, Wound
 from footwatch.clinical.profile import Profile
 from footwatch_healing.areas import Area, Series, area_series, leading
 from footwatch_healing.background import Background
+from footwatch_healing.follow_up import Look
 from footwatch_healing.four_weeks import from_baseline
 from footwatch_healing.margolis import LARGE_CM2, OLD_DAYS, MargolisItems
 from footwatch_healing.path import Estimate, follow
@@ -15,6 +18,7 @@ from footwatch_healing.visits import STRUCTURES, Visit, visits_of
 
 _CODED_DEPTHS = {f"ulcer_to_{name}": name for name in ("skin", "fat", "muscle", "bone")}
 _SEVERE = ("osteomyelitis", "foot_abscess", "gangrene")
+_ASSESSED = "Wound assessed"
 
 
 class Course:
@@ -103,17 +107,38 @@ class Course:
         return self.structures[-1][1] == "bone" if self.structures else None
 
     @cached_property
-    def last_examined(self) -> tuple[date, str] | None:
-        """The day and resource of the latest sign that a clinician saw it."""
-        from_home = self._background.home_photos
-        signs = [(v.time, v.resource) for v in self.wound.values if v.resource not in from_home]
-        signs += [(d.time, d.resource) for d in self.wound.diagnoses if d.time]
-        if not signs:
-            return None
-        time, resource = max(signs)
-        # A code too vague to tell this wound from another still shows that the foot was seen.
-        coded = self._background.ulcer_coded(self.wound.site)
-        return max([self.chart.day(max([time, *coded])), *self.debrided[-1:]]), resource
+    def first_charted(self) -> Look | None:
+        wound = self.wound
+        said = [Look(d.time, d.resource, _as_charted(d)) for d in wound.diagnoses if d.time]
+        said += [Look(v.time, v.resource, _ASSESSED) for v in wound.values[:1]]
+        return min(said, key=lambda look: look.time, default=None)
+
+    @cached_property
+    def last_examined(self) -> Look | None:
+        """The latest sign that a clinician saw it. Care before it was charted was of another."""
+        wound, first, day = self.wound, self.first_charted, self.chart.day
+        last = max(self._assessments(wound) + self._background.looks(wound.site), default=None)
+        if last and first and day(last.time) < day(first.time):
+            last = None
+        # A code after a long silence begins an episode, but is no look at the one that it replaces.
+        while (
+            last is None and (before := wound.predecessor) and before.replaced and before.unclosed
+        ):
+            wound, last = before, max(self._assessments(before), default=None)
+        return last
+
+    def _assessments(self, wound: Wound) -> list[Look]:
+        values = (v for v in wound.values if v.resource not in self._background.home_photos)
+        return [Look(value.time, value.resource, _ASSESSED) for value in values]
+
+    @cached_property
+    def missed(self) -> list[Measured]:
+        """The appointments missed since it was seen. Much later ones are likely for other ills."""
+        missed, day = self._background.missed, self.chart.day
+        if not missed or not (last := self.last_examined or self.first_charted):
+            return []
+        longest = max(self.chart.site.wound_current_days, self.settings.visit_overdue_days)
+        return [value for value in missed if 0 < (day(value.time) - day(last.time)).days <= longest]
 
     def days_old(self, day: date) -> int | None:
         """None unless the record gives an onset, or already shows that the wound is old."""
@@ -128,3 +153,7 @@ class Course:
 
     def is_recent(self, day: date) -> bool:
         return self.days_since(day) <= self.chart.site.wound_current_days
+
+
+def _as_charted(diagnosis: Diagnosis) -> str:
+    return "Wound treated or cultured" if "wound_seen" in diagnosis.concepts else "Ulcer diagnosed"

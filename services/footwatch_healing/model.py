@@ -14,13 +14,14 @@ from footwatch_healing import one_year, sequence
 from footwatch_healing.alerts import findings
 from footwatch_healing.background import Background
 from footwatch_healing.course import Course
+from footwatch_healing.follow_up import APPOINTMENT
 from footwatch_healing.settings import HealingSettings
 from footwatch_healing.summary import describe, forecasts, missing_details
 
 
 class HealingModel:
     name = "healing"
-    measures = frozenset({"hba1c", "smoking", *feet.MEASURES})
+    measures = frozenset({"hba1c", "smoking", APPOINTMENT, *feet.MEASURES})
 
     def __init__(self, site: Site, trained: bytes | None = None, version: str = "") -> None:
         """`trained` is a site's own sequence model, and `version` its name in the registry."""

@@ -10,6 +10,7 @@ class HealingSettings(Section):
     new_ulcer_days: int = Field(default=14, ge=1)
     four_week_reduction: float = Field(default=0.5, gt=0, lt=1)
     stalled_days: int = Field(default=56, ge=28)
+    open_days: int = Field(default=84, ge=28)
     visit_overdue_days: int = Field(default=21, ge=1)
     # The standard deviation of one area measurement, as a share of the area.
     measuring_error: float = Field(default=0.1, ge=0.02, le=0.5)

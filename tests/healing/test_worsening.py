@@ -110,7 +110,7 @@ def test_deeper(resources, alerted):
     [
         ([area(2, 21)], False),
         ([area(2, 22)], True),
-        ([area(2, 40), coded("E11.621", 5)], False),
+        ([area(2, 40), coded("E11.621", 5)], True),
         ([area(2, 40), procedure(DEBRIDEMENT, 5)], False),
         ([area(2, 40), *photo(2, 2)], False),
         ([area(2, 40), *photo(2, 2, operator={"reference": "Patient/p1"})], True),
