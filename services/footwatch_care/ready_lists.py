@@ -8,12 +8,14 @@ from footwatch.findings import KINDS, URGENCIES
 from footwatch.report import has_died
 from footwatch.v1.assessment_pb2 import Assessment
 
+DUE_NOW = "due-now"
 LISTS = {
     "meeting": "Weekly team meeting",
     "admitted": "Admitted with a foot problem",
     "admission-check": "Admission foot check due",
     "no-follow-up": "Discharged without follow-up",
     "healed": "Lately healed",
+    DUE_NOW: "High risk, examination due now",
     "never-examined": "Never examined",
     "everyone": "All patients",
 }
@@ -64,6 +66,8 @@ def memberships(assessments: Mapping[str, Assessment]) -> Iterator[Entry]:
         yield Entry("healed", place, f"Healed {healed}", _until(healed))
     if "risk" in assessments and not risk.last_screening:
         yield Entry("never-examined", place, problem)
+    if risk.screening_due_now:
+        yield Entry(DUE_NOW, place, "; ".join(reason.text for reason in risk.nice_reasons))
 
 
 def _until(day: str) -> str:

@@ -10,6 +10,15 @@ from footwatch.findings import evidence
 from footwatch.v1.common_pb2 import Evidence
 
 HIGH = 3
+FACTORS = {
+    "lost_sensation": "Loss of protective sensation",
+    "artery_disease": "Peripheral artery disease",
+    "deformity": "Foot deformity",
+    "ulcer": "Foot ulcer, past or present",
+    "amputation": "Amputation",
+    "kidneys": "End-stage renal disease",
+}
+NORMAL = FELT, SOUND_ARTERIES = "Monofilament felt", "No sign of artery disease"
 TO_EXAMINE = {
     "sensation": "Sensation: test both feet with a 10 g monofilament",
     "arteries": "Arteries: feel the pulses of both feet, or measure the toe-brachial index",
@@ -30,6 +39,8 @@ class Stratum(Struct, frozen=True):
     care_category: int | None
     criteria: dict[str, Sequence[Source]]
     to_examine: list[str]
+    # Each of the FACTORS: present, absent or (None) unknown.
+    held: dict[str, bool | None]
 
     def evidence(self, chart: Chart) -> list[Evidence]:
         return [evidence(chart, found[-1], text) for text, found in self.criteria.items()]
@@ -47,21 +58,23 @@ def stratify(feet: Feet, changes: Mapping[str, float] | None = None) -> Stratum:
         "deformity": bool(deformity),
         "dialysis": bool(feet.dialysis),
     } | {name: bool(value) for name, value in (changes or {}).items()}
+    held["ulcer"], held["amputation"] = bool(feet.ulcers), bool(feet.amputations)
+    held["kidneys"] = bool(held["dialysis"] or transplant)
     examined = held["lost_sensation"], held["artery_disease"]
     harmed = bool(feet.ulcers or feet.amputations)
-    others = bool(held["deformity"]), bool(harmed or held["dialysis"] or transplant)
+    others = bool(held["deformity"]), bool(harmed or held["kidneys"])
     lowest = category(bool(examined[0]), bool(examined[1]), *others)
     highest = category(examined[0] is not False, examined[1] is not False, *others)
     proven = lowest if lowest or not highest else None
     criteria: dict[str, Sequence[Source]] = {
-        "Loss of protective sensation": numb.sources if numb.present else (),
-        "Peripheral artery disease": arteries.sources if arteries.present else (),
-        "Foot deformity": deformity,
-        "Foot ulcer, past or present": feet.ulcers,
-        "Amputation": feet.amputations,
-        "End-stage renal disease": kidneys,
-        "Monofilament felt": numb.sources if numb.present is False else (),
-        "No sign of artery disease": arteries.sources if arteries.present is False else (),
+        FACTORS["lost_sensation"]: numb.sources if numb.present else (),
+        FACTORS["artery_disease"]: arteries.sources if arteries.present else (),
+        FACTORS["deformity"]: deformity,
+        FACTORS["ulcer"]: feet.ulcers,
+        FACTORS["amputation"]: feet.amputations,
+        FACTORS["kidneys"]: kidneys,
+        FELT: numb.sources if numb.present is False else (),
+        SOUND_ARTERIES: arteries.sources if arteries.present is False else (),
     }
     unknown = {"sensation": numb.present is None, "arteries": arteries.present is None}
     return Stratum(
@@ -70,4 +83,5 @@ def stratify(feet: Feet, changes: Mapping[str, float] | None = None) -> Stratum:
         HIGH if harmed else proven,
         {text: found for text, found in criteria.items() if found},
         [TO_EXAMINE[part] for part, missing in unknown.items() if missing],
+        held,
     )

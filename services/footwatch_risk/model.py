@@ -17,11 +17,11 @@ from footwatch.site import Site
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding
 from footwatch.v1.risk_pb2 import Risk
-from footwatch_risk import charcot, gemini, podus, screening
+from footwatch_risk import charcot, gemini, nice, podus, screening
 from footwatch_risk.admissions import hospital_stay
 from footwatch_risk.deprivation import area_rank, read_areas
-from footwatch_risk.hot_spots import hot_spots
-from footwatch_risk.iwgdf import Stratum, stratify
+from footwatch_risk.hot_spots import HotSpot, hot_spots
+from footwatch_risk.iwgdf import HIGH, Stratum, stratify
 from footwatch_risk.ordering import SOCIAL, WEIGHTS, OrderingModel
 from footwatch_risk.settings import RiskSettings
 from footwatch_risk.site_model import UlcerModel
@@ -30,6 +30,7 @@ DIGITS = 6
 DEPRIVED_AREA = "Lives in a deprived area"
 _BASES = {
     **dict.fromkeys(("iwgdf_category", "care_category", "next_screening"), "guideline"),
+    **dict.fromkeys(("nice_group", "screening_due_now"), "guideline"),
     **dict.fromkeys(("podus_score", "podus_ulcer_2y"), "published"),
     **{f"foot_complication_{years}y": "published" for years in (1, 3, 5)},
     **dict.fromkeys(("ordering_score", "priority"), "public-cohort"),
@@ -44,6 +45,8 @@ class Case(Struct, frozen=True):
     stratum: Stratum
     screening_due: date | None
     stay: gemini.Stay | None
+    spots: list[HotSpot]
+    charcot: list[Finding]
     changes: Mapping[str, float] = {}
 
     @property
@@ -84,7 +87,9 @@ class RiskModel:
         stay = gemini.last_stay(chart, person.feet, timedelta(self.settings.discharge_days))
         stratum = stratify(person.feet, changes)
         due = screening.next_screening(chart, person.feet, stratum, self.settings)
-        return Case(chart, person, stratum, due, stay, changes or {})
+        spots = hot_spots(chart, self.settings)
+        suspected = charcot.suspected_charcot(chart, person.feet, spots, self.settings)
+        return Case(chart, person, stratum, due, stay, spots, suspected, changes or {})
 
     def score(self, cases: Sequence[Case]) -> list[Risk]:
         table = as_table([case.values for case in cases])
@@ -119,7 +124,11 @@ class RiskModel:
 
     def _categorised(self, case: Case) -> Risk:
         chart, feet, stratum = case.chart, case.profile.feet, case.stratum
+        grouping = nice.classify(chart, feet, stratum, case.charcot)
         risk = Risk(
+            nice_group=grouping.group,
+            nice_is_minimum=grouping.is_minimum,
+            nice_reasons=grouping.reasons,
             iwgdf_category=stratum.category,
             iwgdf_is_minimum=stratum.is_minimum,
             care_category=stratum.care_category,
@@ -133,6 +142,8 @@ class RiskModel:
             risk.next_screening = due.isoformat()
         if last := feet.last_examined:
             risk.last_screening = day_text(chart, last.time)
+        elif stratum.care_category == HIGH or grouping.group in (nice.HIGH, nice.ACTIVE):
+            risk.screening_due_now = True
         return risk
 
     def _add_priority(self, risk: Risk, case: Case, rank: float) -> None:
@@ -152,11 +163,10 @@ class RiskModel:
 
     def findings(self, case: Case) -> list[Finding]:
         chart, feet, settings = case.chart, case.profile.feet, self.settings
-        spots = hot_spots(chart, settings)
         due = case.screening_due
         found = [
-            *charcot.suspected_charcot(chart, feet, spots, settings),
-            *(spot.finding(chart) for spot in spots),
+            *case.charcot,
+            *(spot.finding(chart) for spot in case.spots),
             screening.risk_raised(chart, case.stratum, settings),
             screening.screening_overdue(chart, feet, due),
         ]

@@ -13,8 +13,11 @@ from google.protobuf.message import Message
 from footwatch.findings import KINDS, URGENCIES
 from footwatch.v1.assessment_pb2 import Assessment, Demographics
 from footwatch.v1.common_pb2 import Finding
+from footwatch.v1.risk_pb2 import Risk
 
 Json = dict[str, Any]
+# The survival service's findings. Each is an active foot problem in NICE's sense.
+_ACTIVE_KINDS = ("limb_threat", "active_foot_problem")
 
 
 def chance_text(chance: float) -> str:
@@ -24,6 +27,27 @@ def chance_text(chance: float) -> str:
 
 def category_text(category: int, is_minimum: bool) -> str:
     return f"{category} or higher" if is_minimum and category < 3 else str(category)
+
+
+def nice_text(group: str, is_minimum: bool) -> str:
+    text = "active foot problem" if group == "active" else group or "unknown"
+    return f"{text} or higher" if is_minimum else text
+
+
+def joined_risk(parts: Collection[Assessment]) -> Risk:
+    """The risk service's figures. An alert that it cannot see also makes NICE's group active."""
+    risk = Risk()
+    risk.CopyFrom(next((part.risk for part in parts if part.HasField("risk")), risk))
+    found = [f for part in parts for f in part.findings if f.kind in _ACTIVE_KINDS]
+    if (found := [f for f in found if not f.waiting]) and risk.nice_group != "active":
+        risk.nice_group, risk.nice_is_minimum = "active", False
+        risk.basis["nice_group"] = "guideline"
+        del risk.nice_reasons[:]
+        for finding in found:
+            reason = risk.nice_reasons.add(text=finding.summary)
+            for item in finding.evidence[:1]:
+                reason.resource, reason.date = item.resource, item.date
+    return risk
 
 
 def amputation_text(level: str) -> str:
@@ -70,7 +94,9 @@ def patient_report(assessments: Iterable[Assessment]) -> Json:
     """Joins the services' assessments of one patient. What is unknown is absent or null."""
     parts = sorted(assessments, key=lambda part: part.service)
     details = {
-        kind: as_json(getattr(part, kind)) for part in parts if (kind := part.WhichOneof("detail"))
+        kind: as_json(getattr(part, kind))
+        for part in parts
+        if (kind := part.WhichOneof("detail")) and kind != "risk"
     }
     grades = {grade["id"]: grade for grade in details.get("survival", {}).pop("wounds", [])}
     findings = [finding for part in parts for finding in part.findings if not finding.waiting]
@@ -82,7 +108,7 @@ def patient_report(assessments: Iterable[Assessment]) -> Json:
         "inputs": {
             name: as_json(value) for part in parts for name, value in sorted(part.inputs.items())
         },
-        "risk": details.get("risk", {}),
+        "risk": as_json(joined_risk(parts)),
         "survival": details.get("survival", {}),
         "wounds": [
             grades.get(wound["id"], {}) | wound

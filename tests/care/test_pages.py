@@ -9,7 +9,7 @@ from PIL import Image
 from footwatch_care.web.paging import PAGE_SIZE
 from footwatch_wound.photo.scenes import draw_scene
 from tests.care.web import Visitor
-from tests.fhir import ago, area, diabetic, media, observation, ulcer
+from tests.fhir import ago, area, condition, diabetic, media, observation, ulcer
 from tests.parts.servers import eventually
 from tests.stack import live
 from tests.wound.test_thermograms import LEFT, RIGHT, with_spot
@@ -96,6 +96,7 @@ def test_each_ready_list_holds_whom_it_should(client, nurse):
             "no-follow-up",
             "healed",
             "never-examined",
+            "due-now",
         )
         pages = {name: nurse.get(f"/lists/{name}?q=listed").text for name in names}
         return {name: set(re.findall(r">listed ([\w-]+)<", page)) for name, page in pages.items()}
@@ -107,6 +108,7 @@ def test_each_ready_list_holds_whom_it_should(client, nurse):
         "no-follow-up": {"sent-home"},
         "healed": {"mended"},
         "never-examined": {"inside", "sent-home", "mended"},
+        "due-now": {"inside", "sent-home", "mended"},
     }
     booked = {
         "appointment.value": "planned",
@@ -115,6 +117,26 @@ def test_each_ready_list_holds_whom_it_should(client, nurse):
     }
     page = nurse.submit("/patients/sent-home/plan", wound="Condition/home", goal="heal", **booked)
     assert "Planned, Podiatry" in page.text and lists()["no-follow-up"] == set()
+
+
+def test_high_risk_and_never_examined_is_counted_until_the_feet_are_examined(client, nurse):
+    def count():
+        return int(re.search(r"due now \((\d+)\)</a>", nurse.get("/lists/everyone").text)[1])
+
+    before = count()
+    admit(client, "unknown-risk")
+    report = admit(client, "dialysed", condition("46177005", 400, patient="dialysed"))
+    assert (report["risk"]["nice_group"], report["alerts"], count()) == ("high", [], before + 1)
+    assert "End-stage renal disease" in nurse.get("/lists/due-now?q=dialysed").text
+    page = nurse.get("/patients/dialysed").text
+    assert "<dd>High " in page and "Due now" in page and "on: End-stage renal disease." in page
+    admit(client, "dialysed", observation("134388005", "normal", patient="dialysed"))
+    assert count() == before
+
+
+def test_a_limb_threat_shows_as_an_active_foot_problem_on_the_page(client, nurse):
+    admit(client, "threatened", condition("372070002", 40, patient="threatened", site="left foot"))
+    assert "<dd>Active foot problem " in nurse.get("/patients/threatened").text
 
 
 def test_an_examination_goes_in_as_fhir_and_an_impossible_value_is_refused(client, nurse):

@@ -75,18 +75,30 @@ def _nobody(record: "OfflineRecord") -> str:
     return text
 
 
+def _risk_lines(risk: dict[str, Any]) -> list[str]:
+    from footwatch.report import category_text, nice_text
+
+    category = "unknown"
+    if "iwgdf_category" in risk:
+        category = category_text(risk["iwgdf_category"], "iwgdf_is_minimum" in risk)
+    group = nice_text(risk.get("nice_group", ""), "nice_is_minimum" in risk)
+    if reasons := "; ".join(reason["text"] for reason in risk.get("nice_reasons", [])):
+        group += f" ({reasons})"
+    lines = [f"  IWGDF category: {category}", f"  NICE risk group: {group}"]
+    if risk.get("screening_due_now"):
+        lines.append("  Foot examination due now: at high risk, and never examined")
+    return lines
+
+
 def _as_text(report: dict[str, Any]) -> str:
-    from footwatch.report import amputation_text, category_text, chance_text
+    from footwatch.report import amputation_text, chance_text
 
     risk, survival = report["risk"], report["survival"]
     lines = [" ".join(filter(None, [report["patient"], report.get("name")]))]
     if report.get("deceased"):
         lines.append("  Has died: no forecast or alert.")
-    elif "iwgdf_category" in risk:
-        category = category_text(risk["iwgdf_category"], "iwgdf_is_minimum" in risk)
-        lines.append(f"  IWGDF category: {category}")
     else:
-        lines.append("  IWGDF category: unknown")
+        lines += _risk_lines(risk)
     amputation = amputation_text(survival.get("amputation_level", ""))
     labels = {
         "amputation_1y": f"{amputation} in 1 year",

@@ -17,6 +17,11 @@ def ready_list(name: str, today: date, rows: sa.FromClause) -> Query:
     return query.order_by(rows.c.place, rows.c.patient)
 
 
+def ready_list_size(connection: sa.Connection, name: str, today: date) -> int:
+    members = ready_list(name, today, listed).order_by(None)
+    return connection.scalar(members.with_only_columns(sa.func.count())) or 0
+
+
 def ready_list_rows(
     connection: sa.Connection,
     name: str,

@@ -185,6 +185,10 @@ class Risk(_message.Message):
     BASIS_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
     ULCER_1Y_FIELD_NUMBER: _builtins.int
+    NICE_GROUP_FIELD_NUMBER: _builtins.int
+    NICE_IS_MINIMUM_FIELD_NUMBER: _builtins.int
+    NICE_REASONS_FIELD_NUMBER: _builtins.int
+    SCREENING_DUE_NOW_FIELD_NUMBER: _builtins.int
     iwgdf_category: _builtins.int
     """0 to 3. Absent where the record cannot say."""
     iwgdf_is_minimum: _builtins.bool
@@ -213,6 +217,12 @@ class Risk(_message.Message):
     """0 to 1: ordering_score, raised for social need. Sort by care_category, then by this."""
     ulcer_1y: _builtins.float
     """From a site's own model, which then also gives ordering_score. Absent with an open wound."""
+    nice_group: _builtins.str
+    """NICE NG19's group: low, moderate, high or active. Empty where the record cannot say."""
+    nice_is_minimum: _builtins.bool
+    """The feet were not fully examined, so the true group may be higher."""
+    screening_due_now: _builtins.bool
+    """At high risk by IWGDF or NICE, and never examined. There is then no next_screening."""
     @_builtins.property
     def social_needs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -221,6 +231,8 @@ class Risk(_message.Message):
 
     @_builtins.property
     def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def nice_reasons(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Evidence]: ...
     def __init__(
         self,
         *,
@@ -243,10 +255,14 @@ class Risk(_message.Message):
         basis: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         notes: _abc.Iterable[_builtins.str] | None = ...,
         ulcer_1y: _builtins.float | None = ...,
+        nice_group: _builtins.str = ...,
+        nice_is_minimum: _builtins.bool = ...,
+        nice_reasons: _abc.Iterable[_common_pb2.Evidence] | None = ...,
+        screening_due_now: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_care_category", b"_care_category", "_foot_complication_1y", b"_foot_complication_1y", "_foot_complication_3y", b"_foot_complication_3y", "_foot_complication_5y", b"_foot_complication_5y", "_iwgdf_category", b"_iwgdf_category", "_ordering_score", b"_ordering_score", "_podus_score", b"_podus_score", "_podus_ulcer_2y", b"_podus_ulcer_2y", "_podus_ulcer_2y_high", b"_podus_ulcer_2y_high", "_podus_ulcer_2y_low", b"_podus_ulcer_2y_low", "_priority", b"_priority", "_ulcer_1y", b"_ulcer_1y", "care_category", b"care_category", "foot_complication_1y", b"foot_complication_1y", "foot_complication_3y", b"foot_complication_3y", "foot_complication_5y", b"foot_complication_5y", "iwgdf_category", b"iwgdf_category", "ordering_score", b"ordering_score", "podus_score", b"podus_score", "podus_ulcer_2y", b"podus_ulcer_2y", "podus_ulcer_2y_high", b"podus_ulcer_2y_high", "podus_ulcer_2y_low", b"podus_ulcer_2y_low", "priority", b"priority", "ulcer_1y", b"ulcer_1y"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_care_category", b"_care_category", "_foot_complication_1y", b"_foot_complication_1y", "_foot_complication_3y", b"_foot_complication_3y", "_foot_complication_5y", b"_foot_complication_5y", "_iwgdf_category", b"_iwgdf_category", "_ordering_score", b"_ordering_score", "_podus_score", b"_podus_score", "_podus_ulcer_2y", b"_podus_ulcer_2y", "_podus_ulcer_2y_high", b"_podus_ulcer_2y_high", "_podus_ulcer_2y_low", b"_podus_ulcer_2y_low", "_priority", b"_priority", "_ulcer_1y", b"_ulcer_1y", "basis", b"basis", "care_category", b"care_category", "discharged", b"discharged", "foot_complication_1y", b"foot_complication_1y", "foot_complication_3y", b"foot_complication_3y", "foot_complication_5y", b"foot_complication_5y", "iwgdf_category", b"iwgdf_category", "iwgdf_is_minimum", b"iwgdf_is_minimum", "last_screening", b"last_screening", "next_screening", b"next_screening", "notes", b"notes", "ordering_score", b"ordering_score", "podus_score", b"podus_score", "podus_ulcer_2y", b"podus_ulcer_2y", "podus_ulcer_2y_high", b"podus_ulcer_2y_high", "podus_ulcer_2y_low", b"podus_ulcer_2y_low", "priority", b"priority", "social_needs", b"social_needs", "ulcer_1y", b"ulcer_1y"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_care_category", b"_care_category", "_foot_complication_1y", b"_foot_complication_1y", "_foot_complication_3y", b"_foot_complication_3y", "_foot_complication_5y", b"_foot_complication_5y", "_iwgdf_category", b"_iwgdf_category", "_ordering_score", b"_ordering_score", "_podus_score", b"_podus_score", "_podus_ulcer_2y", b"_podus_ulcer_2y", "_podus_ulcer_2y_high", b"_podus_ulcer_2y_high", "_podus_ulcer_2y_low", b"_podus_ulcer_2y_low", "_priority", b"_priority", "_ulcer_1y", b"_ulcer_1y", "basis", b"basis", "care_category", b"care_category", "discharged", b"discharged", "foot_complication_1y", b"foot_complication_1y", "foot_complication_3y", b"foot_complication_3y", "foot_complication_5y", b"foot_complication_5y", "iwgdf_category", b"iwgdf_category", "iwgdf_is_minimum", b"iwgdf_is_minimum", "last_screening", b"last_screening", "next_screening", b"next_screening", "nice_group", b"nice_group", "nice_is_minimum", b"nice_is_minimum", "nice_reasons", b"nice_reasons", "notes", b"notes", "ordering_score", b"ordering_score", "podus_score", b"podus_score", "podus_ulcer_2y", b"podus_ulcer_2y", "podus_ulcer_2y_high", b"podus_ulcer_2y_high", "podus_ulcer_2y_low", b"podus_ulcer_2y_low", "priority", b"priority", "screening_due_now", b"screening_due_now", "social_needs", b"social_needs", "ulcer_1y", b"ulcer_1y"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__care_category: _TypeAlias = _typing.Literal["care_category"]  # noqa: Y015
     _WhichOneofArgType__care_category: _TypeAlias = _typing.Literal["_care_category", b"_care_category"]  # noqa: Y015

@@ -2,8 +2,8 @@
 
 from fastapi import Response
 
-from footwatch_care.ready_lists import LISTS
-from footwatch_care.store.ready_lists import ready_list_rows
+from footwatch_care.ready_lists import DUE_NOW, LISTS
+from footwatch_care.store.ready_lists import ready_list_rows, ready_list_size
 from footwatch_care.web.csv_export import export_csv
 from footwatch_care.web.errors import HttpError
 from footwatch_care.web.paging import Paging
@@ -29,7 +29,8 @@ def list_page(request: PageRequest) -> Response:
         rows = ready_list_rows(
             connection, name, request.app.today(), request.query("q"), paging.limit, paging.offset
         )
-    return request.render("list.html", name=name, **paging.values(rows))
+        counts = {DUE_NOW: ready_list_size(connection, DUE_NOW, request.app.today())}
+    return request.render("list.html", name=name, counts=counts, **paging.values(rows))
 
 
 def _list_in_path(request: PageRequest) -> str:
