@@ -5,13 +5,14 @@ from datetime import datetime
 from typing import NamedTuple, get_args
 
 from footwatch.chart.chart import Chart
-from footwatch.chart.facts import AnyFact, BodySite, Diagnosis, Fact, Photo, Treatment
+from footwatch.chart.facts import AnyFact, BodySite, Fact, Photo
+from footwatch.chart.problems import WOUNDS
 from footwatch.chart.values import Measured
 
 APPOINTMENT = "appointment"
 _CARE = {"debridement": "Debrided", "wound_care": "Wound care", "offloading_cast": "Cast applied"}
-# A problem, or the reason for a treatment or a booking, names the wound without a look at it.
-_DESCRIBING = [kind for kind in get_args(AnyFact) if kind not in (Diagnosis, Treatment, Photo)]
+# A problem, or the reason for a visit or an order, names the wound without a look at it.
+_NOTES = ("DocumentReference/", "DiagnosticReport/", "Observation/")
 
 
 class Look(NamedTuple):
@@ -42,8 +43,8 @@ def _looks(chart: Chart) -> Iterator[tuple[BodySite, Fact, str]]:
     for photo in chart.facts(Photo):
         if photo.site.on_foot and not (photo.from_home or photo.thermal_map):
             yield photo.site, photo, "Photographed"
-    booked = {value.resource for value in chart.series(APPOINTMENT)}
-    for fact in (fact for kind in _DESCRIBING for fact in chart.facts(kind)):
-        for said in () if fact.resource in booked else fact.statements:
-            if "wound" in said.concepts and said.quote and not (said.ended or said.suspected):
+    for fact in (fact for kind in get_args(AnyFact) for fact in chart.facts(kind)):
+        for said in fact.statements:
+            describes = said.quote and said.concepts & WOUNDS and not (said.ended or said.suspected)
+            if describes and fact.resource.startswith(_NOTES):
                 yield said.site, fact, "Described in a note"

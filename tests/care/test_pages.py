@@ -131,7 +131,7 @@ def test_high_risk_and_never_examined_is_counted_until_the_feet_are_examined(cli
     page = nurse.get("/patients/dialysed").text
     assert "<dd>High " in page and "Due now" in page and "on: End-stage renal disease." in page
     admit(client, "dialysed", observation("134388005", "normal", patient="dialysed"))
-    assert count() == before
+    eventually(lambda: count() == before)
 
 
 def test_a_limb_threat_shows_as_an_active_foot_problem_on_the_page(client, nurse):

@@ -23,13 +23,15 @@ LEFT, RIGHT = BodySite("left", on_foot=True), BodySite("right", on_foot=True)
 HEEL_ULCER, DEBRIDEMENT = "L97.422", "312775003"
 
 
-def fact(kind, days, **fields):
+def fact(kind, days, resource_type="", **fields):
     known = {"source": "ehr", "subject": "Patient/p1", "time": NOW - timedelta(days=days)}
-    return kind(resource=f"{kind.__name__}/{days}", **known, **fields)
+    return kind(resource=f"{resource_type or kind.__name__}/{days}", **known, **fields)
 
 
 def appointment(days, answer="missed", **fields):
-    return fact(Result, days, readings=(Reading("appointment", answer=answer),), **fields)
+    return fact(
+        Result, days, "Appointment", readings=(Reading("appointment", answer=answer),), **fields
+    )
 
 
 def said(site=LEFT, quote="The heel ulcer is clean.", **fields):
@@ -53,11 +55,13 @@ def codes(*days):
         (fact(Diagnosis, 5, concepts=frozenset({"wound", "wound_seen"}), site=LEFT), True),
         (media({"url": "blob:1"}, 5, site="left foot"), True),
         (media({"url": "blob:1"}, 5), False),
-        (fact(Encounter, 5, statements=said()), True),
-        (fact(Encounter, 5, statements=said(RIGHT)), False),
-        (fact(Encounter, 5, statements=said(quote="")), False),
-        (fact(Encounter, 5, statements=said(suspected=True)), False),
+        (fact(Result, 5, "DiagnosticReport", statements=said(RIGHT)), False),
+        (fact(Result, 5, "DiagnosticReport", statements=said(quote="")), False),
+        (fact(Result, 5, "DiagnosticReport", statements=said(suspected=True)), False),
         (fact(Treatment, 5, concepts=frozenset(), statements=said()), False),
+        (fact(Result, 5, "DiagnosticReport", statements=said(ended=True)), False),
+        (fact(Result, 5, "ServiceRequest", statements=said()), False),
+        (fact(Encounter, 5, statements=said()), False),
         (appointment(5, "kept"), False),
         (appointment(5, statements=said()), False),
         (billed(HEEL_ULCER, 5), False),
