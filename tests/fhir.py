@@ -45,7 +45,7 @@ def patient(id="p1", age=64, gender="male", **fields):
     return {"resourceType": "Patient", "id": id, "gender": gender, "birthDate": born} | fields
 
 
-def condition(code, days=None, *, id=None, patient="p1", site=None, status="active", **fields):
+def condition(code, /, days=None, *, id=None, patient="p1", site=None, status="active", **fields):
     known = {
         "code": concept(code),
         "clinicalStatus": {"coding": [{"code": status}]},
@@ -64,7 +64,7 @@ def ulcer(days, site="left heel", **fields):
 
 
 def observation(
-    code, value, unit=None, days=0, *, id=None, patient="p1", site=None, wound=None, **fields
+    code, value, /, unit=None, days=0, *, id=None, patient="p1", site=None, wound=None, **fields
 ):
     """A number with its unit, or an answer as text."""
     known = {

@@ -63,7 +63,9 @@ class Route(Section):
         return self
 
     def takes(self, kind: str, urgency: str) -> bool:
-        return kind in self.kinds and urgency in self.urgency
+        # Whoever hears of a foot problem needs to hear that there may be one.
+        alike = kind == "possible_foot_problem" and "active_foot_problem" in self.kinds
+        return (alike or kind in self.kinds) and urgency in self.urgency
 
 
 class SignIn(Section):

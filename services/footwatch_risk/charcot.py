@@ -23,8 +23,17 @@ def suspected_charcot(
         numb = evidence(chart, feet.lost_sensation.sources[-1], _NUMB)
         for side, shown in _hot_and_swollen(chart, spots, timedelta(settings.hot_swollen_days)):
             signs[side] = "hot and swollen, with neuropathy", [*shown, numb]
+        # A numb foot that breaks at its arch is collapsing, whatever the code calls it.
+        for fracture in chart.current("foot_fracture", timedelta(settings.charcot_days)):
+            shown = [evidence(chart, fracture, "Fracture or dislocation of the midfoot"), numb]
+            signs.setdefault(fracture.site.side, ("midfoot fracture, with neuropathy", shown))
+    for diagnosis in chart.current("hot_swollen_foot", timedelta(settings.hot_swollen_days)):
+        shown = [evidence(chart, diagnosis, "Hot, swollen foot")]
+        signs.setdefault(diagnosis.site.side, ("hot and swollen", shown))
     for diagnosis in chart.current("charcot", timedelta(settings.charcot_days)):
-        if diagnosis.site.on_foot is not False and _is_new(chart, diagnosis, settings):
+        if (diagnosis.site.on_foot is not False or diagnosis.site.on_leg) and _is_new(
+            chart, diagnosis, settings
+        ):
             # A code with no side is about the foot that is already under suspicion.
             side = diagnosis.site.side or (next(iter(signs)) if len(signs) == 1 else None)
             earlier = signs[side][1] if side in signs else []
@@ -46,9 +55,9 @@ def suspected_charcot(
 
 
 def _signs(shown: list[Evidence]) -> Iterator[Sign]:
-    if coded := [item for item in shown if item.text == _CODED]:
+    if coded := [item for item in shown if item.text.startswith(_CODED)]:
         yield sign("charcot", "Charcot arthropathy", coded)
-    if examined := [item for item in shown if item.text not in (_CODED, _NUMB)]:
+    if examined := [item for item in shown if not item.text.startswith((_CODED, _NUMB))]:
         yield sign("hot_swollen_foot", "a hot, swollen foot", examined, measurements=examined)
 
 
@@ -56,8 +65,16 @@ def _is_new(chart: Chart, diagnosis: Diagnosis, settings: RiskSettings) -> bool:
     """Charcot deformity is lifelong and is coded again each year, so only an onset counts."""
     if diagnosis.onset and not diagnosis.per_encounter:
         return True
-    here = (d for d in chart.diagnoses("charcot") if d.site.could_be(diagnosis.site))
-    return all(chart.within(began(d), timedelta(settings.charcot_days)) for d in here)
+    window, side = timedelta(settings.charcot_days), diagnosis.site.side
+    old = [d for d in chart.diagnoses("charcot") if not chart.within(began(d), window)]
+    # What was coded before the foot was said to have settled is another episode.
+    here = [d for d in old if d.site.could_be(diagnosis.site)]
+    settled = max((d.ended for d in here if d.ended), default=None)
+    here = [d for d in here if d.active and not (settled and d.time and d.time <= settled)]
+    if side and any(d.site.side not in (None, side) for d in old):
+        # The old codes that name no foot were about the other one.
+        here = [d for d in here if d.site.side]
+    return not here
 
 
 def _hot_and_swollen(

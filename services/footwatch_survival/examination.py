@@ -9,6 +9,7 @@ from footwatch.chart.values import Measured
 from footwatch.chart.wounds import Wound
 from footwatch.findings import evidence
 from footwatch.v1.common_pb2 import Evidence
+from footwatch_survival.coded_problems import SKIN_INFECTIONS
 from footwatch_survival.limbs import Limbs
 from footwatch_survival.signs import Grade
 
@@ -104,7 +105,9 @@ class Examination:
         stated = self._of_foot("infection_grade")
         grade = max((round(value.value or 1) for value in stated), default=0)
         shown = self.cite(stated, f"Infection graded {grade}")
-        coded = self.coded("foot_infection", "lower_limb_cellulitis")
+        coded: list[Diagnosis] | list[Measured] = self.coded("foot_infection", *SKIN_INFECTIONS)
+        charted = self._last(self.wound.series("wound_infection"))
+        coded = coded or [value for value in charted if value.answer == "present"]
         local, looked = self._local_signs()
         if len(local) < 2 and not coded and not self.deep_infection and grade < 2:
             # Pus alone is only one of the two signs needed, but it rules out calling the wound

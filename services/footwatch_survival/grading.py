@@ -6,8 +6,7 @@ from footwatch.findings import evidence
 from footwatch.v1.survival_pb2 import WoundGrade
 from footwatch_survival import wifi
 from footwatch_survival.examination import Depth, Examination
-from footwatch_survival.limbs import same_foot
-from footwatch_survival.signs import Grade, distinct
+from footwatch_survival.signs import Grade, distinct, same_foot
 
 
 def grade_wound(seen: Examination) -> WoundGrade:

@@ -8,14 +8,16 @@ from msgspec.structs import replace
 from footwatch.chart.amputations import on_leg_of, takes
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import BodySite, Diagnosis, Side, Treatment
+from footwatch.chart.problems import DEEP_INFECTIONS, ISCHAEMIA, OF_A_STUMP
 from footwatch.chart.values import Measured
 from footwatch.chart.wounds import Wound
 from footwatch.clinical.feet import SIDES, STIFF_ABI, Feet, began, latest_by_foot
 from footwatch.findings import evidence
 from footwatch.v1.common_pb2 import Evidence
 from footwatch_survival import fever_and_sepsis
+from footwatch_survival.copied_codes import carried_past, healed_over
 from footwatch_survival.settings import SurvivalSettings
-from footwatch_survival.signs import Grade, Sign
+from footwatch_survival.signs import Grade, Sign, same_foot
 from footwatch_survival.wifi import ISCHAEMIA_LIMITS
 
 _PERFUSION = {
@@ -25,13 +27,12 @@ _PERFUSION = {
     "ankle_pressure": "Ankle pressure {}{:g} mmHg",
 }
 _AT_THE_TOE = ("toe_pressure", "tcpo2")
-_ISCHAEMIC = {"acute_limb_ischaemia", "critical_ischaemia", "rest_pain", "ischaemic_ulcer"}
-_CUT_AWAY = {"gangrene", "osteomyelitis", "foot_abscess", "foot_infection", "deep_infection"}
-_OPERABLE = (*_ISCHAEMIC, *_CUT_AWAY, "peripheral_artery_disease")
-
-
-def same_foot(a: Side | None, b: Side | None) -> bool:
-    return a is None or b is None or a == b
+_GRAFTS = ("graft_thrombosis", "leg_graft_thrombosis")
+_ISCHAEMIC = {*ISCHAEMIA, *_GRAFTS, "absent_pulse"}
+_INFECTED = {*DEEP_INFECTIONS, "foot_abscess", "foot_infection"}
+_CUT_AWAY = {*_INFECTED, "gangrene", "wound", "stump_wound", "skin_infection", "hot_swollen_foot"}
+_OPERABLE = (*ISCHAEMIA, *_INFECTED, "gangrene", "peripheral_artery_disease")
+_COPIED_AFTER_REVASCULARISATION = ISCHAEMIA - {"acute_limb_ischaemia"}
 
 
 class Limbs:
@@ -67,19 +68,32 @@ class Limbs:
             if side:
                 found = [d for d in self.standing(concept) if same_foot(d.site.side, side)]
             else:
-                current = self.chart.current(concept, timedelta(days=self._days(concept)))
-                found = self._untreated([d for d in current if _may_be_leg(d, concept)], concept)
+                current = self.chart.current(concept, timedelta(days=self.days(concept)))
+                found = self.untreated([d for d in current if _may_be_leg(d, concept)], concept)
+                found = [d for d in found if not (d.suspected and self.ruled_out(d, concept))]
             self._standing[concept, side] = found
         return self._standing[concept, side]
 
     def stands_until(self, diagnosis: Diagnosis, concept: str) -> datetime:
         """When a diagnosis that `standing` gave for this concept will expire."""
-        return self.chart.diagnosis_until(diagnosis, concept, timedelta(days=self._days(concept)))
+        return self.chart.diagnosis_until(diagnosis, concept, timedelta(days=self.days(concept)))
+
+    def ruled_out(self, diagnosis: Diagnosis, *concepts: str) -> bool:
+        """Whether later words say that this is over, or was not found."""
+        written, site = began(diagnosis), diagnosis.site
+        return any(
+            not ending.concepts.isdisjoint(concepts)
+            and ending.site.could_be(site)
+            and ending.resource != diagnosis.resource
+            and (since := ending.ended or began(ending))
+            and (written is None or since > written)
+            for ending in self.chart.endings
+        )
 
     def ischaemic_diagnoses(self, wound: Wound) -> list[Diagnosis]:
         """Codes that call this wound or its leg ischaemic, with no better news since."""
         own = [d for d in wound.diagnoses if "ischaemic_ulcer" in d.concepts and d.active]
-        own = [d for d in self._untreated(own, "ischaemic_ulcer") if d.time]
+        own = [d for d in self.untreated(own, "ischaemic_ulcer") if d.time]
         side = wound.site.side
         coded = own + self.standing("critical_ischaemia", side) + self.standing("rest_pain", side)
         # A normal result with no side may be the other leg's.
@@ -118,31 +132,39 @@ class Limbs:
             self._tests[side] = self._tests_of(side)
         return self._tests[side]
 
-    def _tests_of(self, side: Side) -> tuple[list[Measured], list[Measured]]:
+    def latest_tests(self, measure: str, side: Side) -> list[Measured]:
+        """The last day's values that may be of this leg, unless it was revascularised since."""
+        if not (series := self.chart.series(measure)):
+            return []
         window = timedelta(days=self.settings.perfusion_days)
         # Only the latest at each site matters.
         operations = {o.site: o for o in self.chart.operations("revascularisation")}.values()
-        latest: dict[str, list[Measured]] = {}
-        for measure in _PERFUSION:
-            values = [
-                v
-                for v in self.chart.series(measure)
-                if same_foot(v.site.side, side)
-                and self.chart.within(v.time, window)
-                and not any(self._outdates(operation, v, side) for operation in operations)
-            ]
-            # A result with no side does not replace one that names this foot, unless it is worse.
-            for named in (True, False):
-                group = [v for v in values if bool(v.site.side) == named]
-                last = [
-                    v for v in group if self.chart.day(v.time) == self.chart.day(group[-1].time)
-                ]
-                if (
-                    named
-                    or not latest[measure]
-                    or (last and last[0].time > latest[measure][0].time)
-                ):
-                    latest[measure] = latest.get(measure, []) + last
+        values = [
+            v
+            for v in series
+            if same_foot(v.site.side, side)
+            and self.chart.within(v.time, window)
+            and not any(self._outdates(operation, v, side) for operation in operations)
+        ]
+        latest: list[Measured] = []
+        # A result with no side does not replace one that names this foot, unless it is worse.
+        for named in (True, False):
+            group = [v for v in values if bool(v.site.side) == named]
+            last = [v for v in group if self.chart.day(v.time) == self.chart.day(group[-1].time)]
+            if last and (not latest or last[0].time > latest[0].time):
+                latest += last
+        return latest
+
+    def well_perfused(self, side: Side | None) -> list[datetime]:
+        """When the tests that decide were taken, if none of them is low enough for a threat."""
+        tests = [
+            v for v in self._perfusion_tests(side)[0] if v.site.side or not side or v.site.both
+        ]
+        low = self.perfusion(side).high >= self.settings.threat_ischaemia_grade
+        return [] if low else [test.time for test in tests]
+
+    def _tests_of(self, side: Side) -> tuple[list[Measured], list[Measured]]:
+        latest = {measure: self.latest_tests(measure, side) for measure in _PERFUSION}
         stiff = [v for v in latest["abi"] if v.above(STIFF_ABI)]
         toe = [v for measure in _AT_THE_TOE for v in latest[measure]]
         ankle = [
@@ -166,16 +188,18 @@ class Limbs:
         text = _PERFUSION[value.measure].format(value.bound or "", value.value)
         return evidence(self.chart, value, text)
 
-    def _days(self, concept: str) -> int:
-        if concept == "acute_limb_ischaemia":
+    def days(self, concept: str) -> int:
+        if concept in ("acute_limb_ischaemia", *_GRAFTS):
             return self.settings.acute_ischaemia_days
         if concept in ("gangrene", "osteomyelitis", "rest_pain", "critical_ischaemia"):
             return self.settings.lasting_threat_days
         return self.settings.infection_days
 
-    def _untreated(self, diagnoses: list[Diagnosis], concept: str) -> list[Diagnosis]:
-        """The diagnoses that no operation has ended. A bilateral one is given once for each leg."""
+    def untreated(self, diagnoses: list[Diagnosis], concept: str) -> list[Diagnosis]:
+        """Those that no operation or healing has ended. A bilateral one comes once for each leg."""
         each = [one for diagnosis in diagnoses for one in _for_each_leg(diagnosis)]
+        if concept in _INFECTED:
+            each = [diagnosis for diagnosis in each if not healed_over(self.chart, diagnosis)]
         kinds = ["major_amputation"]
         if concept in _ISCHAEMIC:
             kinds.append("revascularisation")
@@ -184,13 +208,25 @@ class Limbs:
         if not each or not (operations := self.chart.operations(*kinds)):
             return each
         ill = {d.site.side for d in each if d.site.side} | self._wounded
-        cured = {
-            site: [o.time for o in operations if o.time and self._cures(o, site, ill)]
+        last = {
+            site: next((o for o in reversed(operations) if self._cures(o, site, ill)), None)
             for site in {diagnosis.site for diagnosis in each}
         }
-        return [
-            d for d in each if not (cured[d.site] and (at := began(d)) and at <= cured[d.site][-1])
-        ]
+        return [d for d in each if not self._ended_by(last[d.site], d, concept)]
+
+    def _ended_by(self, operation: Treatment | None, diagnosis: Diagnosis, concept: str) -> bool:
+        if not (operation and operation.time and (start := began(diagnosis))):
+            return False
+        if start <= operation.time:
+            return True
+        # A foot that is gone cannot fall ill again, but its stump can. What is left of one can too.
+        if "major_amputation" in operation.concepts:
+            of_stump = not diagnosis.concepts.isdisjoint(OF_A_STUMP)
+            return not of_stump and carried_past(self.chart, diagnosis, concept, operation.time, [])
+        if concept not in _COPIED_AFTER_REVASCULARISATION:
+            return False
+        well = self.well_perfused(diagnosis.site.side)
+        return carried_past(self.chart, diagnosis, concept, operation.time, well)
 
     def _cures(self, operation: Treatment, diseased: BodySite, ill: set[Side]) -> bool:
         if not self._on_that_leg(operation, diseased, ill):
@@ -259,7 +295,11 @@ def _for_each_leg(diagnosis: Diagnosis) -> list[Diagnosis]:
 def _may_be_leg(diagnosis: Diagnosis, concept: str) -> bool:
     """Leaves out disease away from the leg, such as bowel gangrene or spinal osteomyelitis."""
     of_the_leg = concept in _ISCHAEMIC or concept == "lower_limb_cellulitis"
-    of_the_leg |= concept == "gangrene" and diagnosis.site.on_leg
+    of_the_leg |= diagnosis.site.on_leg and (
+        concept == "gangrene" or not diagnosis.concepts.isdisjoint(("necrotising_infection", "gas"))
+    )
+    if concept == "graft_thrombosis" and diagnosis.site.on_foot is False:
+        return diagnosis.site.on_leg
     return (
         of_the_leg or "limb_gangrene" in diagnosis.concepts or diagnosis.site.on_foot is not False
     )

@@ -16,7 +16,7 @@ from footwatch.site import Site
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding
 from footwatch.v1.survival_pb2 import Survival, WoundGrade
-from footwatch_survival import curves, examination, fever_and_sepsis, ukpds
+from footwatch_survival import curves, examination, fever_and_sepsis, ischaemia, ukpds
 from footwatch_survival.death import WEIGHTS, YOUNGEST, Band, DeathModel
 from footwatch_survival.examination import Examination
 from footwatch_survival.grading import grade_wound
@@ -24,7 +24,6 @@ from footwatch_survival.limbs import Limbs, unplaced_operations
 from footwatch_survival.own_forecast import OwnForecast
 from footwatch_survival.settings import SurvivalSettings
 from footwatch_survival.threats import foot_findings
-from footwatch_survival.wifi import ISCHAEMIA_LIMITS
 from footwatch_survival.wound_rates import Rate, wound_rate
 
 _INTERVAL = "The 95% interval covers the fit and any missing inputs"
@@ -69,7 +68,7 @@ class SurvivalModel:
     measures = profile.MEASURES | {
         *fever_and_sepsis.MEASURES,
         *examination.MEASURES,
-        *ISCHAEMIA_LIMITS,
+        *ischaemia.MEASURES,
     }
 
     def __init__(self, site: Site, trained: bytes | None = None, version: str = "") -> None:

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime, time, timedelta
 
 from footwatch import findings
-from footwatch.chart.facts import NOWHERE, BodySite, Side
+from footwatch.chart.chart import Chart
+from footwatch.chart.facts import NOWHERE, BodySite, Diagnosis, Side
 from footwatch.chart.values import Measured
 from footwatch.v1 import common_pb2
 from footwatch.v1.common_pb2 import Evidence
@@ -33,6 +34,14 @@ class Sign:
     until: datetime | None = None
     # As `until`, where that is not a midnight.
     expires: datetime | None = None
+    # It rests on words or on a doubtful code, and a clinician has yet to check it.
+    possible: bool = False
+    # Alone, it can wait for a routine review.
+    routine: bool = False
+
+
+# Signs that call for an alert together, such as an ulcer and a fever. The first has the side.
+Problem = tuple[Sign, ...]
 
 
 @dataclass(frozen=True)
@@ -74,6 +83,41 @@ def as_messages(problems: Iterable[Sequence[Sign]]) -> list[common_pb2.Sign]:
             )
         )
     return made
+
+
+def coded_sign(
+    chart: Chart, diagnosis: Diagnosis, name: str, text: str, severity: int, until: datetime | None
+) -> Sign:
+    text = f"suspected {text}" if diagnosis.suspected else text
+    shown = [findings.evidence(chart, diagnosis, text.capitalize())]
+    level, site = SUSPECTED if diagnosis.suspected else CONFIRMED, diagnosis.site
+    return Sign(name, text, shown, site.side, severity, level, site, until=until)
+
+
+def possible_sign(
+    chart: Chart, source: Diagnosis, name: str, text: str, severity: int, until: datetime | None
+) -> Sign:
+    """For what only words, or a doubtful code, tell of."""
+    text, site = f"possible {text}", source.site
+    shown = findings.evidence(chart, source, text.capitalize())
+    shown.quote = source.quote
+    return Sign(
+        name, text, [shown], site.side, severity, SUSPECTED, site, until=until, possible=True
+    )
+
+
+def measured_sign(
+    chart: Chart, name: str, text: str, shown: list[Evidence], severity: int, days: int
+) -> Sign:
+    """It may count for `days` after the oldest of its evidence, and no sooner grows too old."""
+    dates = [date.fromisoformat(item.date) for item in shown if item.date]
+    oldest = datetime.combine(min(dates), time.min, chart.site.timezone) if dates else None
+    until = oldest and chart.window_end(oldest, timedelta(days))
+    return Sign(name, text, shown, severity=severity, measurements=shown, until=until)
+
+
+def same_foot(a: Side | None, b: Side | None) -> bool:
+    return a is None or b is None or a == b
 
 
 def newest(values: list[Measured], now: datetime) -> list[Measured]:

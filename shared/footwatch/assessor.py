@@ -61,11 +61,12 @@ class Assessor:
         self.model = model
         self.reader = reader
         self._wound_measures = reader.terms.wound_measures
-        self._measures = self._wound_measures.union(model.measures)
+        # Every service follows the same people, and HbA1c may be all that shows their diabetes.
+        self._measures = self._wound_measures.union(model.measures, ["hba1c"])
 
     def uses(self, fact: AnyFact) -> bool:
         """False only for a result that holds none of the measures which the model reads."""
-        if not isinstance(fact, Result) or fact.members:
+        if not isinstance(fact, Result) or fact.members or fact.statements:
             return True
         return not self._measures.isdisjoint(map(_measure_of, fact.readings))
 
@@ -122,6 +123,8 @@ class Assessor:
             shown.birth_date = person.born.isoformat() if person.born else ""
             shown.sex, shown.deceased = person.sex or "", dead
             shown.death_doubted = bool(chart.doubted_deaths)
+        if chart.probable_diabetes:
+            assessment.demographics.probable_diabetes = chart.probable_diabetes
         for resource, reason in chart.set_aside[-MOST_SET_ASIDE:]:
             assessment.set_aside.add(resource=resource, reason=reason)
         if dead:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from footwatch.chart.chart import Chart
-from footwatch.chart.facts import NOWHERE, BodySite, Fact
+from footwatch.chart.facts import NOWHERE, BodySite, Diagnosis, Fact
 from footwatch.chart.values import Measured
 from footwatch.v1.common_pb2 import Evidence, Finding, Input, Sign
 
@@ -21,7 +21,7 @@ class Kind:
 
 
 _DAY = timedelta(days=1)
-# The first four follow the timings of NICE NG19.
+# The first five follow the timings of NICE NG19.
 KINDS = {
     "limb_threat": Kind(
         "Limb threat",
@@ -37,6 +37,12 @@ KINDS = {
     ),
     "active_foot_problem": Kind(
         "Active foot problem", "urgent", "Refer to the foot team within 1 working day.", _DAY
+    ),
+    "possible_foot_problem": Kind(
+        "Possible foot problem",
+        "urgent",
+        "Read the evidence. If it is right, refer to the foot team within 1 working day.",
+        _DAY,
     ),
     "new_ulcer": Kind(
         "New ulcer", "urgent", "Offload, and refer to the foot team within 1 working day.", _DAY
@@ -139,6 +145,8 @@ def _measurement_name(item: Evidence | Measured) -> str:
 
 
 def evidence(chart: Chart, item: Fact | Measured, text: str) -> Evidence:
+    if isinstance(item, Diagnosis) and (words := item.quote or item.name):
+        text = f"{text}: “{words}”"
     return Evidence(resource=item.resource, text=text, date=day_text(chart, item.time))
 
 

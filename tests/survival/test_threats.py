@@ -24,6 +24,7 @@ temperature = vital("8310-5", 38.1, "Cel")
 heart = vital("8867-4", 91, "/min")
 breath = vital("9279-1", 21, "/min")
 cells = vital("6690-2", 12.1, "10*9/L")
+CRP = observation("1988-5", 51, "mg/L")
 
 
 def toe_pressure(value, days=1):
@@ -38,9 +39,11 @@ EMERGENCIES = {
     "fever": [ULCER, temperature()],
     "fever 71 hours ago": [ULCER, temperature(71.9)],
     "fever that paracetamol hides": [ULCER, temperature(5), temperature(1, 37)],
-    "two SIRS signs": [ULCER, heart(), breath()],
-    "cold with high white cells": [ULCER, temperature(1, 35.9), cells()],
-    "two signs a day apart": [ULCER, heart(1), cells(24.9)],
+    "two borderline SIRS signs, with a hint of infection": [ULCER, heart(), breath(), CRP],
+    "two SIRS signs, one of them marked": [ULCER, heart(1, 106), breath()],
+    "three borderline SIRS signs": [ULCER, heart(), breath(), cells()],
+    "cold with high white cells": [ULCER, temperature(1, 35.9), cells(), CRP],
+    "two signs a day apart": [ULCER, heart(1), cells(24.9), CRP],
     "coded sepsis": [ULCER, condition("A41.9", 3)],
     "low ankle index": [ULCER, abi(0.59)],
     "low index 180 days ago": [ULCER, abi(0.3, 180)],
@@ -82,9 +85,10 @@ QUIET = {
         ulcer(900, encounter={"reference": "Encounter/e"}),
         temperature(),
     ],
-    "one SIRS sign twice": [ULCER, heart(1), heart(2)],
-    "SIRS limits": [ULCER, heart(1, 90), breath(1, 20), cells(1, 12), temperature(1, 36)],
-    "two signs over a day apart": [ULCER, heart(1), cells(25.1)],
+    "one SIRS sign twice": [ULCER, heart(1), heart(2), CRP],
+    "two borderline SIRS signs alone": [ULCER, heart(), breath()],
+    "SIRS limits": [ULCER, heart(1, 90), breath(1, 20), cells(1, 12), temperature(1, 36), CRP],
+    "two signs over a day apart": [ULCER, heart(1), cells(25.1), CRP],
     "old sepsis": [ULCER, condition("A41.9", 4)],
     "mildly low index": [ULCER, abi(0.6)],
     "low index with no ulcer": [abi(0.3)],

@@ -5,6 +5,7 @@ import uuid
 from footwatch.keys import key_reference, key_source
 from footwatch.report import Json
 from footwatch.runtime.rpc import Peers
+from footwatch.terminology.catalogue import OWN_SYSTEM
 from footwatch.v1.gateway_pb2 import SubmitRequest
 
 SIDES = ("left", "right")
@@ -15,6 +16,10 @@ PHOTO_SECONDS = 20
 def submit(peers: Peers, patient: str, fhir: bytes) -> None:
     request = SubmitRequest(source=key_source(patient), fhir_json=fhir)
     peers.gateway.Submit(request, timeout=PHOTO_SECONDS)
+
+
+def own_concept(code: str) -> Json:
+    return {"coding": [{"system": OWN_SYSTEM, "code": code}]}
 
 
 def new_resource(kind: str, patient: str, side: str) -> Json:

@@ -27,8 +27,11 @@ def surplus(facts: Sequence[AnyFact], now: datetime, of_wounds: Collection[str])
         if fact.time is None or fact.time > now:
             continue
         if isinstance(fact, Treatment):
-            series[fact.concepts, fact.active].append((fact.time, fact.resource, None, index))
-        elif not fact.members and not any(r.side or r.measure in of_wounds for r in fact.readings):
+            kind: object = fact.concepts, fact.active, fact.in_hospital, fact.statements
+            series[kind].append((fact.time, fact.resource, None, index))
+        elif fact.members or fact.statements:
+            continue
+        elif not any(r.side or r.measure in of_wounds for r in fact.readings):
             for reading in fact.readings:
                 kind = (reading.measure, reading.answer, reading.problem is None)
                 series[kind].append((fact.time, fact.resource, reading.value, index))

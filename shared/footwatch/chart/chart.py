@@ -9,11 +9,12 @@ from typing import Any, Self, TypeVar
 
 from footwatch.chart.dating import Dating
 from footwatch.chart.death import judge_death
+from footwatch.chart.diabetes import probable_diabetes
 from footwatch.chart.episodes import episodes
 from footwatch.chart.facts import (
     AnyFact,
-    BodySite,
     Diagnosis,
+    Encounter,
     Fact,
     ImportComplete,
     Person,
@@ -23,10 +24,13 @@ from footwatch.chart.facts import (
     Treatment,
 )
 from footwatch.chart.identity import Record
+from footwatch.chart.implied import WOUND_CARE, with_implications, wounds_treated
+from footwatch.chart.late_codes import dated_by_first_record, dated_by_stay
 from footwatch.chart.set_aside import undated_diagnoses, unusable_readings
+from footwatch.chart.statements import Stated, stated
 from footwatch.chart.values import Measured, measured_values
 from footwatch.chart.wound_history.sources import charted_sightings, photo_sightings
-from footwatch.chart.wound_history.timeline import find_wounds
+from footwatch.chart.wound_history.timeline import WoundHistory, find_wounds
 from footwatch.chart.wounds import Wound, is_foot_wound
 from footwatch.site import Site
 from footwatch.terminology.catalogue import Terminology
@@ -72,10 +76,10 @@ class Chart:
         self._found: dict[tuple[type, tuple[str, ...]], list[Any]] = {}
         self._facts: dict[type, list[AnyFact]] = defaultdict(list)
         dating = Dating(moment.now, moment.horizon, site.timezone)
-        for fact in sorted(
-            dating.dated(record.facts), key=lambda f: (f.time or _EARLIEST, f.resource)
-        ):
+        facts = sorted(dating.dated(record.facts), key=_in_order)
+        for fact in facts:
             self._facts[type(fact)].append(fact)
+        self._words = self._add_statements([fact for fact in facts if fact.statements])
         self.awaits_future, self._set_aside = dating.awaits_future, dating.set_aside
         people = self.facts(Person)
         # The surviving record's Patient. None until one arrives.
@@ -83,6 +87,22 @@ class Chart:
         death = judge_death(self)
         self.dead, self.died = death.believed, death.time
         self.doubted_deaths = death.doubts
+
+    def _add_statements(self, facts: list[AnyFact]) -> Stated:
+        """Adds to the diagnoses those that other facts state or imply, and returns the words."""
+        diagnoses, words = self.facts(Diagnosis), Stated()
+        if facts:
+            words = stated(facts, {name for result in self.facts(Result) for name in result.focus})
+        if more := [*words.diagnoses, *wounds_treated(self.treatments(*WOUND_CARE))]:
+            diagnoses = sorted([*diagnoses, *more], key=_in_order)
+        diagnoses = with_implications(diagnoses)
+        operations = self.operations("amputation", "major_amputation", "revascularisation")
+        dated_by_first_record(diagnoses, operations)
+        if operations:
+            diagnoses = dated_by_stay(diagnoses, self.facts(Encounter), operations)
+            words.mentions = dated_by_stay(words.mentions, self.facts(Encounter), operations)
+        self._facts[Diagnosis] = list(diagnoses)
+        return words
 
     def facts(self, kind: type[FactT]) -> list[FactT]:
         return self._facts[kind]  # type: ignore[return-value]
@@ -105,7 +125,13 @@ class Chart:
     @property
     def in_scope(self) -> bool:
         """Whether Footwatch follows this person."""
-        return self.has("diabetes") and not (self.person and self.person.deleted)
+        followed = self.has("diabetes") or bool(self.probable_diabetes)
+        return followed and not (self.person and self.person.deleted)
+
+    @cached_property
+    def probable_diabetes(self) -> str:
+        """For someone with no diagnosis of diabetes: what shows that they have it, if anything."""
+        return "" if self.has("diabetes") else probable_diabetes(self)
 
     # Time
 
@@ -153,19 +179,29 @@ class Chart:
 
     def diagnosis_until(self, diagnosis: Diagnosis, concept: str, window: timedelta) -> datetime:
         """When a diagnosis that `current` gave for this concept and window will expire."""
-        return self.window_end(self._current(concept, window)[diagnosis.resource][1], window)
+        return self.window_end(self._current(concept, window)[diagnosis.key][1], window)
 
     def _current(self, concept: str, window: timedelta) -> dict[str, tuple[Diagnosis, datetime]]:
-        """By resource, each current diagnosis and when its episode began."""
+        """By key, each current diagnosis and when its episode began."""
         if (concept, window) not in self._episodes:
             found = self.diagnoses(concept)
             amputations = self.operations("amputation", "major_amputation") if found else []
             self._episodes[concept, window] = {
-                d.resource: (d, began)
+                d.key: (d, began)
                 for d, began in episodes(found, amputations, window)
                 if self.within(began, window)
             }
         return self._episodes[concept, window]
+
+    @property
+    def mentions(self) -> list[Diagnosis]:
+        """What only words tell of, which no clinician has confirmed or rejected."""
+        return self._words.mentions
+
+    @property
+    def endings(self) -> list[Diagnosis]:
+        """What words say has healed, is over, or was looked for and not found."""
+        return self._words.endings
 
     def treatments(self, *concepts: str) -> list[Treatment]:
         return self._of_concepts(Treatment, concepts)
@@ -187,7 +223,12 @@ class Chart:
     @property
     def wounds(self) -> list[Wound]:
         """Every foot wound on record, open or not."""
-        return self._wounds[0]
+        return self._wounds.wounds
+
+    @property
+    def recoded_ulcers(self) -> list[Diagnosis]:
+        """Codes for an ulcer that had healed, which seem to have been copied forward."""
+        return self._wounds.recoded
 
     def is_open(self, wound: Wound) -> bool:
         """Whether it still needs care. Only a wound known from visits' codes alone lapses."""
@@ -204,18 +245,12 @@ class Chart:
         """When this wound will be too old to count for an emergency. None if it never will."""
         if wound.on_problem_list or wound.last_seen is None:
             return None
-        cuts = (time for site, time in self._last_debrided.items() if site.could_be(wound.site))
         window = max(_WOUND_COUNTS, timedelta(days=self.site.wound_current_days))
-        return self.window_end(max([wound.last_seen, *cuts]), window)
+        return self.window_end(wound.last_seen, window)
 
     def is_fresh(self, wound: Wound) -> bool:
         """Whether it was described lately enough to forecast from."""
         return self.within(wound.last_seen, timedelta(days=self.site.wound_current_days))
-
-    @cached_property
-    def _last_debrided(self) -> dict[BodySite, datetime]:
-        done = self.treatments("debridement")
-        return {cut.site: cut.time for cut in done if cut.time and cut.site.on_foot}
 
     @cached_property
     def current_wounds(self) -> list[Wound]:
@@ -237,7 +272,7 @@ class Chart:
         unusable = unusable_readings(self.facts(Result))
         undated = undated_diagnoses(self.facts(Diagnosis))
         # An assessment keeps only the end of a long list, so doubts about a death go last.
-        doubts = self._wounds[1] + self.doubted_deaths
+        doubts = self._wounds.unassigned + self.doubted_deaths
         return list(dict.fromkeys(sorted(self._set_aside) + unusable + undated + doubts))
 
     @cached_property
@@ -255,15 +290,22 @@ class Chart:
         return series
 
     @cached_property
-    def _wounds(self) -> tuple[list[Wound], list[tuple[str, str]]]:
+    def _wounds(self) -> WoundHistory:
         measured = not self.terms.wound_measures.isdisjoint(self.measures)
         if not (measured or self.facts(Photo) or any(map(is_foot_wound, self.facts(Diagnosis)))):
-            return [], []
+            return WoundHistory()
         sightings, unassigned = photo_sightings(self.photos)
         sightings += charted_sightings(
             self.facts(Result), self.facts(Diagnosis), self.terms.wound_measures
         )
         sightings.sort(key=lambda sighting: (sighting.time, sighting.resource))
         amputations = self.operations("amputation", "major_amputation")
-        wounds, untied = find_wounds(self.facts(Diagnosis), sightings, amputations)
-        return wounds, unassigned + untied
+        history = find_wounds(
+            self.facts(Diagnosis), sightings, amputations, self._words, self.facts(Encounter)
+        )
+        history.unassigned[:0] = unassigned
+        return history
+
+
+def _in_order(fact: Fact) -> tuple[datetime, str]:
+    return fact.time or _EARLIEST, fact.resource

@@ -7,6 +7,7 @@ from functools import lru_cache
 from msgspec import Raw
 
 from footwatch.chart.facts import BodySite, Statement
+from footwatch.chart.statements import VERDICTS
 from footwatch.fhir import resources as fhir
 from footwatch.fhir.codes import body_site, codes, texts
 from footwatch.fhir.contained import inner
@@ -14,6 +15,8 @@ from footwatch.fhir.statements import reasons
 from footwatch.terminology.catalogue import Terminology
 from footwatch.text.reader import read_note
 
+# Of an Observation that confirms or rejects the sentence in its note.
+VERDICT_CODE = "quoted_sentence"
 # LOINC's chief complaint and reason for a visit, whose coded answer is a diagnosis.
 _COMPLAINTS = ("8661-1", "10154-3", "29299-5", "46239-0", "56817-0", "11292-0")
 _CULTURE = re.compile(r"\b(cultures?|swab|cx|m?c ?& ?s|mcs|gram stain)\b", re.IGNORECASE)
@@ -27,10 +30,12 @@ def observation_statements(
     terms: Terminology, observation: fhir.Observation, measured: bool
 ) -> tuple[Statement, ...]:
     """`measured` says that its value was understood as a measure's, and is not words."""
-    answered = observation.value_string or observation.value_codeable_concept
-    answered = answered or observation.value_boolean
-    if not (answered or observation.note or observation.specimen or observation.body_site):
+    worded = observation.value_string or observation.value_codeable_concept or observation.note
+    if not (worded or observation.value_boolean or observation.specimen or observation.body_site):
         return ()
+    if observation.code and observation.code.has(VERDICT_CODE):
+        given = {code for _, code in codes(terms, observation.value_codeable_concept)}
+        return tuple(Statement(VERDICTS & given, quote=n.text or "") for n in observation.note)
     places = [observation.body_site, *specimens(observation.contained, [observation.specimen])]
     found = _culture(terms, observation.code, places)
     if (

@@ -265,6 +265,7 @@ class Demographics(_message.Message):
     SEX_FIELD_NUMBER: _builtins.int
     DECEASED_FIELD_NUMBER: _builtins.int
     DEATH_DOUBTED_FIELD_NUMBER: _builtins.int
+    PROBABLE_DIABETES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     record_number: _builtins.str
     birth_date: _builtins.str
@@ -272,6 +273,8 @@ class Demographics(_message.Message):
     deceased: _builtins.bool
     death_doubted: _builtins.bool
     """A death is on record and is not believed. `set_aside` says why."""
+    probable_diabetes: _builtins.str
+    """For someone with no diagnosis of diabetes: what makes it probable, such as "HbA1c"."""
     def __init__(
         self,
         *,
@@ -281,10 +284,11 @@ class Demographics(_message.Message):
         sex: _builtins.str = ...,
         deceased: _builtins.bool = ...,
         death_doubted: _builtins.bool = ...,
+        probable_diabetes: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["birth_date", b"birth_date", "death_doubted", b"death_doubted", "deceased", b"deceased", "name", b"name", "record_number", b"record_number", "sex", b"sex"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["birth_date", b"birth_date", "death_doubted", b"death_doubted", "deceased", b"deceased", "name", b"name", "probable_diabetes", b"probable_diabetes", "record_number", b"record_number", "sex", b"sex"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -58,6 +58,7 @@ class Evidence(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     DATE_FIELD_NUMBER: _builtins.int
     TIME_FIELD_NUMBER: _builtins.int
+    QUOTE_FIELD_NUMBER: _builtins.int
     resource: _builtins.str
     """As Type/id."""
     text: _builtins.str
@@ -65,6 +66,8 @@ class Evidence(_message.Message):
     date: _builtins.str
     time: _builtins.str
     """As HH:MM at the site, for a vital sign that has a time."""
+    quote: _builtins.str
+    """The sentence that it rests on, until a clinician confirms or rejects that. `text` has it too."""
     def __init__(
         self,
         *,
@@ -72,10 +75,11 @@ class Evidence(_message.Message):
         text: _builtins.str = ...,
         date: _builtins.str = ...,
         time: _builtins.str = ...,
+        quote: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["date", b"date", "resource", b"resource", "text", b"text", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["date", b"date", "quote", b"quote", "resource", b"resource", "text", b"text", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

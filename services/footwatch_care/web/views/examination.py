@@ -6,10 +6,9 @@ import msgspec
 from fastapi import Response
 
 from footwatch.report import Json
-from footwatch.terminology.catalogue import OWN_SYSTEM
 from footwatch_care.alerts.reports import iso
 from footwatch_care.web.access import patient_in_path
-from footwatch_care.web.entries import SIDES, new_resource, submit
+from footwatch_care.web.entries import SIDES, new_resource, own_concept, submit
 from footwatch_care.web.errors import HttpError
 from footwatch_care.web.forms import parse_number
 from footwatch_care.web.request import PageRequest
@@ -38,7 +37,7 @@ def save_examination(request: PageRequest) -> Response:
 def _foot(request: PageRequest, patient: str, side: str, now: str) -> Iterator[Json]:
     """A resource for each field that was filled in for this foot."""
     values: dict[str, Json] = {
-        name: {"valueCodeableConcept": _concept(answer)}
+        name: {"valueCodeableConcept": own_concept(answer)}
         for name in _CODED_FIELDS
         if (answer := request.field(f"{side}.{name}"))
     }
@@ -46,12 +45,8 @@ def _foot(request: PageRequest, patient: str, side: str, now: str) -> Iterator[J
         if (number := parse_number(request.field(f"{side}.{name}"))) is not None:
             values[name] = {"valueQuantity": {"value": number, "system": _UCUM, "code": unit}}
     for name, value in values.items():
-        observation = {"status": "final", "effectiveDateTime": now, "code": _concept(name)}
+        observation = {"status": "final", "effectiveDateTime": now, "code": own_concept(name)}
         yield new_resource("Observation", patient, side) | observation | value
     if request.field(f"{side}.deformity"):
-        deformity = {"code": _concept("deformity"), "recordedDate": now}
+        deformity = {"code": own_concept("deformity"), "recordedDate": now}
         yield new_resource("Condition", patient, side) | deformity
-
-
-def _concept(code: str) -> Json:
-    return {"coding": [{"system": OWN_SYSTEM, "code": code}]}

@@ -1,5 +1,6 @@
 """Working out a patient's wounds: which diagnoses are one wound, and which measurements are its.
 
 `timeline.py` reads the record in order of time, as a clinician would. It hands each diagnosis,
-amputation and measurement to the module of that name, which updates the wounds in the index.
+amputation, measurement and word of healing to the module of that name, which updates the
+wounds in the index.
 """

@@ -5,7 +5,10 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from footwatch.chart.facts import Diagnosis
+from footwatch.chart.problems import OF_A_STUMP
+from footwatch.chart.wound_history.healing import is_copy
 from footwatch.chart.wound_history.index import WoundIndex, any_near
+from footwatch.chart.wound_history.measurements import is_recent
 from footwatch.chart.wounds import DAY, SAME_ONSET, VISIT_GAP, Wound
 
 
@@ -26,8 +29,12 @@ def add_diagnosis(index: WoundIndex, diagnosis: Diagnosis, step: datetime) -> No
         for wound in matches:
             index.add_evidence(wound, diagnosis.time if wound.open else None)
         return
-    wound = matches[0] if len(matches) == 1 else index.begin(diagnosis.resource, site)
-    index.assign(diagnosis.resource, wound)
+    if not (matches or own or as_entry) and is_copy(index, diagnosis):
+        return
+    wound = matches[0] if len(matches) == 1 else index.begin(diagnosis.key, site)
+    index.assign(diagnosis.key, wound)
+    if not matches:
+        wound.stump = bool(diagnosis.concepts & OF_A_STUMP) or _follows_amputation(index, diagnosis)
     wound.diagnoses.append(diagnosis)
     wound.site = wound.site.refined(site)
     index.add_evidence(wound, start, diagnosis.time)
@@ -50,7 +57,7 @@ def add_diagnosis(index: WoundIndex, diagnosis: Diagnosis, step: datetime) -> No
 
 
 def resolve_diagnosis(index: WoundIndex, diagnosis: Diagnosis) -> None:
-    wound = index.by_resource.get(diagnosis.resource)
+    wound = index.by_resource.get(diagnosis.key)
     if wound and not wound.certain_end and _closes(diagnosis, wound):
         wound.closed = diagnosis.ended
 
@@ -69,6 +76,14 @@ def is_entry(diagnosis: Diagnosis) -> bool:
     return diagnosis.encounter is None and bool(diagnosis.onset or diagnosis.ended)
 
 
+def _follows_amputation(index: WoundIndex, diagnosis: Diagnosis) -> bool:
+    """Whether it is the care of the wound that a recent amputation left."""
+    return "wound_seen" in diagnosis.concepts and any(
+        cut.site.could_be(diagnosis.site) and diagnosis.time and is_recent(cut, diagnosis.time)
+        for cut in index.operations
+    )
+
+
 def _candidates(index: WoundIndex, diagnosis: Diagnosis, step: datetime) -> Iterable[Wound]:
     start = start_of(diagnosis)
     if start is None:
@@ -85,6 +100,10 @@ def _candidates(index: WoundIndex, diagnosis: Diagnosis, step: datetime) -> Iter
 def _may_be(diagnosis: Diagnosis, own: list[datetime], wound: Wound) -> bool:
     """`own` is when the measurements that name the diagnosis were taken, in order."""
     theirs, as_entry = wound.tied_times, is_entry(diagnosis)
+    if wound.open and "wound_seen" in diagnosis.concepts:
+        return True
+    if wound.amputated and diagnosis.concepts & OF_A_STUMP:
+        return False
     if own and theirs:
         # Each has measurements of its own, so only a later visit's code can be the same wound.
         per_visit = not as_entry and (diagnosis.per_encounter or diagnosis.encounter)

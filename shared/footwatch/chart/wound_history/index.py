@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from footwatch.chart.facts import BodySite, Diagnosis, Treatment
+from footwatch.chart.facts import BodySite, Diagnosis, Encounter, Treatment
+from footwatch.chart.statements import Stated, first_written
 from footwatch.chart.wound_history.sightings import SIZES, Sighting
 from footwatch.chart.wounds import EPISODE_GAP, VISIT_GAP, Wound, is_foot_wound
 
@@ -13,7 +14,13 @@ _SizeKey = tuple[datetime, BodySite, str]
 
 
 class WoundIndex:
-    def __init__(self, sightings: Sequence[Sighting], diagnoses: Sequence[Diagnosis]) -> None:
+    def __init__(
+        self,
+        sightings: Sequence[Sighting],
+        diagnoses: Sequence[Diagnosis],
+        words: Stated,
+        visits: Sequence[Encounter],
+    ) -> None:
         self.wounds: list[Wound] = []
         # The (resource, reason) of each measurement that a person must assign.
         self.unassigned: list[tuple[str, str]] = []
@@ -34,6 +41,17 @@ class WoundIndex:
             [s.time for s in sightings if s.site.on_foot is False]
             + [d.time for d in diagnoses if d.time and _is_elsewhere(d)]
         )
+        # When a clinician measured or described an open wound, and what says that one is over.
+        told = (first_written(d) for d in words.mentions if is_foot_wound(d))
+        seen = (d.time for d in diagnoses if "wound_seen" in d.concepts)
+        self.said_open = sorted(
+            filter(None, [*(s.time for s in sightings if s.says_open), *told, *seen])
+        )
+        self.healings = list(filter(is_foot_wound, words.endings))
+        self.past_ulcers = [d for d in diagnoses if "past_foot_ulcer" in d.concepts]
+        self.acute_visits = {visit.resource for visit in visits if visit.setting != "other"}
+        # The codes for an ulcer that seem to have been copied forward after it healed.
+        self.recoded: list[Diagnosis] = []
         # The sizes that name no wound, by their time, site and measure.
         self.untied_sizes: dict[_SizeKey, set[float | None]] = defaultdict(set)
         for sighting in sightings:

@@ -103,7 +103,7 @@ def _find_wound(index: WoundIndex, sighting: Sighting) -> Wound | str:
         return f"it could describe any of {len(matches)} wounds"
     if matches:
         return matches[0]
-    cuts = [o for o in index.operations if o.site.could_be(site) and _is_recent(o, time)]
+    cuts = [o for o in index.operations if o.site.could_be(site) and is_recent(o, time)]
     if sighting.from_photo or not (site.on_foot or cuts):
         return "no open foot wound is charted for it to describe"
     if not sighting.says_open:
@@ -116,7 +116,7 @@ def _find_wound(index: WoundIndex, sighting: Sighting) -> Wound | str:
 def _as_stump(
     index: WoundIndex, wound: Wound, operation: Treatment | None, seen: datetime
 ) -> Wound:
-    if operation and operation.time and _is_recent(operation, seen):
+    if operation and operation.time and is_recent(operation, seen):
         wound.stump = True
         wound.site = wound.site.refined(operation.site)
         index.add_evidence(wound, operation.time)
@@ -150,5 +150,5 @@ def _too_soon(wound: Wound, time: datetime) -> bool:
     return wound.began is not None and time - wound.began < _TOO_SOON
 
 
-def _is_recent(operation: Treatment, time: datetime) -> bool:
+def is_recent(operation: Treatment, time: datetime) -> bool:
     return operation.time is not None and time - operation.time <= 2 * VISIT_GAP
