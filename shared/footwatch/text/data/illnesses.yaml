@@ -1,0 +1,204 @@
+# The words for illnesses, signs and operations. vocabulary.py says how phrases are written.
+# A key names a concept or a sign. These tags qualify it:
+#   told     it describes something ("infected"), so it is seldom an item in a list of what is denied
+#   vague    it has common uses away from the feet, so it borrows a place only from close by
+#   placed   it counts only where its own sentence, or a heading, names the place
+#   footed   it counts only where the place is known to be a foot
+#   of_leg   it is of a leg unless the text names another place
+#   hedged   it suggests the illness and does not prove it
+
+wound: >-
+  ulcer[s], ulceration[s], dfu[s], (mal|malum) perforans, decubitus, decub, bedsore[s], bed sore[s],
+  pressure (sore[s]|injury|injuries|damage|wound[s]|ulcer[s]), non pressure [chronic] ulcer,
+  (open|chronic|non healing|nonhealing|deep|puncture|penetrating|traumatic|neuropathic) wound[s],
+  open (sore[s]|area[s]|lesion[s]|fracture[s]|bite|blister[s]), (non healing|nonhealing|weeping) (sore[s]|lesion|area),
+  laceration[s], puncture[s], penetrating injury, degloving, skin (tear|breakdown|break|loss|defect),
+  break[s] in [the] skin, breakdown of skin, broken skin, tissue loss, soft tissue (defect|ulcer|ulceration),
+  (broken|burst|ruptured|popped|deroofed|de roofed|weeping) (blister[s]|bulla[e]), dehiscence,
+  (wound|stump) (breakdown|dehiscence), sinus tract, (discharging|draining) sinus, eschar
+wound told: >-
+  ulcerated, ulcerating, reulcerated, dehisced, lacerated, punctured,
+  blister[s] [has|have|that|which] [has] (burst|popped|broken|opened|ruptured), skin [is] (broken|not intact),
+  (stepped|stood|trod|trodden|stepping|standing) on [a|an|some] [rusty|broken|piece of] (nail|glass|tack|screw|needle|pin|drawing pin|thumbtack)
+wound vague: wound[s]
+wound foot_infection: wound (infection[s]|sepsis), septic (ulcer|wound)
+wound placed: >-
+  burn[s], scald[s], lac, abrasion[s], graze, gash, (a|small|deep|open) (cut|hole), (small|deep) sore, cut[s] (on|to|under),
+  sore[s] (on|under|between), hole (in|on|under), (dog|cat|animal|rat) bite, (foot|toe|heel) (sores|cut),
+  (deep|bleeding|open) (fissure[s]|crack[s]), dti, sdti, deep tissue injury, gsw
+wound placed told: >-
+  burnt, burned, scalded, (broken|broke|breaking) down, (reopened|re opened|opened up|split open|gaping),
+  cut (his|her|their|my)
+wound placed vague: >-
+  wound (care|check|review|dressing[s]|swab[s]|culture[s]|cx|vac|debridement), npwt
+wound ischemic: (ischemic|arterial) [foot|toe|heel] (ulcer[s]|ulceration|wound[s])
+
+foot_infection: >-
+  dfi, cellulitis, pus, purulence, suppuration, erysipelas, lymphangitis, paronychia, phlegmon,
+  (purulent|seropurulent|mucopurulent) (discharge|drainage|exudate|fluid|material),
+  (soft tissue|skin|stump|site|foot|toe) (infection[s]|sepsis), ssti, ssi, local infection,
+  (spreading|tracking|ascending|streaking) (erythema|redness), red streak[s|ing],
+  (erythema|redness) [is] (spreading|tracking|streaking)
+foot_infection told: infected, superinfected, purulent, seropurulent, cellulitic, suppurating, festering
+foot_infection vague: infection[s], superinfection, infective (process|change[s])
+foot_infection placed: puss, septic (foot|toe|heel|stump)
+foot_infection hedged footed: >-
+  (foul|offensive|malodorous|smelly) [smelling] (discharge|drainage|exudate),
+  (green|yellow green) (discharge|drainage|exudate)
+foot_abscess: >-
+  abscess, abscesses, collection of pus, (pus|purulent|infected) collection,
+  (rim|peripherally) enhancing [fluid] collection
+foot_abscess hedged footed: fluctuance, fluctuant, (drainable|loculated) [fluid] collection
+deep_infection: >-
+  (septic|pyogenic|infective|infectious|purulent|suppurative|bacterial) [flexor] (arthritis|joint|tenosynovitis|myositis),
+  (staphylococcal|streptococcal|pneumococcal) arthritis, pyomyositis, pyarthrosis, joint infection,
+  deep [plantar] [space|tissue|soft tissue|seated|foot] infection, plantar space infection,
+  tendon sheath infection, (infection|abscess) of [the] tendon sheath, infected (joint|tendon [sheath])
+necrotising_infection: >-
+  necrotising [soft tissue|skin and soft tissue|foot|diabetic foot] (fasciitis|infection[s]|cellulitis|myositis|process),
+  nec (fasc|fash|fac|fas|fasciitis), necfasc, nsti, [clostridial] myonecrosis, gas gangrene,
+  gas (forming|producing) (infection|organism[s]), flesh eating
+gas: >-
+  gas gangrene, (soft tissue[s]|subcutaneous|subcut|subq|sq|intraosseous|tissue) (gas|air|emphysema),
+  (gas|air) [is|was] [seen|present|noted] (in|within|throughout) [the] [plantar|dorsal|deep|adjacent|surrounding] (soft tissue[s]|tissues|subcutaneous)
+gas footed: >-
+  gas, (locule[s]|foci|focus|pocket[s]|bubbles) of (gas|air), (gas|air) (locule[s]|bubbles|tracking|pocket[s]),
+  surgical emphysema
+osteomyelitis: >-
+  osteomyelitis, dfo, osteitis, (bone|bony|osseous) infection, infected bone, brodie's abscess,
+  (intraosseous|bone|subperiosteal) abscess, infection (of|in|into|to) [the] bone, sequestrum, involucrum,
+  bone [is] infected, infection (has spread|spreading|extending|extends) (to|into) [the] bone
+osteomyelitis footed: om, osteo
+exposed_bone: >-
+  (probe|probing) to bone, exposed [necrotic] (bone|metatarsal|phalanx|calcaneus), (visible|palpable) bone,
+  bone (exposure|involvement), necrosis of bone
+exposed_bone told: >-
+  (probes|probed|probing|tracks|tracking|extends|extending) [deep|deeply|down|directly] to [the] (bone|periosteum),
+  probe[s|d] # (cm|mm) to bone, down to [the] bone, bone [is|was] [now|clearly] (exposed|visible|palpable|showing|probed|felt),
+  bone (at|in) [the] [wound|ulcer] (base|bed), (can|could) see [the] bone, bone on probing
+exposed_bone footed: ptb, p2b
+gangrene: gangrene, gas gangrene, mummification
+gangrene told: gangrenous, mummified, mummifying, autoamputating, auto amputating
+acute_limb_ischaemia of_leg: >-
+  acute [on chronic] [left|right] [lower] (limb|leg|extremity) ischemia, acutely threatened (limb|leg|foot),
+  rutherford [class|grade|category] (iia|iib|2 a|2 b)
+acute_limb_ischaemia placed: ali, trash foot, blue toe syndrome
+critical_ischaemia of_leg: >-
+  clti, cli, (critical|severe) [left|right] [lower] (limb|leg|extremity) ischemia, critical ischemia,
+  [chronic] limb threatening ischemia
+rest_pain of_leg: rest pain, ischemic [rest] pain at (rest|night), ischemic rest pain
+charcot: >-
+  charcot, neuroarthropathy, neuroosteoarthropathy, neuro (arthropathy|osteoarthropathy),
+  neuropathic (arthropathy|osteoarthropathy|joint)
+
+fever: fever[s], pyrexia, rigor[s], (high|raised|elevated|spiking) (temperature[s]|temp[s]), shaking chills
+fever told: febrile, pyrexial, feverish, rigoring, spiked a (temperature|temp)
+sepsis: sepsis, septicemia, urosepsis
+sepsis told: septic
+septic_shock: septic shock, sepsis with shock
+palliative_care: >-
+  palliative (care|management|approach|pathway|treatment|intent|wound care), palliation, palliated, hospice,
+  end of life [care], eol, eolc, comfort (care|measures|focused care), cmo, last days of life,
+  best supportive care, managed palliatively, (is|now|for) palliative, terminal care, actively dying
+diabetes: diabetes, diabetic, dm, dfu[s], dfi, dfo, iddm, niddm, dka, lada, mody
+diabetes type_1_diabetes: >-
+  t 1 (dm|d), dm (1|i), type [-] (1|i|one) (diabetes|diabetic|dm), (diabetes [mellitus]|dm) [-] type (1|i)
+diabetes type_2_diabetes: >-
+  t 2 (dm|d), dm (2|ii), dmii, niddm, type [-] (2|ii|two) (diabetes|diabetic|dm),
+  (diabetes [mellitus]|dm) [-] type (2|ii)
+
+# Signs, which signs.py puts together.
+hot told: hot, warm, warmer, hotter
+hot: warmth, heat, calor, increased (temperature|temp|warmth)
+red told: red, reddened, erythematous, inflamed
+red: redness, erythema
+swollen told: swollen, edematous, puffy
+swollen: swelling, edema
+black told: black, blackened, blackish, blackening, necrotic, necrosed
+black: necrosis
+cold told: cold, colder, ice cold, freezing
+cool told: cool, cooler, coldness, coolness
+pale told: white, pale, mottled, dusky, blue, purple, cyanotic, cyanosed, marbled, waxy
+pale: pallor, mottling, cyanosis
+painful told: painful, pain
+numb told: numb, numbness, paresthesia, paralysis, paralysed
+pulseless told: pulseless, pulselessness
+pulse: pulse[s], pulsation, (doppler|arterial) signal[s]
+pulse of_foot: >-
+  (pedal|foot|dp|pt) (pulse[s]|signal[s]), dp, dp (/|and|&|or|+) pt [pulse[s]], pt (/|and|&|or) dp,
+  (dorsalis pedis|posterior tibial) [artery] [pulse[s]]
+ischemic: ischemia, ischemic, dysvascular
+occluded: occlusion, occluded, blocked
+occluded clotted: thrombosis, thrombosed, embolus, embolism, thromboembolism, thrombus, clotted
+graft: graft, bypass graft, stent
+artery: artery, arteries, arterial, sfa, cfa
+night_pain: pain (at rest|at night|in bed), (night|nocturnal) pain, (hangs|hanging|dangles|dangling)
+crepitus: crepitus, crepitation[s], crepitance
+bone_loss: >-
+  (cortical|bone|bony|osseous) (destruction|erosion[s]|lysis), osteolysis, (destructive|erosive|lytic|osteolytic) [bone|bony|osseous] change[s],
+  (destruction|erosion|loss) of [the] (cortex|cortical|bone), (destruction|erosion) of, loss of cortical definition,
+  (low|decreased|hypointense) t 1 [marrow] signal, t 1 (hypointensity|hypointense|marrow replacement), marrow replacement
+bone_loss hedged: periosteal reaction, periostitis, cortical (irregularity|indistinctness|disruption)
+bone_sample: >-
+  bone (culture[s]|biopsy|specimen|sample|chip[s]|fragment[s]|tissue), (specimen|source|site|sample) [type] : bone
+growth: growth, grew, growing, grown, isolated, positive, staphylococcus, staph, streptococcus, mrsa, mssa, pseudomonas
+healed: healed, [re] epithelialised, reepithelialised
+no_fever: (now|since) (afebrile|apyrexial), (afebrile|apyrexial) (now|since|for|x|at discharge|on discharge), defervesced
+
+# What else could explain a sign.
+other_cause: >-
+  gout, gouty, tophus, tophi, tophaceous, rheumatoid, psoriatic, osteoarthritis, degenerative, tumor, tumour,
+  metastasis, metastases, sarcoma, fracture[s], sprain, bruise[d], bruising, hematoma, ecchymosis,
+  postsurgical, post surgical, osteotomy, prosthesis, implant, vein, venous, dvt, melanoma, nevus, raynaud's
+surgery: >-
+  incision, incisions, sutured, sutures, suture line, staples, bunionectomy, arthroplasty, arthrodesis,
+  orif, tourniquet, anesthesia, surgical (wound[s]|site), (postoperative|post op|operative) wound[s],
+  laparotomy, sternotomy, thoracotomy, craniotomy, mastectomy, appendectomy, appendicectomy,
+  cholecystectomy, hysterectomy, colectomy, laminectomy, cabg, cesarean, (hip|knee) replacement, hernia repair
+amputation: >-
+  amputation[s], amp, amputated, amputee, tma, ltma, rtma, disarticulation, ray resection, acquired absence,
+  (digit|toe) removed
+amputation major: >-
+  bka, aka, lbka, rbka, laka, raka, (below|above|through) [the] knee (amputation|amputee),
+  (transtibial|transfemoral|major) amputation
+stump: >-
+  stump, (amputation|amp|tma) (site|stump|bed), residual limb
+stump major: (bka|aka) (stump|site)
+revascularisation: >-
+  revascularisation, revascularised, revasc, angioplasty, bypass, embolectomy, thrombectomy,
+  thromboembolectomy, endarterectomy, thrombolysis, stenting, stented, atherectomy, pta
+
+# Read in names, and in notes only as the setting of other words.
+neuropathy: >-
+  (peripheral|diabetic|sensory|sensorimotor|distal) [sensory|sensorimotor|peripheral] (neuropathy|polyneuropathy),
+  polyneuropathy, loss of protective sensation, lops, dpn, neuropathic (foot|feet)
+peripheral_artery_disease: >-
+  peripheral (arterial|artery|vascular) [occlusive] (disease|insufficiency), peripheral angiopathy, pad, pvd, paod,
+  [intermittent] claudication
+atherosclerosis: atherosclerosis, arteriosclerosis, atherosclerotic
+
+ignore: >-
+  wound (clinic|center|centre|nurse|team|service|healing|ostomy|closure|assessment|chart|class|classification),
+  wound care (clinic|center|centre|nurse|team|service|specialist|consult), ulcer (clinic|prevention|risk),
+  pre (ulcer|ulcerative|ulceration), pressure (ulcer|injury|sore) (risk|prevention|assessment|screening|care bundle),
+  wound (up|down), (lumbar|arterial|femoral|venous|needle|dural) puncture, puncture site[s], closed wound,
+  (fungal|viral|yeast|tinea|dermatophyte|candida|covid|hiv|nail fungal) [nail|skin|toenail|foot] infection[s],
+  infection (control|prevention|markers|screen|precautions|team|specialist), pus cells,
+  osteitis (deformans|pubis|condensans|fibrosa), mg om, (units|tablet|tab|mcg|g) om, om #, osteo arthritis,
+  (blood|arterial|venous|bowel|cord) gas, gas (exchange|station|fire|stove|heater|pain|and air),
+  charcot marie [tooth], charcot (triad|leyden|bouchard|restraint),
+  (hay|rheumatic|scarlet|glandular|yellow|typhoid|dengue|q|valley|mediterranean) fever, fever blister[s], rigor mortis,
+  febrile (seizure[s]|convulsion[s]), sepsis (screen|screening|score|tool|risk|markers), septic (screen|tank|workup|work up|emboli),
+  palliative (foot care|nail care|debridement|chemotherapy|chemo|radiotherapy|radiation),
+  palliative care (team|consult|consultation|referral|review|nurse), (pre|gestational|borderline|non) (diabetes|diabetic|dm) [mellitus],
+  diabetes insipidus, diabetes [mellitus] (in pregnancy|arising in pregnancy|screening), latent diabetes,
+  warm (and|&|/) (well perfused|dry|pink|perfused), warm well perfused, warm to warm, pink (and|&) warm,
+  (warm|hot|cold|cool) (water|compress|compresses|soak[s]|pack[s]|weather|bath|saline|drink[s]|sensation|intolerance),
+  red (flag[s]|blood|cell[s]|granulation|granular|base|wound bed|tissue), (beefy|healthy) red, marrow edema, pitting edema,
+  black (male|female|man|woman|gentleman|lady|foam|sponge|sock[s]|shoe[s]|stool[s]|suture[s]|nylon|silk|ink|dot[s]|african|caribbean|british),
+  (black|necrotic) [necrotic] (tissue|slough|base|bed|wound bed|edge[s]|margin[s]|border[s]|debris|material|center|centre|cap|scab|fat|bone|tendon),
+  (avascular|fat|aseptic|tubular|muscle|edge|marginal) necrosis, necrosis of (muscle|fat), evidence of necrosis,
+  white (cell[s]|blood|count|male|female|man|woman|british), methylene blue, pulse (rate|ox|oximetry|lavage|volume|#),
+  neuro ischemic, ischemic (heart|stroke|cardiomyopathy|attack|colitis|time|changes), (tourniquet|warm|cold) ischemia,
+  (skin|bone|split thickness skin) graft, (gastric|cardiopulmonary|coronary|heart|cardiac|coronary artery) bypass [graft],
+  (heel|foam|abd|felt|gauze|metatarsal|fat|silicone) pad, burn (unit|center|clinic)

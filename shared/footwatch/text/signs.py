@@ -1,0 +1,176 @@
+"""Illnesses that a text describes and does not name, such as a black toe or a cold, white foot."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from footwatch.chart.facts import BodySite
+from footwatch.text.assertion import bounds, tags_around
+from footwatch.text.mentions import INFECTIONS, Mention, Status
+from footwatch.text.words import word_at
+
+_INFLAMED = {"hot", "red", "swollen"}
+_STARVED = {"cold", "cool", "pale", "painful", "numb", "absent_pulse"}
+_WOUND_BED = {"base", "bed", "slough", "sloughy", "tissue", "eschar", "%", "edges", "edge", "nail"}
+_PULSE_REACH = 10
+
+
+def described(mentions: list[Mention], of_bone: bool = False) -> list[Mention]:
+    """What the signs among these add up to. `of_bone` is for a report on a sample of bone."""
+    current = {m.concept for m in mentions if m.current and m.site.on_foot is not False}
+    wounded = bool(current & (INFECTIONS | {"wound"}))
+    vascular = any(m.sentence.has("peripheral_artery_disease", "ischemic") for m in mentions)
+    found = [one for m in mentions for one in _alone(m, wounded, vascular, of_bone)]
+    signs = [m for m in (*mentions, *found) if m.current and m.concept in _INFLAMED | _STARVED]
+    return found + list(_together(sorted(signs, key=lambda sign: sign.position)))
+
+
+def _as(concept: str, sign: Mention, sure: bool = True) -> Mention:
+    status = Status.SUSPECTED if sign.current and not sure else sign.status
+    term = sign.term._replace(tags=sign.term.tags - {"placed", "vague"})
+    return replace(sign, concept=concept, status=status, term=term)
+
+
+def _alone(sign: Mention, wounded: bool, vascular: bool, of_bone: bool) -> Iterator[Mention]:
+    sentence, site = sign.sentence, sign.site
+    on_leg = bool(site.on_foot or site.on_leg)
+    explained = sentence.has("other_cause")
+    match sign.concept:
+        case "black" if _is_dead_part(sign) and not explained:
+            yield _as("gangrene", sign)
+        case "black" if site.on_foot and sign.placed and "necro" in sentence.words[sign.term.start]:
+            yield _as("wound", sign)
+        case "pulseless" if on_leg and sign.placed:
+            yield _as("absent_pulse", sign)
+        case "pulse" if sign.status in (Status.PRESENT, Status.DENIED) and _is_absent(sign):
+            if "of_foot" in sign.term.tags:
+                site = site if site.on_foot else BodySite(site.side, True, both=site.both)
+            if site.on_foot or site.on_leg:
+                foot = BodySite(site.side, site.on_foot, on_leg=site.on_leg, both=site.both)
+                yield replace(sign, concept="absent_pulse", status=Status.PRESENT, site=foot)
+        case "ischemic" if on_leg and (sign.placed or _ischaemic_topic(sign)):
+            acute = "acute" in sentence.tags(max(sign.term.start - 4, 0), sign.term.start)
+            yield _as("acute_limb_ischaemia" if acute else "critical_ischaemia", sign)
+        case "occluded" if on_leg and not explained and _is_acute_occlusion(sign):
+            yield _as("acute_limb_ischaemia", sign)
+        case "night_pain" if on_leg and sign.placed and (vascular or _hangs_leg(sign)):
+            foot = next((p.site for p in sentence.places if p.site.on_foot), site)
+            if "pain" in sentence.words:
+                yield replace(_as("rest_pain", sign), site=foot.refined(BodySite(site.side)))
+        case "crepitus" if site.on_foot and wounded and not {"joint", "rom"} & {*sentence.words}:
+            yield _as("gas", sign)
+        case "bone_loss" if site.on_foot and not explained and not sentence.has("charcot"):
+            if wounded or "hedged" not in sign.term.tags:
+                yield _as("osteomyelitis", sign, sure=wounded)
+        case "bone_sample" if site.on_foot and _grew(sign):
+            yield _as("osteomyelitis", sign)
+        case "growth" if of_bone and site.on_foot and "denied" not in sentence.tags():
+            yield _as("osteomyelitis", sign, sure=False)
+        case "healed" if sign.status is Status.ENDED and not explained:
+            if not sentence.has("wound", "surgery", "amputation", "stump", "charcot", *INFECTIONS):
+                yield _as("wound", sign)
+
+
+def _is_dead_part(sign: Mention) -> bool:
+    """ "Black toe" and "necrosis of the forefoot", but not a wound's necrotic bed."""
+    sentence, term = sign.sentence, sign.term
+    if not sign.site.on_foot:
+        return False
+    start, end = bounds(sentence, term)
+    if _WOUND_BED & {*sentence.words[max(start, term.start - 3) : min(end, term.end + 3)]}:
+        return False
+    wounds = [t for t in sentence.terms if "wound" in t.tags]
+    for place in sentence.places:
+        if not place.site.on_foot or "nail" in place.tags:
+            continue
+        first, last = (
+            (term.end, place.start) if place.start >= term.end else (place.end, term.start)
+        )
+        # "Necrotic heel ulcer" and "toe ulcer is necrotic" describe the ulcer.
+        of_wound = any(first <= t.start < last or t.start == place.end for t in wounds)
+        if last - first <= 7 and not of_wound and not sentence.tags(first, last) & {"denied"}:
+            return "heel" not in place.tags or sentence.words[term.start].startswith("black")
+    return not sentence.places and not wounds and "toe" in sign.site.regions and _is_turning(sign)
+
+
+def _is_turning(sign: Mention) -> bool:
+    before = sign.sentence.words[max(sign.term.start - 3, 0) : sign.term.start]
+    return bool({"turned", "turning", "gone", "going", "now", "is", "tip", ":"} & {*before})
+
+
+def _is_absent(pulse: Mention) -> bool:
+    sentence, term = pulse.sentence, pulse.term
+    if "of_foot" not in term.tags and not pulse.placed and not pulse.site.on_foot:
+        return False
+    if {"femoral", "radial", "carotid"} & {*sentence.words[max(term.start - 1, 0) : term.start]}:
+        return False
+    start, end = bounds(sentence, term, frozenset({"comma", "stop"}))
+    said = [cue for cue in sentence.cues if cue.tags & {"absent", "felt"}]
+    before = [cue for cue in said if max(start, term.start - 6) <= cue.start < term.start]
+    after = [cue for cue in said if term.end <= cue.start < min(end, term.end + _PULSE_REACH)]
+    if after and sentence.words[after[0].start] in {"no", "nil", "without", "nor"}:
+        after = after if word_at(sentence.words, after[0].end) in {"", ".", "signal"} else []
+    if after:
+        return "absent" in after[0].tags
+    denials = [cue for cue in before if "absent" in cue.tags]
+    others = [t for t in sentence.terms if denials and denials[0].end <= t.start < term.start]
+    return bool(denials) and all("pulse" in other.tags for other in others)
+
+
+def _ischaemic_topic(sign: Mention) -> bool:
+    return bool(sign.site.on_foot) and ("wound" in sign.term.tags or not sign.sentence.places)
+
+
+def _is_acute_occlusion(sign: Mention) -> bool:
+    sentence = sign.sentence
+    graft = sentence.has("graft", "revascularisation")
+    if "quiet" in tags_around(sign) or not (graft or sentence.has("artery")):
+        return False
+    return "acute" in sentence.tags() or (graft and "clotted" in sign.term.tags)
+
+
+def _hangs_leg(sign: Mention) -> bool:
+    return any(word.startswith(("hang", "dangl")) for word in sign.sentence.words)
+
+
+def _grew(sample: Mention) -> bool:
+    sentence = sample.sentence
+    return sentence.has("growth") and "denied" not in sentence.tags(sample.term.end)
+
+
+def _together(signs: list[Mention]) -> Iterator[Mention]:
+    """Signs count together when they are of one leg, in one sentence or the two before it."""
+    latest: dict[str | None, dict[str, Mention]] = {}
+    for sign in signs:
+        site = sign.site
+        if site.both or not (site.on_foot or site.on_leg):
+            continue
+        if sign.concept in _INFLAMED and not site.on_foot:
+            continue
+        seen = latest.setdefault(site.side, {})
+        seen[sign.concept] = sign
+        near = {c: m for c, m in seen.items() if sign.sentence.number - m.sentence.number <= 2}
+        sure = all(m.status is Status.PRESENT for m in near.values())
+        if sign.concept in _INFLAMED:
+            if len(near.keys() & _INFLAMED) >= 2:
+                yield _as("hot_swollen_foot", sign, sure)
+        elif (certain := _is_starved(near)) is not None:
+            yield _as("acute_limb_ischaemia", sign, sure and certain)
+
+
+def _is_starved(near: dict[str, Mention]) -> bool | None:
+    """True if these signs are those of acute ischaemia, False if they may be, and else None."""
+    signs = near.keys() & _STARVED
+    cardinal = signs & {"cold", "cool", "pale", "absent_pulse"}
+    sudden = any("acute" in near[sign].sentence.tags() for sign in signs)
+    if any("quiet" in near[sign].sentence.tags() for sign in cardinal) and not sudden:
+        return None
+    if len(cardinal) >= 2 and (sudden or "cold" in signs or "painful" in signs):
+        return True
+    if "cold" in signs and ("painful" in signs or sudden):
+        return sudden and len(signs) > 1
+    if cardinal and sudden and len(signs) >= 2:
+        return False
+    cold = near.get("cold")
+    if cold and cold.site.side and cold.placed and len(cold.sentence.words) <= 4:
+        return False  # a triage complaint: "cold left foot"
+    return None

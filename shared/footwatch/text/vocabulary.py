@@ -1,0 +1,90 @@
+"""Finds the phrases of a file in `data`, in time linear in the text.
+
+A file maps tags to phrases. A key is one or more tags, and its phrases are parted by commas.
+`(a|b)` is a choice, `[a|b]` is a choice that may be left out, and `#` is any number. Case and
+hyphens do not matter. A phrase that is under several keys has the tags of them all. Where phrases
+overlap, the first and longest wins, so one under `ignore` hides the shorter ones in it.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from footwatch.text.words import is_number, read_data, split_words
+
+_INNERMOST = re.compile(r"\(([^()\[\]]*)\)|\[([^()\[\]]*)\]")
+
+
+class Term(NamedTuple):
+    """A phrase that was found, from the word at `start` up to the word at `end`."""
+
+    start: int
+    end: int
+    tags: frozenset[str]
+
+
+@dataclass(slots=True)
+class _Node:
+    following: dict[str, "_Node"] = field(default_factory=dict)
+    tags: frozenset[str] = frozenset()
+
+
+def _expanded(phrase: str) -> Iterator[str]:
+    if not (choice := _INNERMOST.search(phrase)):
+        yield phrase
+        return
+    for one in (choice[1] or f"{choice[2]}|").split("|"):
+        yield from _expanded(phrase[: choice.start()] + one + phrase[choice.end() :])
+
+
+class Vocabulary:
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @cached_property
+    def phrases(self) -> list[tuple[list[str], frozenset[str]]]:
+        return [
+            (split_words(phrase), frozenset(tags.split()))
+            for tags, listed in read_data(self.name).items()
+            for pattern in listed.split(",")
+            for phrase in set(_expanded(pattern))
+        ]
+
+    @cached_property
+    def _first(self) -> dict[str, _Node]:
+        root = _Node()
+        for words, tags in self.phrases:
+            node = root
+            for word in words:
+                node = node.following.get(word) or node.following.setdefault(word, _Node())
+            node.tags |= tags
+        return root.following
+
+    def find(self, words: list[str]) -> list[Term]:
+        found, free, first = [], 0, self._first
+        for start, word in enumerate(words):
+            if start >= free and (word in first or "0" <= word < ":"):
+                term = self._longest(words, start)
+                free = term.end
+                if term.tags and "ignore" not in term.tags:
+                    found.append(term)
+        return found
+
+    def _longest(self, words: list[str], start: int) -> Term:
+        end, tags, following = start, frozenset[str](), self._first
+        for index in range(start, len(words)):
+            word = words[index]
+            if not (node := following.get(word) or (is_number(word) and following.get("#"))):
+                break
+            if node.tags:
+                end, tags = index + 1, node.tags
+            following = node.following
+        return Term(start, end, tags)
+
+
+CUES = Vocabulary("cues")
+ILLNESSES = Vocabulary("illnesses")
+PLACES = Vocabulary("places")
+SECTIONS = Vocabulary("sections")
