@@ -61,7 +61,10 @@ def test_debridement_is_not_worsening(days):
 
 def test_debridement_excuses_only_its_own_wound_and_its_own_step():
     other_foot = procedure(DEBRIDEMENT, 0, site="right heel")
-    assert "worsening" in alerts([*weekly(3, 2.6, 2.3, 4.5), other_foot])
+    # The debridement proves a second wound, so the areas must say which one they are of.
+    sizes = {21: 3, 14: 2.6, 7: 2.3, 0: 4.5}
+    left = [area(cm2, days, site="left heel") for days, cm2 in sizes.items()]
+    assert "worsening" in alerts([ulcer(21), *left, other_foot])
     assert "worsening" in alerts([*weekly(3, 4, 3.8, 6), procedure(DEBRIDEMENT, 14)])
 
 

@@ -159,6 +159,33 @@ def test_a_missed_appointment_is_a_day_to_look_at_but_no_contact():
     assert timeline.latest().latest("appointment").answer == "missed"
 
 
+def test_words_count_only_from_the_day_that_they_were_written():
+    report = {
+        "resourceType": "DiagnosticReport",
+        "id": "x-ray",
+        "status": "final",
+        "subject": {"reference": "Patient/p1"},
+        "code": {"text": "X-ray of the left foot"},
+        "conclusion": "Osteomyelitis of the left calcaneus.",
+        "effectiveDateTime": ago(50),
+        "issued": ago(45),
+    }
+    (timeline,) = history_of([*PAST, report]).followed()
+    written = NOW.date() - timedelta(days=45)
+    assert timeline.days[-1] == written
+    assert timeline.on(written)[0].mentions
+    assert not timeline.on(written - timedelta(days=1))[0].mentions
+
+
+def test_probable_diabetes_is_looked_back_on_but_not_trained_on():
+    results = [observation("4548-4", 9, "%", days) for days in (300, 200)]
+    history = history_of([patient(), *results])
+    assert (len(history.followed()), history.timelines()) == (1, [])
+    history = history_of([patient(), *results, condition("44054006", 10)])
+    assert history.followed()[0].on(DATE)[0].in_scope
+    assert history.timelines()[0].on(DATE) == []
+
+
 def test_test_patients_are_left_out_of_a_real_record():
     (story,) = simulate(1, 1, NOW.date())
     mixed = history_of([*PAST, *diabetic("p2"), *story.resources])
