@@ -134,12 +134,23 @@ class LocalCode(Section):
     unit: str | None = None
 
 
+class ValueSetFile(Section):
+    """A FHIR ValueSet, and the measure, concept or answer that all its codes mean."""
+
+    file: SitePath
+    means: str
+    side: Literal["left", "right"] | None = None
+    site: Literal["foot", "toe", "forefoot", "midfoot", "heel", "elsewhere"] | None = None
+    unit: str | None = None
+
+
 class Site(Section):
     timezone: ZoneInfo = ZoneInfo("UTC")
     sources: dict[SourceName, Source] = {}
     code_systems: dict[str, str] = {}
     codes: list[LocalCode] = []
     code_files: list[SitePath] = []
+    value_sets: list[ValueSetFile] = []
     measures: dict[str, dict[str, Any]] = {}
     wound_current_days: int = Field(default=90, ge=1)
     # Each service checks its own part, with `section`.

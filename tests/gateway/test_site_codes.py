@@ -127,6 +127,9 @@ def test_coverage_finds_a_code_and_replay_reads_its_past_once_it_is_mapped(tmp_p
 
 
 def test_the_examples_in_the_manual_load(tmp_path):
+    codes = {"contains": [{"system": LOCAL, "code": "1"}]}
+    value_set = json.dumps({"resourceType": "ValueSet", "expansion": codes})
+    (tmp_path / "foot-gangrene.json").write_text(value_set)
     manual = (Path(__file__).parents[2] / "docs" / "site-file.md").read_text()
     site = "".join(re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL))
     mapped = reader(tmp_path, site)

@@ -76,6 +76,7 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         yield f"{title}: " + (", ".join(f"{k} {n:,}" for k, n in report[key].items()) or "none")
     yield "Never seen: " + ", ".join(report["never_seen"])
     tables = [
+        ("Read by name", "by_name"),
         ("Not mapped", "unmapped"),
         ("Record numbers in a system that no FHIR Patient has; see hl7v2.authorities", "unjoined"),
         ("Set aside", "set_aside"),

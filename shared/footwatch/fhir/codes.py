@@ -1,5 +1,6 @@
 """CodeableConcepts, looked up in the terminology."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
@@ -7,19 +8,43 @@ from msgspec.structs import replace
 from footwatch.chart.body_sites import site_from_tags
 from footwatch.chart.facts import NOWHERE, BodySite
 from footwatch.fhir.resources import Concept
-from footwatch.terminology.catalogue import Terminology
+from footwatch.terminology.catalogue import Sent, Terminology
 from footwatch.terminology.concepts import Code
+from footwatch.terminology.measure_names import Match
 from footwatch.text.places import place_tags
 
 _SIDES = frozenset({"left", "right", "both"})
+# What is sent is cached, so its length is limited.
+_LONGEST = 500
+# In the names of codes: "Cellulitis of finger and toe", "Cellulitis of leg, except foot".
+_NO_PLACE = re.compile(
+    r"\bfingers? (and|or|and/or) toes?\b|\b(except|excluding) (foot|toe)\w*", re.I
+)
 
 
 def codes(terms: Terminology, concept: Concept | None) -> list[Code]:
     """All its codings, since the useful one is often not first. Bare text is its own code."""
     if concept is None:
         return []
-    found = [terms.code(c.system, str(c.code)) for c in concept.coding if c.code is not None]
-    return found or ([terms.code(None, concept.text)] if concept.text else [])
+    if not (sent := _sent(concept)):
+        return [terms.code(None, concept.text)] if concept.text else []
+    text = (concept.text or "")[:_LONGEST]
+    return [each for system, code, name in sent for each in terms.read(system, code, name or text)]
+
+
+def measure_of(terms: Terminology, concept: Concept | None) -> Match | None:
+    """The measure that an Observation's code stands for, by a code or else by its name."""
+    if concept is None:
+        return None
+    return terms.measure_of((concept.text or "")[:_LONGEST], *_sent(concept))
+
+
+def _sent(concept: Concept) -> list[Sent]:
+    return [
+        (c.system and c.system[:_LONGEST], str(c.code)[:_LONGEST], (c.display or "")[:_LONGEST])
+        for c in concept.coding
+        if c.code is not None
+    ]
 
 
 def texts(concept: Concept | None) -> list[str]:
@@ -53,7 +78,11 @@ def body_sites(terms: Terminology, places: Sequence[Concept]) -> BodySite:
 
 
 def site_tags(terms: Terminology, concept: Concept) -> set[str]:
-    coded, worded = terms.sites.coded(codes(terms, concept)), place_tags(texts(concept))
+    coded = terms.sites.coded(codes(terms, concept))
+    worded = place_tags(_NO_PLACE.sub("", text[:_LONGEST]) for text in texts(concept))
+    if "not_leg" in coded:
+        # The word "stump" would put an arm's on the foot.
+        return {*coded, *_SIDES.intersection(worded)}
     # A code's name may mention both sides, as a bypass from one leg to the other does.
     if coded and not _SIDES.isdisjoint(coded) and len(_SIDES.intersection(worded)) > 1:
         return {*coded, *worded} - (_SIDES - set(coded))

@@ -5,8 +5,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from footwatch.chart.body_sites import site_from_tags
 from footwatch.chart.facts import BodySite
-from footwatch.fhir.codes import body_site, body_sites, codes, site_tags
+from footwatch.fhir.codes import body_site, body_sites, codes, site_tags, texts
 from footwatch.fhir.resources import Coding, Concept, Procedure
 from footwatch.terminology.catalogue import Terminology
 
@@ -24,7 +25,9 @@ _ON_A_LEG = {"amputation", "major_amputation", "revascularisation"}
 def procedure_fields(terms: Terminology, procedure: Procedure) -> dict[str, Any] | None:
     """The fields of its Treatment. None if Footwatch has no use for it."""
     code, modifiers = _split(terms, procedure.code or Concept())
-    if not (concepts := set(terms.procedures.coded(codes(terms, code)))):
+    listed = terms.procedures.coded(codes(terms, code))
+    name = "" if listed else _name(terms, code, procedure.body_site)
+    if not (concepts := set(listed or terms.procedures.worded([name]))):
         return None
     modifiers += _other_modifiers(procedure)
     places = [site_tags(terms, place) for place in procedure.body_site]
@@ -41,6 +44,8 @@ def procedure_fields(terms: Terminology, procedure: Procedure) -> dict[str, Any]
         or bool(procedure.outcome and procedure.outcome.has(_UNSUCCESSFUL))
     )
     stated, coded = body_sites(terms, procedure.body_site), body_site(terms, [code])
+    if name and not concepts.isdisjoint(_ON_A_LEG):
+        coded = site_from_tags({*site_tags(terms, code), *terms.sites.worded(texts(code))})
     site = _joined(stated, marked, coded)
     disputed = {"left", "right"} <= {stated.side, marked.side, coded.side}
     return {
@@ -49,6 +54,13 @@ def procedure_fields(terms: Terminology, procedure: Procedure) -> dict[str, Any]
         "side_disputed": disputed,
         "unfinished": given_up and not concepts.isdisjoint(_ON_A_LEG),
     }
+
+
+def _name(terms: Terminology, code: Concept, places: list[Concept]) -> str:
+    """All that it is called, with where it was done: "Amputation" alone may be of a finger."""
+    if not texts(code) or terms.ignores(codes(terms, code), code.text):
+        return ""
+    return ", ".join(dict.fromkeys(text for each in (code, *places) for text in texts(each)))
 
 
 def _split(terms: Terminology, code: Concept) -> tuple[Concept, list[str]]:

@@ -3,27 +3,75 @@
 import re
 
 from footwatch.chart.facts import Reading, Side
-from footwatch.fhir.codes import body_site, codes, texts
-from footwatch.fhir.resources import Component, Concept, Quantity, Valued
+from footwatch.fhir.codes import body_site, codes, measure_of, texts
+from footwatch.fhir.resources import Component, Concept, Observation, Quantity, Valued
 from footwatch.terminology.catalogue import Terminology
+from footwatch.terminology.measure_names import Match
 from footwatch.terminology.measures import Measure, Unusable
 
 _NUMBER_AS_TEXT = re.compile(r"(<=?|>=?)?\s*([-+]?(?:\d+(?:[.,]\d+)?|\.\d+))\s*(\D.*|10\D.*)?")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
+_BOTH_PRESSURES = re.compile(
+    r"(?P<systolic>\d{2,3}) ?/ ?(?P<diastolic>\d{2,3})( ?\(\d{2,3}\))?( ?mm ?\[?hg]?)?", re.I
+)
+_BOUNDS = {
+    ">=": "≥|ge|greater than or equal to|at least",
+    "<=": "≤|le|less than or equal to|at most",
+    ">": "gt|greater than|more than|above|over",
+    "<": "lt|less than|below|under",
+}
+_BOUND_IN_WORDS = re.compile(
+    "|".join(rf"({words})\.?\s*(?=\.?\d)" for words in _BOUNDS.values()), re.I
+)
+_OF_THE_WHOLE_BODY = {"temperature", "heart_rate", "systolic", "diastolic", "mean_pressure"}
 
 
 def read_component(terms: Terminology, component: Component) -> list[Reading]:
     """The readings of an Observation, or of one of its components. Empty if we have no use."""
-    coded = codes(terms, component.code)
-    names = terms.measure_codes.coded(coded)
-    if not names:
+    if not (match := measure_of(terms, component.code)):
         return []
-    measure = terms.measures[names[0]]
+    if match.measure == "blood_pressure":
+        return [] if _at_the_foot(terms, component) else _blood_pressure(terms, component)
+    if match.by_name:
+        return _read_by_name(terms, match, component)
+    measure = terms.measures[match.measure]
     if absent := component.data_absent_reason:
         why = next(iter(texts(absent) or [code for _, code in codes(terms, absent)]), "unknown")
         return [Reading(measure.name, problem=f"it has no value ({why[:60]})")]
-    unit = next(filter(None, map(terms.default_units.get, coded)), None)
-    return read_value(terms, measure, component, unit, body_site(terms, [component.code]).side)
+    side = body_site(terms, [component.code]).side
+    return read_value(terms, measure, component, match.unit, side)
+
+
+def _read_by_name(terms: Terminology, match: Match, component: Component) -> list[Reading]:
+    """A value that does not fit shows that the name meant something else, so it is no problem."""
+    if match.measure in _OF_THE_WHOLE_BODY and _at_the_foot(terms, component):
+        return []
+    # A row that is called "Wound drainage" holds either what it is or how much.
+    names = [match.measure, *(["wound_exudate"] if match.measure == "wound_drainage" else [])]
+    for name in names:
+        readings = read_value(
+            terms, terms.measures[name], component, match.unit, match.side, match.needs_unit
+        )
+        if readings and not readings[0].problem:
+            return [r for r in readings if r.value is None or match.low <= r.value <= match.high]
+    return []
+
+
+def _at_the_foot(terms: Terminology, component: Component) -> bool:
+    place = component.body_site if isinstance(component, Observation) else None
+    return bool(place and body_site(terms, [place]).on_foot)
+
+
+def _blood_pressure(terms: Terminology, component: Component) -> list[Reading]:
+    """Both numbers as one value, "82/50". A panel's are read from its components."""
+    value = component.value_quantity.value if component.value_quantity else component.value_string
+    if not (isinstance(value, str) and (both := _BOTH_PRESSURES.fullmatch(value.strip()))):
+        return []
+    return [
+        reading
+        for name, number in both.groupdict().items()
+        for reading in read_value(terms, terms.measures[name], Valued(value_string=number), "mmHg")
+    ]
 
 
 def read_value(
@@ -32,11 +80,14 @@ def read_value(
     holder: Valued,
     default_unit: str | None = None,
     side: Side | None = None,
+    needs_unit: bool = False,
 ) -> list[Reading]:
     try:
         if measure.answers and holder.value_quantity is None and (said := _concept(holder)):
             found = measure.answers.coded(codes(terms, said))
             found = found or measure.answers.worded(texts(said))[:1]
+            if found == ["pending"]:
+                return []
             if found:
                 return [Reading(measure.name, answer=a, side=side) for a in dict.fromkeys(found)]
             if measure.quantity is None:
@@ -46,6 +97,8 @@ def read_value(
             return []
         value, bound, unit = _number(quantity)
         units = [u for u in (quantity.code, quantity.unit) if u]
+        if needs_unit and not (unit or units or default_unit):
+            raise Unusable("it has no unit")
         converted = measure.convert(value, [unit] if unit else units or [default_unit or ""])
         if unit and units and measure.convert(value, units) != converted:
             raise Unusable(f"its value says {unit[:40]!r}, but its unit is {units[0][:40]!r}")
@@ -84,7 +137,9 @@ def _number(quantity: Quantity) -> tuple[float, str | None, str | None]:
         raise Unusable("it has no value")
     if not isinstance(quantity.value, str):
         return quantity.value, quantity.comparator, None
-    text = quantity.value.strip()[:80].replace("≤", "<=").replace("≥", ">=")
+    text = quantity.value.strip()[:80]
+    if worded := _BOUND_IN_WORDS.match(text):
+        text = list(_BOUNDS)[(worded.lastindex or 1) - 1] + text[worded.end() :]
     if not (match := _NUMBER_AS_TEXT.fullmatch(text)):
         raise Unusable(f"{text!r} is not a number")
     bound, digits, unit = match.groups()

@@ -1,5 +1,10 @@
-# ICD and ATC entries are prefixes, compared without the dot: ? is any one character, [12] is
-# one of those, and E1x is any diabetes block. Other systems match whole codes.
+# ICD, OPCS-4 and ATC entries are prefixes, compared without the dot: ? is any one character, [12]
+# is one of those, $ ends the code, ~ leaves out an injury's sequela, and E1x is any diabetes block.
+# Other systems match whole codes.
+#
+# Sources: `icd10` is from the ICD-10-CM table of April 2026 and WHO's ICD-10 table of 2019, with
+# the national editions in editions.yaml. `icd9` is from ICD-9-CM. published.tsv adds the SNOMED CT
+# codes of published value sets, each with its source. docs/codes.md has the rest.
 diagnoses:
   diabetes:
     snomed: >-
@@ -9,23 +14,23 @@ diagnoses:
       314902007 421895002 422275004 200687002 201724008 781000119106 71771000119100 4855003
       422034002 390834004 59276001 1551000119108 1501000119109 97331000119101 127013003
       90781000119102
-    icd10: E1x
-    icd9: 250 249
+    icd10: E1x O24.[0-38] M14.2 G59.0 G63.2 H28.0 H36.0$ N08.3
+    icd9: 250 249 357.2 362.0 366.41
   type_1_diabetes:
     snomed: 46635009 164881000119109 713705003 71771000119100
-    icd10: E10
+    icd10: E10 O24.0
     icd9: 250.?[13]
   type_2_diabetes:
     snomed: 44054006 1521000119100 368581000119106 713706002 781000119106 422034002
-    icd10: E11
+    icd10: E11 O24.1
     icd9: 250.?[02]
   neuropathy:
     snomed: 230572002 424736006 368581000119106 713706002 713705003
-    icd10: E1x.40 E1x.42 G62.9 G63
+    icd10: E1x.4$ E1x.40 E1x.42 G62.9 G63
     icd9: 250.6 357.2
   kidney_failure:
     snomed: 46177005 236435004 105502003
-    icd10: N18.6 Z99.2 Z49
+    icd10: N18.0 N18.6 Z99.2 Z49
     icd9: 585.6 V45.11 V56.0
   kidney_transplant: {snomed: "161665007", icd10: Z94.0, icd9: V42.0}
   chronic_kidney_disease:
@@ -40,12 +45,12 @@ diagnoses:
   ischaemic_heart_disease: {snomed: 414545008 53741008, icd10: I20 I25, icd9: "414"}
   stroke:
     snomed: 230690007 422504002 275526006
-    icd10: I60 I61 I63 I69.3 Z86.73
+    icd10: I60 I61 I63 I64 I69.3 Z86.73
     icd9: 430 431 433.?1 434.?1 436 V12.54
   atrial_fibrillation: {snomed: "49436004", icd10: I48, icd9: "427.31"}
   retinopathy:
     snomed: 4855003 422034002 390834004 59276001 1551000119108 1501000119109 97331000119101
-    icd10: E1x.3[1-5]
+    icd10: E1x.3[1-5] H36.0$
     icd9: "362.0"
   insulin_use: {icd10: Z79.4 Z96.41, icd9: V58.67}
   # Diabetes itself. The onset of a complication's code is not the onset of the diabetes.

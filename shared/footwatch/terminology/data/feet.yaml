@@ -7,7 +7,7 @@ diagnoses:
       371087003 1521000119100 164881000119109 860978005 10660471000119109 860977000
       10661671000119102 789562001 789568002 140391000119101 201251005 201250006 201252003 95345008
       301021005 301022003
-    icd10: E1x.621 L97.4 L97.5 I70.[2-7][34][45]
+    icd10: E1x.621 L97.0$ L97.4 L97.5 I70.[2-7][34][45]
     icd9: 707.14 707.15
   # Any wound. It is a foot's only where its site is a foot. A stage 1 pressure injury has not
   # broken the skin, and nor has a burn of the first degree.
@@ -16,11 +16,11 @@ diagnoses:
     icd10: >-
       L97 E1x.622 I70.[2-7][34] I83.[02] I87.[03][13] L98.4$ L98.49
       L89$ L89.[0-9]$ L89.[0-3568]?$ L89.[0-3568]?[02-9] L89.[49][02-6]
-      S91~ S92.???B S99.[0-2]??B S98~ T25.[2367]~ T34.8~ T81.3$ T81.3[01]~ T87.81
+      S91~ S92.???B S99.[0-2]??B S98~ T25.[2367]~ T34.8~ T81.3$ T81.3[01]~ T81.33~ T87.81
     icd9: 707.0 707.10 707.1[1-39] 440.23 454.[02] 892 893 895 896 945.[2-5][12]
   # An ulcer of the lower limb whose code cannot say whether it is on the foot.
   leg_ulcer:
-    icd10: L97$ I70.[2-7][34]$ I70.[2-7][34]9
+    icd10: L97$ L97.9 I70.[2-7][34]$ I70.[2-7][34]9
     icd9: 707.1$ 707.10 440.23
   neuropathic_ulcer: {snomed: 201251005 201252003 403601003}
   ischaemic_ulcer: {snomed: 201250006 201252003 13954005, icd10: "I70.[2-7][34]", icd9: "440.23"}
@@ -31,7 +31,7 @@ diagnoses:
   ulcer_to_fat: {icd10: "L97.[45]?2 L89.6?3"}
   ulcer_to_muscle: {icd10: "L97.[45]?[35] L89.6?4"}
   ulcer_to_bone: {icd10: "L97.[45]?[46]"}
-  diabetic_skin_complication: {icd10: E1x.628}
+  diabetic_skin_complication: {icd10: E1x.62$ E1x.628}
 
   lost_sensation: {snomed: "390932001"}
   absent_pulse: {snomed: "301161008"}
@@ -46,13 +46,13 @@ diagnoses:
   critical_ischaemia: {snomed: "233962007", icd10: I75.02, icd9: "445.02"}
   acute_limb_ischaemia: {icd10: I74.3 I74.5 I74.01, icd9: 444.22 444.81 444.01}
   # Of any vessel: a dialysis graft, as often as a leg's.
-  graft_thrombosis: {icd10: "T82.8[16]8~ T82.856~", icd9: "996.74"}
+  graft_thrombosis: {icd10: "T82.8[16]8~ T82.8$", icd9: "996.74"}
   leg_graft_thrombosis: {}
   gangrene:
-    snomed: 372070002 195303005 422275004
+    snomed: 372070002 195303005 422275004 80466000
     icd10: I96 R02 E1x.52 I70.[2-7]6 A48.0
     icd9: 785.4 440.24 040.0
-  gas_gangrene: {icd10: A48.0, icd9: "040.0"}
+  gas_gangrene: {snomed: 80466000, icd10: A48.0, icd9: "040.0"}
   limb_gangrene: {icd10: "I70.[2-7]6", icd9: "440.24"}
 
   osteomyelitis:
@@ -61,7 +61,7 @@ diagnoses:
     icd9: 730.[012]
   foot_infection:
     snomed: 128276007 70637004 200687002
-    icd10: L03.0[34] L02.6[13] M60.07[3-8] M65.[01]7 M71.[01]7 M00.[0-289]7 M01.X7
+    icd10: L03.0[34] L02.6 M60.07 M65.[01]7 M71.[01]7 M00.[0-289]7 M01.X7
     icd9: 682.7 681.10 681.1$ 681.11 711.07
   foot_abscess: {icd10: L02.61 M65.07 M71.07}
   lower_limb_cellulitis: {snomed: "449710006", icd10: "L03.1[12][56] L02.41[56]", icd9: "682.6"}
@@ -75,7 +75,7 @@ diagnoses:
   # Necrotising fasciitis, and infection of a joint, tendon or muscle of the ankle or foot.
   deep_infection:
     snomed: "52486002"
-    icd10: M72.6 M00.[0-289]7 M01.X7 M60.07[3-8] M65.[01]7
+    icd10: M72.6 M00.[0-289]7 M01.X7 M60.07 M65.[01]7
     icd9: 728.86 711.07
   foot_joint_infection: {icd10: "M00.[0-289]7 M01.X7", icd9: "711.07"}
   stump_infection: {icd10: T87.4, icd9: "997.62"}

@@ -3,7 +3,7 @@
 diagnoses:
   sepsis:
     snomed: 91302008 76571007
-    icd10: A40 A41 A02.1 A22.7 A26.7 A32.7 A42.7 A54.86 B37.7 R65.2 R57.2 T81.44~ T81.12~
+    icd10: A40 A41 A02.1 A22.7 A26.7 A32.7 A42.7 A54.86 B37.7 R65.0 R65.2 R57.2 T81.44~ T81.12~
     icd9: 038 995.9[12] 785.52
   severe_sepsis: {icd10: R65.2, icd9: "995.92"}
   septic_shock: {snomed: "76571007", icd10: R65.21 R57.2 T81.12~, icd9: "785.52"}
@@ -25,6 +25,6 @@ diagnoses:
   pregnancy:
     snomed: 77386006 11687002
     icd10: O24 O09 O99.81 Z33$ Z33.[13] Z34 Z35 Z3A
-    icd9: 648.[08] V22 V23
+    icd9: 648.8 V22 V23
   # Other reasons for a raised HbA1c or for metformin.
   not_diabetes: {snomed: "714628002", icd10: "R73.0$ R73.0[1-3] E28.2", icd9: "790.2[12] 256.4"}
