@@ -62,8 +62,11 @@ def memberships(assessments: Mapping[str, Assessment]) -> Iterator[Entry]:
     if problem and stay.discharged and not stay.admitted and seen <= stay.discharged:
         note = f"Discharged {stay.discharged}. {problem}"
         yield Entry("no-follow-up", place, note, _until(stay.discharged))
-    if healed := max((w.ended for w in wounds if w.status == "healed"), default=""):
-        yield Entry("healed", place, f"Healed {healed}", _until(healed))
+    healed = [(w.ended or w.last_seen, w.ended) for w in wounds if w.status == "healed"]
+    since, ended = max(healed, default=("", ""))
+    if since:
+        note = f"Healed {ended}" if ended else f"Healed, with no date. Last on record {since}"
+        yield Entry("healed", place, note, _until(since))
     if "risk" in assessments and not risk.last_screening:
         yield Entry("never-examined", place, problem)
     if risk.screening_due_now:

@@ -32,7 +32,7 @@ def describe(course: Course) -> pb.WoundCourse:
         stump=wound.stump,
         began=day_text(chart, wound.began),
         last_seen=day_text(chart, wound.last_seen),
-        ended=day_text(chart, wound.ended),
+        ended=day_text(chart, wound.dated_end),
         areas=map(_point, areas[-MOST_SHOWN:]),
         visits=map(_visit, course.visits[-MOST_SHOWN:]),
     )

@@ -124,7 +124,7 @@ def test_doubtful_healing_ends_no_emergency(case):
 
 def test_a_resolved_status_outlasts_a_placeholder_date():
     wound = course([listed(40, status="resolved", abatementDateTime="1900-01-01")])
-    assert wound["status"] == "healed" and not wound["ended"].startswith("1900")
+    assert wound["status"] == "healed" and "ended" not in wound
 
 
 days, sites = st.integers(0, 1500), st.sampled_from([None, HEEL, "left foot", "right heel"])

@@ -103,7 +103,8 @@ def _scores(model: HealingModel, timelines: list[Timeline]) -> Iterator[str]:
             errors = np.abs(np.log(then.area.cm2 / np.array([expected, known.area.cm2])))
             owners.append(timeline.patient)
             steps.append([low <= then.area.cm2 <= high, *errors])
-        if len(path) > 2 and (timeline.until - path[2].area.day).days >= 84:
+        undated = course.wound.healed and not course.wound.dated_end
+        if len(path) > 2 and not undated and (timeline.until - path[2].area.day).days >= 84:
             ended = course.wound.ended if course.wound.healed else None
             closed = bool(ended and (ended.date() - path[2].area.day).days <= 84)
             closers.append(timeline.patient)

@@ -92,7 +92,7 @@ class HealingStudy:
 def _healed(whole: Course, day: date, until: date) -> dict[str, bool | None]:
     """Amputation and death count as not healed. A wound lost to follow-up is unknown."""
     wound, chart = whole.wound, whole.chart
-    ended = chart.day(wound.ended) if wound.ended else None
+    ended = chart.day(wound.dated_end) if wound.dated_end else None
     died = chart.day(chart.died) if chart.died else None
     outcomes: dict[str, bool | None] = {}
     # Near the record's end only the quick healers would be known, so nobody counts.
@@ -109,7 +109,7 @@ def _worse(whole: Course, index: int) -> dict[str, bool | None]:
     now, wound = whole.visits[index], whole.wound
     soon = now.day + timedelta(days=_NEXT_VISIT_DAYS)
     then = next((visit for visit in whole.visits[index + 1 :] if visit.day <= soon), None)
-    if wound.ended and whole.chart.day(wound.ended) <= (then.day if then else soon):
+    if wound.dated_end and whole.chart.day(wound.dated_end) <= (then.day if then else soon):
         return {"worse": not wound.healed}
     if then is None:
         return {}

@@ -168,6 +168,7 @@ class Diagnosis(Fact, frozen=True, kw_only=True):
     # For one that the chart made of a statement: its sentence, and its number in its resource.
     quote: str = ""
     part: int = 0
+    first_presented: datetime | None = None  # when the patient first showed it to any professional
 
     @property
     def key(self) -> str:
@@ -184,6 +185,7 @@ class Treatment(Fact, frozen=True, kw_only=True):
     unfinished: bool = False  # a procedure that is under way, was given up, or failed
     side_disputed: bool = False  # its record names one leg here and the other there
     in_hospital: bool | None = None  # whether a drug is for use there, if its record says
+    name: str = ""  # a drug's, as its record gives it
 
 
 class Photo(Fact, frozen=True, kw_only=True):

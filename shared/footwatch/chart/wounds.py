@@ -81,9 +81,13 @@ class Wound:
 
     @property
     def ended(self) -> datetime | None:
-        if self.resolved_by and not self.certain_end:
-            return self.resolved_by.ended or self.last_seen
-        return self.certain_end
+        """Where the record gives no date, this is the earliest that it can have been."""
+        return self.dated_end or (self.last_seen if self.resolved_by else None)
+
+    @property
+    def dated_end(self) -> datetime | None:
+        """None for a wound that is only marked as resolved. Show and count this, not `ended`."""
+        return self.certain_end or (self.resolved_by.ended if self.resolved_by else None)
 
     def series(self, measure: str) -> list[Measured]:
         """Its values of one measure, oldest first."""

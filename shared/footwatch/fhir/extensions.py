@@ -8,6 +8,8 @@ from footwatch.fhir import resources as fhir
 RED_FLAG_EXTENSION = "urn:footwatch:red-flag"
 THERMAL_MAP_EXTENSION = "urn:footwatch:thermal-map"
 WOUND_EXTENSION = "urn:footwatch:wound"
+# On a wound's Condition: the day on which the patient first showed it to any professional.
+FIRST_PRESENTED_EXTENSION = "urn:footwatch:first-presented"
 # On a Patient that has no id at its source, and is known only by its record number.
 BY_NUMBER_EXTENSION = "urn:footwatch:known-by-record-number"
 # On a Patient whose sender gave a date of death and did not stand by it.

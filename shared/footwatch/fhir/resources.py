@@ -77,6 +77,7 @@ class Valued(Element):
 class Extension(Valued):
     url: str = ""
     value_reference: Reference | None = None
+    value_date: str | None = None
     extension: list["Extension"] = []
 
 

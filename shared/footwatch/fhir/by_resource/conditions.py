@@ -1,5 +1,7 @@
 """A Condition: what was diagnosed, where, since when, and whether it has ended."""
 
+from datetime import datetime
+
 from footwatch.chart import facts
 from footwatch.chart.problems import FOOT_PROBLEMS, SEPSIS
 from footwatch.chart.wounds import EPISODE_GAP
@@ -8,7 +10,8 @@ from footwatch.fhir import references
 from footwatch.fhir import resources as fhir
 from footwatch.fhir.by_resource.common import Fields, ReadContext, authors
 from footwatch.fhir.codes import body_site, body_sites, codes
-from footwatch.fhir.extensions import body_locations, find_extensions
+from footwatch.fhir.dates import span
+from footwatch.fhir.extensions import FIRST_PRESENTED_EXTENSION, body_locations, find_extensions
 from footwatch.fhir.statements import coded_statement, is_coded, worded_statements
 from footwatch.terminology.concepts import SYSTEMS
 from footwatch.text.reader import read_name
@@ -77,8 +80,15 @@ def read_condition(
         per_encounter=any(kind.has("encounter-diagnosis") for kind in condition.category)
         and not any(kind.has("problem-list-item") for kind in condition.category),
         listed=any(kind.has("problem-list-item") for kind in condition.category),
+        first_presented=_first_presented(context, condition),
         panels=references.targets(list(filter(None, panels)), "Observation"),
     )
+
+
+def _first_presented(context: ReadContext, condition: fhir.Condition) -> datetime | None:
+    """A year or a month with no day cannot give a wait in days."""
+    given = (e.value_date for e in find_extensions(condition.extension, FIRST_PRESENTED_EXTENSION))
+    return context.optional_time(*(day for day in given if day and not span(day)))
 
 
 def _status(concept: fhir.Concept | None) -> set[str]:

@@ -13,6 +13,7 @@ from footwatch.fhir.procedures import procedure_fields
 from footwatch.fhir.statements import reasons
 
 _OPERATIONS = {"amputation", "major_amputation", "revascularisation"}
+_LONGEST_NAME = 200
 # A statement of what a patient takes is about their life at home.
 _GIVEN_THERE = {"MedicationAdministration": True, "MedicationStatement": False}
 
@@ -56,6 +57,7 @@ def read_medication(
         active=use.status not in ("stopped", "completed", "on-hold"),
         in_hospital=_in_hospital(use, event),
         statements=said,
+        name=next(iter(texts(drug)), "")[:_LONGEST_NAME] if concepts else "",
     )
 
 

@@ -166,3 +166,14 @@ medications:
     atc: B01AA B01AE07 B01AF
     words: \b(warfarin|acenocoumarol|phenindione|apixaban|rivaroxaban|edoxaban|dabigatran|coumadin|jantoven|marevan|sinthrome|eliquis|xarelto|savaysa|lixiana|pradaxa)\b
   digoxin: {rxnorm: 3407 197604, atc: C01AA05, words: '\b(digoxin|lanoxin|digitek|digox)\b', unless: 'immune fab|antibod'}
+  # These matter before an operation or contrast, so a referral names them.
+  antiplatelet:
+    atc: B01AC
+    words: \b(aspirin|acetylsalicylic|clopidogrel|ticagrelor|prasugrel|dipyridamole|cilostazol|plavix|bril(inta|ique)|eff?ient|pletal)\b
+  heparin: {atc: B01AB B01AX05, words: '\b(\w+parin|fondaparinux|clexane|lovenox|fragmin|innohep)\b', unless: 'flush|lock|antibod'}
+  metformin:
+    atc: A10BA02
+    words: \b(metformin|glucophage|glumetza|fortamet|riomet|sukkarto|janumet|jentadueto|eucreas|komb[io]glyze|synjardy|xigduo|(in)?vok(an)?amet)\b
+  sglt2_inhibitor:
+    atc: A10BK
+    words: \b(\w+gliflozin|jardiance|synjardy|glyxambi|trijardy|f[ao]rxiga|xigduo|qtern|invokana|(in)?vok(an)?amet|steglatro|steglujan|segluromet)\b
