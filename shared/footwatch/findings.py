@@ -1,7 +1,7 @@
 """The kinds of alert, and the pieces that a service builds an assessment from."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from footwatch.chart.chart import Chart
@@ -73,6 +73,14 @@ KINDS = {
         "Screening overdue", "routine", "Book a foot examination within 4 weeks.", 28 * _DAY
     ),
 }
+
+
+def kind_of(found: Finding) -> Kind:
+    """Its kind, in the finding's own words if it has any."""
+    kind = KINDS[found.kind]
+    if not found.next_step:
+        return kind
+    return replace(kind, title=found.title or kind.title, next_step=found.next_step)
 
 
 def finding(

@@ -10,7 +10,7 @@ import msgspec
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
-from footwatch.findings import KINDS, URGENCIES
+from footwatch.findings import URGENCIES, kind_of
 from footwatch.v1.assessment_pb2 import Assessment, Demographics
 from footwatch.v1.common_pb2 import Finding
 from footwatch.v1.risk_pb2 import Risk
@@ -87,7 +87,7 @@ def as_json(message: Message) -> Json:
 
 
 def finding_report(finding: Finding) -> Json:
-    return as_json(finding) | {"next_step": KINDS[finding.kind].next_step}
+    return as_json(finding) | {"next_step": kind_of(finding).next_step}
 
 
 def patient_report(assessments: Iterable[Assessment]) -> Json:

@@ -8,7 +8,7 @@ import msgspec
 from fastapi import APIRouter, Depends, HTTPException, Request
 from msgspec import Struct
 
-from footwatch.findings import KINDS
+from footwatch.findings import kind_of
 from footwatch.keys import key_source
 from footwatch.report import Json
 from footwatch_care.alerts.alert import Alert
@@ -109,7 +109,7 @@ def feedback(app: App, ehr: Caller, content: Body) -> Json:
 
 
 def _card(alert: Alert, url: str) -> Json:
-    kind, finding = KINDS[alert.finding.kind], alert.finding
+    kind, finding = kind_of(alert.finding), alert.finding
     summary = f"{kind.title}: {finding.summary}"
     # Only our own words go in `detail`, which the EHR renders as Markdown.
     return {

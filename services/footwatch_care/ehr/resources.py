@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 
-from footwatch.findings import KINDS
+from footwatch.findings import kind_of
 from footwatch.report import Json, amputation_text, category_text
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.risk_pb2 import Risk
@@ -133,7 +133,7 @@ def _risk_assessment(
 
 
 def _flag_and_task(subject: Json, alert: Alert) -> Iterator[Json]:
-    kind, finding = KINDS[alert.finding.kind], alert.finding
+    kind, finding = kind_of(alert.finding), alert.finding
     ended = "entered-in-error" if alert.status == "withdrawn" else "inactive"
     period = {"start": iso(alert.raised_at)}
     yield _resource("Flag", "flag", alert.id) | {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from footwatch.findings import KINDS, URGENCIES
+from footwatch.findings import KINDS, URGENCIES, kind_of
 from footwatch_care.ready_lists import LISTS
 from footwatch_care.settings import CareSettings
 from footwatch_care.web import wording
@@ -25,6 +25,7 @@ def template_environment(care: CareSettings, timezone: tzinfo) -> jinja2.Environ
     environment.filters |= wording.FILTERS | {"clock": partial(wording.clock, timezone)}
     environment.globals |= {
         "KINDS": KINDS,
+        "kind_of": kind_of,
         "URGENCIES": URGENCIES,
         "LISTS": LISTS,
         "care": care,

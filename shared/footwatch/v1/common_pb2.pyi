@@ -230,6 +230,8 @@ class Finding(_message.Message):
     EXPIRES_FIELD_NUMBER: _builtins.int
     CHARTED_BY_FIELD_NUMBER: _builtins.int
     SIGNS_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    NEXT_STEP_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
     urgency: _builtins.str
     """emergency, urgent or routine."""
@@ -245,6 +247,9 @@ class Finding(_message.Message):
     """It rests only on an import that is not complete, so it raises no alert yet."""
     expires: _builtins.str
     """When it ends unless new evidence comes, if that is not at midnight."""
+    title: _builtins.str
+    """Set only where the words of its kind would mislead."""
+    next_step: _builtins.str
     @_builtins.property
     def evidence(self) -> _containers.RepeatedCompositeFieldContainer[Global___Evidence]: ...
     @_builtins.property
@@ -268,10 +273,12 @@ class Finding(_message.Message):
         expires: _builtins.str = ...,
         charted_by: _abc.Iterable[_builtins.str] | None = ...,
         signs: _abc.Iterable[Global___Sign] | None = ...,
+        title: _builtins.str = ...,
+        next_step: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "charted_by", b"charted_by", "evidence", b"evidence", "expires", b"expires", "foot", b"foot", "kind", b"kind", "severity", b"severity", "signs", b"signs", "summary", b"summary", "urgency", b"urgency", "waiting", b"waiting", "wound", b"wound"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "charted_by", b"charted_by", "evidence", b"evidence", "expires", b"expires", "foot", b"foot", "kind", b"kind", "next_step", b"next_step", "severity", b"severity", "signs", b"signs", "summary", b"summary", "title", b"title", "urgency", b"urgency", "waiting", b"waiting", "wound", b"wound"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -2,7 +2,7 @@
 
 from fastapi import Response
 
-from footwatch.findings import KINDS
+from footwatch.findings import kind_of
 from footwatch.runtime.outbox import Row
 from footwatch.v1.common_pb2 import Finding
 from footwatch_care.alerts.reports import iso
@@ -58,6 +58,6 @@ def _filter(request: PageRequest) -> WorklistFilter:
 
 
 def _csv_cells(row: Row) -> list[object]:
-    finding, kind = Finding.FromString(row.finding), KINDS[row.kind]
+    kind = kind_of(finding := Finding.FromString(row.finding))
     description = [finding.urgency, kind.title, finding.summary, finding.foot, kind.next_step]
     return [*description, row.state, iso(row.raised_at), iso(row.due_at)]
