@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from footwatch.fhir.codes import body_site, codes
 from footwatch.fhir.resources import Coding, Concept
@@ -96,6 +98,17 @@ def test_a_code_is_read_in_its_edition(system, code, name, has, lacks):
     found = meaning(system, code, name)
     assert found >= set(has.split())
     assert found.isdisjoint(lacks.split())
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(
+    st.sampled_from([ANY, UK, CM, AM, CA, GM]),
+    st.sampled_from(["E11.5", "I70.21", "M14.6", "L89.2", "R02", "L97.421", "T87.44"]),
+    st.sampled_from([str, str.lower, lambda code: code.replace(".", "")]),
+    st.sampled_from(["", " ", "†", "*", "+", "!"]),
+)
+def test_the_way_that_a_code_is_written_makes_no_difference(system, code, written, mark):
+    assert meaning(system, written(code) + mark) == meaning(system, code) != set()
 
 
 def test_a_site_that_names_its_edition_outranks_a_codes_name():

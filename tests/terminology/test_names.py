@@ -3,9 +3,13 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from footwatch.events import Envelope
 from footwatch.fhir.reader import FactReader
+from footwatch.fhir.resources import Component, Concept, Observation, Quantity
+from footwatch.fhir.values import read_component
 from footwatch.site import LocalCode, Site
 from footwatch_gateway.archive.coverage import Coverage
 from tests.fhir import LOINC, READER, SNOMED, fact_of, observation, procedure
@@ -136,6 +140,21 @@ def test_a_reading_at_the_foot_is_not_a_vital_sign():
     assert readings(toe) == ["left toe_pressure 40"]
 
 
+def test_a_row_is_read_in_the_light_of_its_panel_and_specimen():
+    assert readings(named("Glucose", 900, "mg/dL", specimen={"display": "Urine"})) == []
+    row = Component(code=Concept(text="Systolic"), value_quantity=Quantity(60, unit="mmHg"))
+    for panel, read in [("Vital signs", 1), ("Left ABI", 0), ("Toe pressures", 0), ("BP goal", 0)]:
+        whole = Observation(code=Concept(text=panel), component=[row])
+        assert len(read_component(READER.terms, row, whole)) == read, panel
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.sampled_from(["Temp", "Pulse", "L toe pressure", "NEWS2"]), st.text(max_size=12))
+def test_a_name_with_an_unknown_word_is_never_read(name, noise):
+    assert readings(named(f"{name} xq {noise}", 30)) == []
+    assert readings(named(name, 30 if name != "NEWS2" else 3)) != []
+
+
 @pytest.mark.parametrize(
     ("local", "expected"),
     [
@@ -190,6 +209,12 @@ def done(code, **fields):
         ("Application of total contact cast", "offloading_cast"),
         ("Negative pressure wound therapy", "wound_care"),
         ("End of life care", "palliative_care"),
+        ("Amputation of left 2nd toe with debridement of wound", "amputation debridement left toe"),
+        ("Debridement of left toe amputation wound", "debridement left toe"),
+        ("Surgical debridement of left foot", "debridement left"),
+        ("Debridement of callus, left foot", ""),
+        ("Wound closure, left below knee amputation", ""),
+        ("Left 2nd ray amputation, hand", ""),
         ("Amputation", ""),
         ("Amputation of finger", ""),
         ("Amputation education", ""),
@@ -237,7 +262,7 @@ def test_opcs_4_with_its_site_and_side(sent, expected):
         ("Insulin-like growth factor", ""),
         ("Gliclazide 80mg tablets", "sulfonylurea"),
         ("Januvia", "diabetes_drug"),
-        ("sitagliptin / metformin", "diabetes_drug shared_diabetes_drug"),
+        ("alogliptin / pioglitazone", "diabetes_drug shared_diabetes_drug"),
         ("Ozempic", "shared_diabetes_drug"),
         ("Co-amoxiclav 625mg", "antibiotic"),
         ("cephalexin", "antibiotic"),

@@ -113,13 +113,13 @@ class Coverage:
         for result in results:
             is_panel = bool(result.component or result.has_member)
             for part in result.component if is_panel else [result]:
-                self._note_measure(part)
+                self._note_measure(part, result)
 
-    def _note_measure(self, part: fhir.Component) -> None:
+    def _note_measure(self, part: fhir.Component, whole: fhir.Observation) -> None:
         match = measure_of(self._reader.terms, part.code)
         if match and not match.by_name:
             return
-        if readings := read_component(self._reader.terms, part):
+        if readings := read_component(self._reader.terms, part, whole):
             read_as = " ".join(dict.fromkeys(reading.measure for reading in readings))
             _note(self._by_name, "Observation", part.code, read_as)
         else:

@@ -23,15 +23,31 @@ _BOUNDS = {
 _BOUND_IN_WORDS = re.compile(
     "|".join(rf"({words})\.?\s*(?=\.?\d)" for words in _BOUNDS.values()), re.I
 )
-_OF_THE_WHOLE_BODY = {"temperature", "heart_rate", "systolic", "diastolic", "mean_pressure"}
+_VITAL_SIGNS = {
+    "temperature",
+    "heart_rate",
+    "blood_pressure",
+    "systolic",
+    "diastolic",
+    "mean_pressure",
+}
+_OTHER_SUBJECT = re.compile(
+    r"\b(urin|csf|fluid|dialysate|stool|fo?etal|ventilator|goal|target|alarm|limit)", re.I
+)
 
 
-def read_component(terms: Terminology, component: Component) -> list[Reading]:
+def read_component(
+    terms: Terminology, component: Component, whole: Observation | None = None
+) -> list[Reading]:
     """The readings of an Observation, or of one of its components. Empty if we have no use."""
     if not (match := measure_of(terms, component.code)):
         return []
+    whole = component if isinstance(component, Observation) else whole
+    doubtful = match.by_name or match.measure == "blood_pressure"
+    if doubtful and whole and _of_something_else(terms, match.measure, whole):
+        return []
     if match.measure == "blood_pressure":
-        return [] if _at_the_foot(terms, component) else _blood_pressure(terms, component)
+        return _blood_pressure(terms, component)
     if match.by_name:
         return _read_by_name(terms, match, component)
     measure = terms.measures[match.measure]
@@ -44,8 +60,6 @@ def read_component(terms: Terminology, component: Component) -> list[Reading]:
 
 def _read_by_name(terms: Terminology, match: Match, component: Component) -> list[Reading]:
     """A value that does not fit shows that the name meant something else, so it is no problem."""
-    if match.measure in _OF_THE_WHOLE_BODY and _at_the_foot(terms, component):
-        return []
     # A row that is called "Wound drainage" holds either what it is or how much.
     names = [match.measure, *(["wound_exudate"] if match.measure == "wound_drainage" else [])]
     for name in names:
@@ -57,9 +71,16 @@ def _read_by_name(terms: Terminology, match: Match, component: Component) -> lis
     return []
 
 
-def _at_the_foot(terms: Terminology, component: Component) -> bool:
-    place = component.body_site if isinstance(component, Observation) else None
-    return bool(place and body_site(terms, [place]).on_foot)
+def _of_something_else(terms: Terminology, measure: str, whole: Observation) -> bool:
+    """A row called "Systolic" may be of a toe, and one called "Glucose" of urine."""
+    around = [*texts(whole.code), (whole.specimen and whole.specimen.display) or ""]
+    if any(_OTHER_SUBJECT.search(text[:200]) for text in around):
+        return True
+    if measure not in _VITAL_SIGNS:
+        return False
+    site = body_site(terms, [whole.body_site, whole.code])
+    panel = measure_of(terms, whole.code)
+    return bool(site.on_foot or site.on_leg or (panel and panel.measure in ("abi", "tbi")))
 
 
 def _blood_pressure(terms: Terminology, component: Component) -> list[Reading]:

@@ -4,7 +4,6 @@ import csv
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -132,7 +131,7 @@ class Terminology:
         for system, name in standard or [("", text), *names]:
             match = self._names.read(name)
             if match and (system != "loinc" or self._names.lacks_codes(match.measure)):
-                return replace(match, unit=match.unit or unit)
+                return match
         return None
 
     def _check_patterns(self, site: Site) -> None:

@@ -81,7 +81,7 @@ class MeasureNames:
             return None
         low, high = map(float, entry.get("range", ("-inf", "inf")))
         needs_unit = entry.get("needs_unit") == "true"
-        return Match(name, True, next(iter(sides), None), None, needs_unit, low, high)
+        return Match(name, True, next(iter(sides), None), entry.get("unit"), needs_unit, low, high)
 
     @cached_property
     def _called(self) -> list[tuple[str, re.Pattern[str]]]:

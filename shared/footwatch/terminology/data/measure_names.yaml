@@ -4,6 +4,7 @@
 # and "Heart rate goal" are not read.
 #   lacks_codes: a LOINC code that no list holds may still be this, if its own name says so.
 #   narrows: the measure whose code senders also use for this one.
+#   unit: assumed where none is sent.
 #   needs_unit, range: what tells a blood test from a test of urine by the same name.
 measure_names:
   anywhere: level|result|value|reading|measured|measurement|recorded|test|of|the|in|at|on|by|o e|poc
@@ -14,12 +15,14 @@ measure_names:
       sided: true
       lacks_codes: true
       narrows: systolic
+      unit: mmHg
     ankle_pressure:
       called: (ankle|dorsalis pedis|posterior tibial|dp|pt)( artery)?( systolic)?( blood)? (pressures?|s?bp)|ankle systolic
       with: systolic|absolute|highest|doppler|resting|leg|foot
       sided: true
       lacks_codes: true
       narrows: systolic
+      unit: mmHg
     tbi:
       called: tbp?i|toe (to )?brachial( pressure)? (index|ratio)
       with: &index ratio|index|resting|rest|doppler|foot|leg|side|lower (limb|extremity)|(great )?toe

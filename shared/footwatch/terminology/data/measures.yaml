@@ -183,7 +183,7 @@ measures:
     snomed: "91161007"
     answers:
       present: {snomed: 52101004 17621005, words: '^(pulses? )?(present|palpable|normal|weak|diminished|bounding|strong|faint|([1-4]\+|\+[1-4])(\W+(normal|weak|diminished|palpable|bounding))?)$'}
-      absent: {snomed: 301161008 2667000, words: '^(pulses? )?(0\W+)?(absent|(not |non[- ]?|im|un)palpable|not felt|doppler only|0)$'}
+      absent: {snomed: 301161008 2667000, words: '^(pulses? )?(0\W+)?(absent|(not |non[- ]?|im|un)palpable|not felt|doppler only|no (doppler )?signal|0)$'}
   probe_to_bone:
     answers:
       positive: {snomed: "10828004", words: '^(y|yes|pos|positive|present)$'}

@@ -17,7 +17,7 @@ procedures:
     words:
       - ^(?=.*(amputation|disarticulation|\bamp\b)).*\b(toes?|hallux|(fore|mid|hind)?-?foot|feet|(trans-?)?(meta)?tars\w+
       - '|legs?|lower (limbs?|extremit\w+)|ankle|syme|chopart|lisfranc|pirogoff|knee|hip|thigh|trans-?(tibial|femoral)|hindquarter)'
-      - '|\b(bka|tma)\b|\b(left|right|[lr]) aka\b|\b(first|second|third|fourth|fifth|\d\w\w) ray (resection|amputation)\b(?=.*\b(foot|toe))'
+      - '|\b(bka|tma)\b|\b(left|right|[lr]) aka\b|\b(first|second|third|fourth|fifth|\d\w\w) ray amputation\b'
     unless:
       # An amputation or a revascularisation ends alerts, so talk about one must not count.
       - &not_done
@@ -25,7 +25,7 @@ procedures:
         - '|assess|evaluat|screen|prevent|risk|history|h/o|hx\b|previous|prior\b|status|s/p|post\b|postop|pre-?op|after\b|following|follow.?up'
         - '|review|check|clinic|visit|rehab|therap(y|ist)|training|surveil|refus|declin|cancel|abandon|abort|attempt|fail|unsuccess'
         - '|not\b|no\b|ana?esthesia for|specimen|patholog|histolog|x-ray|xr\b|mri\b|ct\b|photo'
-      - &not_an_amputation '|stump|site|wound|dressing|care\b|prosthe|fitting|revision|debrid|traumatic|finger|thumb|hand\b|arm\b|shoulder)'
+      - &not_an_amputation '|stump|site|(amputation|bka|tma) wound|(wound|debrid\w+ of)(?!.*\b(and|with)\b).*(amputation|bka|tma)|dressing|care\b|prosthe|fitting|revision|traumatic|finger|thumb|hand\b|arm\b|shoulder)'
   # Above the ankle.
   major_amputation:
     snomed: 88312006 721061008 721060009 265736004 79733001 721059004 721056006 772044006
@@ -34,7 +34,7 @@ procedures:
     opcs4: X09
     cpt: 27880 27881 27882 27884 27886 27590 27591 27592 27594 27596 27598 27295
     words:
-      - ^(?=.*(amputation|disarticulation|\bamp\b)).*\b(knee|hip|thigh|trans-?(tibial|femoral)|tibia and fibula|hindquarter|hemipelvis|supramalleolar)
+      - ^(?=.*(amputation|disarticulation|\bamp\b)).*\b(knee|hip|thigh|trans-?(tibial|femoral)|tibia and fibula|hindquarter|hemipelvis|supramalleolar|lower leg)
       - '|\bbka\b|\b(left|right|[lr]) aka\b'
     unless: [*not_done, *not_an_amputation]
   revascularisation:
@@ -70,10 +70,10 @@ procedures:
     icd9: 86.22 86.28
     opcs4: S55.1 S57.[12] T77.4 T96.3
     cpt: 11000 1101[0-2] 1104[2-7] 9759[78] 97602 28002 28003 28005
-    words: ^(?=.*(d[eé]bridement|larval therapy|maggot)).*\b(wounds?|ulcers?|ulceration|dfu|necro\w+|slough|eschar|stump|burn|abscess|infected|gangren\w+|excisional|subcutaneous)\b
+    words: ^(?=.*(d[eé]bridement|larval therapy|maggot|(drainage|washout).*\b(foot|heel|toe)\b.*abscess)).*\b(foot|heel|toes?|hallux|wounds?|ulcers?|ulceration|dfu|necro\w+|slough|eschar|stump|burn|abscess|infected|gangren\w+|excisional|subcutaneous)\b
     unless:
       - &not_given \b(educat|teach|counsel|consult|refer|consent|plan(ned)?\b|history|refus|declin|cancel|prevent|not\b|no\b
-      - '|\w*nails?\b|onych|arthroscop|dental|corneal)|^(?!.*\b(wound|ulcer)).*\b(callus|corns?|hyperkerat\w+)\b|pre-?ulcer'
+      - '|\w*nails?\b|onych|arthroscop|joint|arthr\w+|achilles|dental|corneal)|^(?!.*\b(wound|ulcer)).*\b(callus|corns?|hyperkerat\w+)\b|pre-?ulcer'
   offloading_cast:
     cpt: 29445
     words: total.contact (leg )?cast|\btcc\b|(off-?loading|non-?removable) (cast|walker|boot)

@@ -25,7 +25,7 @@ measures:
     loinc: 72290-0
     wound: true
     answers:
-      purulent: {snomed: 225550006 449761001, words: '^((sero-?)?purulent|pus)$'}
+      purulent: {snomed: 225550006 449761001, words: '^((thick|frank|foul|yellow|green|scant|small|moderate|large|copious|serous|sanguine?ous)\W+)*((sero-?)?purulent|pus)\b(?!.*\b(no|none|absent|not)\b)'}
       not_purulent: {snomed: 447112000 449756003 449762008 449757007, words: '^(serous|(sero-?)?sanguine?ous|bloody|clear|none)$'}
   wound_tissue:
     loinc: 72371-8
