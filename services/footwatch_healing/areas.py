@@ -50,15 +50,16 @@ def area_series(background: Background, wound: Wound) -> list[Series]:
     if tracings.keys() & ruler.keys():
         traced = tracings
 
-    photos = _by_day(chart, (value for value in wound.values if value.from_photo), "wound_area")
-    corrections = _corrections(background, tracings.values()) if photos else {}
+    outlined = [value for value in wound.values if value.from_photo]
+    corrections = _corrections(background, tracings.values()) if outlined else {}
+    outlined.sort(key=lambda v: (v.resource in corrections, *background.photo_trust(v)))
+    # An outline of no size is a failure to see the wound.
+    photos = _by_day(chart, (value for value in outlined if value.value), "wound_area")
     photographed = [
         replace(corrections[source], day=day, method=PHOTO)
         if source in corrections
         else Area(day, cm2, PHOTO, (source,))
-        for day, (cm2, source) in photos.items()
-        # An outline of no size is a failure to see the wound.
-        if cm2 > 0
+        for day, (cm2, source) in sorted(photos.items())
     ]
     found = [series for series in ([*traced.values()], [*ruler.values()], photographed) if series]
     if not debridements.times:

@@ -32,6 +32,14 @@ class Background:
     def home_photos(self) -> set[str]:
         return {photo.resource for photo in self.chart.facts(Photo) if photo.from_home}
 
+    def photo_trust(self, value: Measured) -> tuple[bool, bool]:
+        """Of one day's photos, a reviewed one outranks the clinic's, and that one the patient's."""
+        return value.resource in self._reviewed_photos, value.resource not in self.home_photos
+
+    @cached_property
+    def _reviewed_photos(self) -> set[str]:
+        return {photo.resource for photo, read in self.chart.photos if read and read.reviewed}
+
     @cached_property
     def measured_on(self) -> dict[str, tuple[str, ...]]:
         """By result, the photos that a clinician derived it from."""

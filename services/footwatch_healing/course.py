@@ -50,7 +50,8 @@ class Course:
 
     @cached_property
     def visits(self) -> list[Visit]:
-        return visits_of(self.chart, self.wound, self.series, set(self.debrided))
+        trust = self._background.photo_trust
+        return visits_of(self.chart, self.wound, self.series, set(self.debrided), trust)
 
     @cached_property
     def paths(self) -> dict[str, list[Estimate]]:

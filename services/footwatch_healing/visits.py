@@ -1,6 +1,6 @@
 """What was charted of one wound on each day."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -48,13 +48,17 @@ class Visit:
 
 
 def visits_of(
-    chart: Chart, wound: Wound, series: list[Series], debrided: Collection[date]
+    chart: Chart,
+    wound: Wound,
+    series: list[Series],
+    debrided: Collection[date],
+    trust: Callable[[Measured], tuple[bool, bool]],
 ) -> list[Visit]:
     visits: dict[date, Visit] = {}
     tissue_of: dict[str, str | None] = {}
     # Photos go first, so that whatever a clinician charted replaces them.
     tissues: dict[tuple[date, bool], dict[str, float]] = {}
-    for value in sorted(wound.values, key=lambda value: not value.from_photo):
+    for value in sorted(wound.values, key=lambda value: (not value.from_photo, *trust(value))):
         day = chart.day(value.time)
         if (visit := visits.get(day)) is None:
             visit = visits[day] = Visit(day, day in debrided)

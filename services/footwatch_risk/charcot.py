@@ -90,7 +90,7 @@ def _hot_and_swollen(
         (d.site.side, d) for d in chart.current("swollen_foot", window)
     ]
     hot = [(side, [evidence(chart, source, "Hot foot")]) for side, source in said("foot_warmth")]
-    hot += [(spot.side, spot.evidence(chart)) for spot in spots]
+    hot += [(spot.side, spot.evidence(chart)) for spot in spots if spot.confirmed]
     for side, source in swollen:
         for warm_side, shown in hot:
             if {side, warm_side} != set(SIDES):

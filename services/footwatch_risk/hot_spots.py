@@ -1,4 +1,7 @@
-"""The finding `hot_spot`: a site warmer than its match on the other foot, two days running."""
+"""The finding `hot_spot`: a site warmer than its match on the other foot, two days running.
+
+A thermogram shows one too, which is routine until another confirms it.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -8,12 +11,13 @@ from itertools import takewhile
 from msgspec.structs import replace
 
 from footwatch.chart.chart import Chart
-from footwatch.chart.facts import BodySite, Side
+from footwatch.chart.facts import BodySite, Photo, Side
 from footwatch.chart.values import Measured
 from footwatch.clinical.feet import SIDES
 from footwatch.findings import evidence, finding, sign
 from footwatch.v1.common_pb2 import Evidence, Finding
 from footwatch_risk.settings import RiskSettings
+from footwatch_risk.thermograms import ThermalSpot, thermal_spots
 
 # Feet warm and cool through the day, so only readings of one sitting can be compared.
 ONE_SITTING = timedelta(minutes=30)
@@ -27,9 +31,11 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class HotSpot:
+class MeasuredSpot:
     side: Side
     differences: list[Difference]
+
+    confirmed = True
 
     def evidence(self, chart: Chart) -> list[Evidence]:
         values = (
@@ -52,7 +58,19 @@ class HotSpot:
         return finding("hot_spot", summary, shown, foot=self.side, severity=severity, signs=[hot])
 
 
+HotSpot = MeasuredSpot | ThermalSpot
+
+
 def hot_spots(chart: Chart, settings: RiskSettings) -> list[HotSpot]:
+    """One for each foot at most. Two days' readings outrank a thermogram."""
+    measured = _measured_spots(chart, settings)
+    if not chart.facts(Photo):
+        return [*measured]
+    feet = {spot.side for spot in measured}
+    return [*measured, *(spot for spot in thermal_spots(chart, settings) if spot.side not in feet)]
+
+
+def _measured_spots(chart: Chart, settings: RiskSettings) -> list[MeasuredSpot]:
     """Each foot's worst hot spot. It ends on a later day with no such difference at its site."""
     if "skin_temperature" not in chart.measures:
         return []
@@ -69,7 +87,7 @@ def hot_spots(chart: Chart, settings: RiskSettings) -> list[HotSpot]:
     for side in SIDES:
         runs = [_run(chart, sittings, side, settings) for sittings in sites.values()]
         if recent := [run for run in runs if run and chart.within(run[-1].warmer.time, window)]:
-            found.append(HotSpot(side, max(recent, key=lambda run: run[-1].degrees)))
+            found.append(MeasuredSpot(side, max(recent, key=lambda run: run[-1].degrees)))
     return found
 
 

@@ -6,12 +6,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from footwatch import events
+from footwatch.chart.chart import Chart
 from footwatch.chart.facts import Photo, PhotoAnalysis
 from footwatch.runtime.model_service import ModelService
 from footwatch.runtime.rpc import InvalidRequest, NotFound, Servicer
 from footwatch.runtime.service import Context
 from footwatch.store.blobs import MissingBlob
-from footwatch.v1.common_pb2 import PatientKey
 from footwatch.v1.wound_pb2 import (
     CheckPhotoRequest,
     CheckPhotoResponse,
@@ -21,14 +21,16 @@ from footwatch.v1.wound_pb2 import (
     GetOverlayResponse,
     ReviewPhotoRequest,
     ReviewPhotoResponse,
+    SoleHotSpot,
 )
 from footwatch.v1.wound_pb2_grpc import add_WoundServiceServicer_to_server
 from footwatch_wound.model import WoundModel
 from footwatch_wound.photo.analysis import Analyzer, UnreadablePhoto, overlay
-from footwatch_wound.photo.decoding import decode
-from footwatch_wound.photo.review import reviewed
+from footwatch_wound.photo.decoding import decode, time_taken
+from footwatch_wound.photo.review import ReviewFault, reviewed
 from footwatch_wound.photo.thumbnail import thumbnail
 from footwatch_wound.photo.worker import PhotoReader
+from footwatch_wound.readings import Readings, analysed_photos
 
 
 class WoundService(ModelService):
@@ -45,40 +47,67 @@ class WoundService(ModelService):
         )
 
     def GetOverlay(self, request: GetOverlayRequest, _: object) -> GetOverlayResponse:
-        _photo, analysis, content = self._photo(request.patient, request.photo)
+        chart = self.chart(request.patient)
+        photo, analysis, content = self._photo(chart, request.photo)
+        reading = Readings(chart).of(photo, analysis)
+        shapes = [outline.points for outline in analysis.outlines]
         with _readable():
-            draw = thumbnail if request.close_up else overlay
-            jpeg = draw(content, [outline.points for outline in analysis.outlines])
+            if request.close_up:
+                own = [o for o in reading.wounds if request.wound and o.wound == request.wound]
+                jpeg = thumbnail(content, [shapes[o.number - 1] for o in own or reading.wounds])
+            else:
+                jpeg = overlay(content, shapes, [outline.number for outline in reading.rejected])
         return GetOverlayResponse(jpeg=jpeg)
 
     def CheckPhoto(self, request: CheckPhotoRequest, _: object) -> CheckPhotoResponse:
         with _readable():
             report = self._analyzer.analyse(request.photo)
-        return CheckPhotoResponse(judged=report.judged, problems=report.problems)
+        taken = time.isoformat() if (time := time_taken(request.photo)) else ""
+        return CheckPhotoResponse(judged=report.judged, problems=report.problems, taken=taken)
 
     def ReviewPhoto(self, request: ReviewPhotoRequest, _: object) -> ReviewPhotoResponse:
-        photo, analysis, content = self._photo(request.patient, request.photo)
+        photo, analysis, content = self._photo(self.chart(request.patient), request.photo)
         with _readable():
             picture = decode(content)
-        review = reviewed(photo, analysis, request, (picture.width, picture.height))
-        return ReviewPhotoResponse(fhir_json=self._reader.as_fhir(review))
+        try:
+            review, doubts = reviewed(photo, analysis, request, picture, self._analyzer)
+        except ReviewFault as fault:
+            if not request.outlines:
+                raise InvalidRequest(str(fault)) from fault
+            return ReviewPhotoResponse(faults=[fault.remark])
+        return ReviewPhotoResponse(fhir_json=self._reader.as_fhir(review), doubts=doubts)
 
     def CompareSoles(self, request: CompareSolesRequest, _: object) -> CompareSolesResponse:
         # Few sites have a thermal camera, and these load SciPy.
         from footwatch_wound.thermal import analysis, asymmetry, reading, soles
 
         try:
+            file = "The left sole's file"
             left = soles.find_sole(reading.read_temperatures(request.left), "left")
+            file = "The right sole's file"
             right = soles.find_sole(reading.read_temperatures(request.right), "right")
+            file = "One of the files"
+            report = analysis.analyse_soles(left, right)
         except reading.UnreadableThermogram as error:
-            raise InvalidRequest(str(error)) from error
-        findings = analysis.in_words(analysis.analyse_soles(left, right))
+            raise InvalidRequest(f"{file} cannot be used: {error}") from error
+        spots = [
+            SoleHotSpot(
+                foot=spot.foot,
+                difference_c=spot.difference_c,
+                from_toes=spot.from_toes,
+                from_inner_edge=spot.from_inner_edge,
+            )
+            for spot in report.hot_spots
+        ]
         return CompareSolesResponse(
-            jpeg=asymmetry.compare(left, right).picture(), findings=findings
+            jpeg=asymmetry.compare(left, right).picture(),
+            findings=analysis.in_words(report),
+            hot_spots=spots,
+            doubted=bool(set(report.problems) - {analysis.FOUND_BY_WARMTH}),
         )
 
-    def _photo(self, patient: PatientKey, resource: str) -> tuple[Photo, PhotoAnalysis, bytes]:
-        for photo, analysis in self.chart(patient).photos:
+    def _photo(self, chart: Chart, resource: str) -> tuple[Photo, PhotoAnalysis, bytes]:
+        for photo, analysis in analysed_photos(chart):
             if photo.resource == resource and analysis and analysis.blob:
                 with suppress(MissingBlob):
                     return photo, analysis, self.context.blobs.get(analysis.blob)

@@ -202,7 +202,7 @@ def test_a_home_link_only_uploads_and_a_red_flag_gets_through_with_any_photo(cli
     Image.new("RGB", (900, 900), (8, 6, 6)).save(dark := io.BytesIO(), "JPEG")
     assert "too dark" in at_home.submit(link, {"photo": dark.getvalue()}, side="left").text
     assert "Call <a" in at_home.submit(link, side="left", flag0="yes").text
-    eventually(lambda: reviews() == ["routine", "routine", "urgent"])
+    eventually(lambda: reviews() == ["urgent"])
 
     nurse.submit("/patients/home/home-link")
     assert at_home.get(link).status_code == 410

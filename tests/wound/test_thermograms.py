@@ -1,4 +1,5 @@
 import gzip
+import io
 import json
 
 import cv2
@@ -12,6 +13,7 @@ from scipy import ndimage
 from footwatch_cli.commands.thermogram import thermogram
 from footwatch_wound.thermal import analysis
 from footwatch_wound.thermal.angiosomes import index_class
+from footwatch_wound.thermal.asymmetry import compare
 from footwatch_wound.thermal.reading import UnreadableThermogram, read_temperatures
 from footwatch_wound.thermal.soles import find_sole
 from tests.wound.files import saved
@@ -120,6 +122,18 @@ def test_mix_ups_and_unlike_feet_are_pointed_out():
     assert analysis.UNLIKE in report(LEFT[35:], RIGHT).problems
 
 
+def warm_halves(picture):
+    """Seen from below, the right sole is on the left. The legend is under the soles."""
+    red, _, blue = np.asarray(picture, int)[:-130].transpose(2, 0, 1)
+    halves = zip(("right sole", "left sole"), np.hsplit(red > blue + 100, 2), strict=True)
+    return [name for name, warm in halves if warm.any()]
+
+
+def test_a_warm_spot_looks_warm_on_its_own_sole():
+    left, right = sole(LEFT, "left"), sole(with_spot(RIGHT, 4, (25, 135)), "right")
+    assert warm_halves(Image.open(io.BytesIO(compare(left, right).picture()))) == ["right sole"]
+
+
 def test_the_command_keeps_the_research_score_out_of_sight(run, tmp_path):
     left, right = tmp_path / "left.csv", tmp_path / "right.csv"
     left.write_text(csv(with_spot(LEFT, 4, (38, 135))))
@@ -127,8 +141,7 @@ def test_the_command_keeps_the_research_score_out_of_sight(run, tmp_path):
     plain = json.loads(run(thermogram, left, right, "--json", "--map", tmp_path / "m.jpg").stdout)
     assert plain["left"]["tci"] > 4 and len(plain["hot_spots"]) == 1
     assert "diabetic_pattern" not in plain
-    red, _, blue = Image.open(tmp_path / "m.jpg").getpixel((4 * 46, 4 * 139))
-    assert red > blue + 100
+    assert warm_halves(Image.open(tmp_path / "m.jpg")) == ["left sole"]
     research = json.loads(run(thermogram, left, right, "--json", "--research").stdout)
     assert 0 < research["diabetic_pattern"]["left"]["foot"] <= 1
     refused = run(thermogram, left, tmp_path / "m.jpg")

@@ -53,6 +53,14 @@ class Analyzer:
         described = [self._described(wound, decoded) for wound in wounds[:_MAX_DESCRIBED]]
         return _sized(replace(report, wounds=described + wounds[_MAX_DESCRIBED:]), decoded, marker)
 
+    def measure(self, photo: Photo, wounds: list[Wound], ruler_mm: float | None) -> PhotoReport:
+        """For outlines that a clinician vouches for. `ruler_mm` is the side of one pixel."""
+        faults = quality.faults(photo)
+        photo, marker = _balanced(photo)
+        described = wounds if faults else [self._described(wound, photo) for wound in wounds]
+        report = PhotoReport(photo.width, photo.height, [], not faults, described)
+        return _sized(report, photo, marker, ruler_mm)
+
     def heat_maps(self, photo: bytes, wound: Wound) -> dict[str, bytes]:
         """For each classifier, a JPEG of the wound that shows what its answer rests on."""
         close_up, _ = _close_up(wound, _balanced(decode(photo))[0])
@@ -100,11 +108,15 @@ def _close_up(wound: Wound, photo: Photo) -> tuple[Picture, Mask]:
     return fitted(close_up, tissue.SIDE), fitted(mask, tissue.SIDE) > 0
 
 
-def _sized(report: PhotoReport, photo: Photo, marker: Marker | None) -> PhotoReport:
+def _sized(
+    report: PhotoReport, photo: Photo, marker: Marker | None, ruler_mm: float | None = None
+) -> PhotoReport:
     """Add centimetres where there is a scale that can be trusted, and say why not elsewhere."""
     fault = quality.marker_fault(marker)
     to_mm: Floats
-    if marker and not fault:
+    if ruler_mm:
+        scale, to_mm, marker = "ruler", np.diag([ruler_mm, ruler_mm, 1]), None
+    elif marker and not fault:
         scale, to_mm = "marker", marker.to_mm @ np.diag([*np.reciprocal(photo.reduction), 1])
     elif photo.pixel_mm:
         scale, to_mm, marker = "dicom", np.diag([*photo.pixel_mm, 1]), None

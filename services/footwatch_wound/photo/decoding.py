@@ -2,7 +2,9 @@
 
 import io
 import struct
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 import pillow_heif
@@ -15,6 +17,7 @@ from footwatch_wound.pixels import Picture, fitted
 # A JPEG decodes fastest at a half, a quarter or an eighth of its size, so a range is allowed.
 _WORKING_SIDES = (1000, 1600)
 _FORMATS = ("JPEG", "PNG", "WEBP", "HEIF")
+_DAMAGED = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)
 _SRGB = ImageCms.createProfile("sRGB")
 
 pillow_heif.register_heif_opener()
@@ -50,8 +53,22 @@ def decode(data: bytes) -> Photo:
         raise UnreadablePhoto(
             "The file is not a JPEG, PNG, WebP, HEIC or DICOM photo, or its start is damaged."
         ) from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error) as error:
+    except _DAMAGED as error:
         raise UnreadablePhoto("The file is cut short or damaged. Send it again.") from error
+
+
+def time_taken(data: bytes) -> datetime | None:
+    """By the camera's clock, which may name no time zone. Give it only a file that decodes."""
+    try:
+        tags = Image.open(io.BytesIO(data), formats=_FORMATS).getexif().get_ifd(ExifTags.IFD.Exif)
+    except _DAMAGED:
+        return None
+    names = (ExifTags.Base.DateTimeOriginal, ExifTags.Base.OffsetTimeOriginal)
+    time, offset = (str(tags.get(name, "")).strip("\x00 ") for name in names)
+    for text in (time + offset, time):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text.replace(":", "-", 2))
+    return None
 
 
 def _upright(image: Image.Image, pixel_mm: tuple[float, float] | None) -> Photo:

@@ -1,7 +1,7 @@
 """Pictures of the results: masks, outlines over the photo, and heat maps."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -33,7 +33,9 @@ def in_picture(outline: Iterable[Sequence[float]], photo: Photo) -> Points:
     return np.asarray(points.round(), np.int32)
 
 
-def overlay(photo: bytes, outlines: Iterable[Iterable[Sequence[float]]]) -> bytes:
+def overlay(
+    photo: bytes, outlines: Iterable[Iterable[Sequence[float]]], greyed: Container[int] = ()
+) -> bytes:
     """The upright photo, at most 1600 pixels a side, with each outline drawn and numbered."""
     decoded = decode(photo)
     picture = decoded.picture.copy()
@@ -41,10 +43,11 @@ def overlay(photo: bytes, outlines: Iterable[Iterable[Sequence[float]]]) -> byte
     for number, outline in enumerate(outlines, 1):
         points = in_picture(outline, decoded)
         x, y = points[points[:, 1].argmin()].tolist()
-        at = (x, max(14 * pen, y - 5 * pen))
-        for colour, width in (((0, 0, 0), pen + 2), ((0, 255, 255), pen)):
+        at = (x, max(21 * pen, y - 5 * pen))
+        ink = (170, 170, 170) if number in greyed else (0, 255, 255)
+        for colour, width in (((0, 0, 0), pen + 2), (ink, pen)):
             cv2.polylines(picture, [points], True, colour, width, cv2.LINE_AA)
-            cv2.putText(picture, str(number), at, cv2.FONT_HERSHEY_PLAIN, pen, colour, width)
+            cv2.putText(picture, str(number), at, cv2.FONT_HERSHEY_PLAIN, 1.5 * pen, colour, width)
     return jpeg(picture)
 
 

@@ -1,12 +1,15 @@
 """A photo's report, as the fact that goes back into the record."""
 
+import math
+
 from footwatch.chart.facts import Outline, Photo, PhotoAnalysis, Reading
+from footwatch.chart.photos import tissue_readings
 from footwatch.fhir.photo_analysis import analysis_resource
 from footwatch_wound.photo.analysis import Analyzer, UnreadablePhoto, Wound
 
 # Enough to draw any wound, and small enough for a message however ragged the edge.
-_MOST_POINTS = 400
-_MOST_WOUNDS = 20
+MOST_POINTS = 400
+MOST_WOUNDS = 20
 
 
 def analysed(photo: Photo, content: bytes, analyzer: Analyzer) -> PhotoAnalysis:
@@ -16,7 +19,7 @@ def analysed(photo: Photo, content: bytes, analyzer: Analyzer) -> PhotoAnalysis:
         report = analyzer.analyse(content)
     except UnreadablePhoto as error:
         return unread(photo, str(error))
-    outlines = tuple(map(_outline, report.wounds[:_MOST_WOUNDS]))
+    outlines = tuple(map(as_outline, report.wounds[:MOST_WOUNDS]))
     return _analysis(photo, analyzer.version, report.judged, tuple(report.problems), outlines)
 
 
@@ -41,16 +44,14 @@ def _analysis(
     )
 
 
-def _outline(wound: Wound) -> Outline:
+def as_outline(wound: Wound) -> Outline:
     sizes = {
         "wound_area": wound.area_cm2,
         "wound_length": wound.length_cm,
         "wound_width": wound.width_cm,
     }
     readings = [Reading(name, float(size)) for name, size in sizes.items() if size is not None]
-    for tissue, share in (wound.tissue or {}).items():
-        readings.append(Reading("wound_tissue", answer=tissue))
-        readings.append(Reading("wound_tissue_share", round(100 * float(share), 1)))
-    kept = wound.outline[:: len(wound.outline) // _MOST_POINTS + 1]
+    readings += tissue_readings({name: 100 * float(s) for name, s in (wound.tissue or {}).items()})
+    kept = wound.outline[:: math.ceil(len(wound.outline) / MOST_POINTS)]
     points = tuple((int(x), int(y)) for x, y in kept)
     return Outline(points, int(wound.area_px), float(wound.confidence), tuple(readings))

@@ -39,4 +39,4 @@ class PhotoReport:
     problems: list[str]
     judged: bool
     wounds: list[Wound]
-    scale: str | None = None  # "marker" or "dicom"
+    scale: str | None = None  # "marker", "dicom" or "ruler"

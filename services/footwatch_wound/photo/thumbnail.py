@@ -8,7 +8,7 @@ import numpy as np
 from footwatch_wound.photo.decoding import decode
 from footwatch_wound.photo.drawing import in_picture, jpeg
 
-_SIDE = 320
+_SIDE = 480
 
 
 def thumbnail(photo: bytes, outlines: Sequence[Sequence[Sequence[float]]]) -> bytes:

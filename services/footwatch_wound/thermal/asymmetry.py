@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from footwatch_wound.photo.drawing import jpeg
 from footwatch_wound.pixels import Floats, Mask
 from footwatch_wound.thermal.angiosomes import REFERENCE_CELSIUS, angiosome_at
+from footwatch_wound.thermal.drawing import draw_map
 from footwatch_wound.thermal.soles import Side, Sole
 
 HOT_SPOT_CELSIUS = 2.2
@@ -39,31 +39,29 @@ class Asymmetry:
         return sorted(spots, key=lambda spot: -spot.difference_c)
 
     def _warmer(self, foot: Side, excess: Floats) -> list[HotSpot]:
-        parts, count = ndimage.label(excess > HOT_SPOT_CELSIUS)
         spots = []
-        for part in (parts == label for label in range(1, count + 1)):
-            share = float(part.sum() / np.isfinite(excess).sum())
-            if share >= _MIN_SPOT_SHARE:
-                peak = np.unravel_index(np.where(part, excess, 0).argmax(), excess.shape)
-                down, across = ((np.array(peak) - _MARGIN) / (_LENGTH, _WIDTH)).round(2)
-                angiosome = list(REFERENCE_CELSIUS)[int(angiosome_at(down, across))]
-                degrees = round(float(excess[peak]), 2)
-                spots.append(
-                    HotSpot(foot, angiosome, degrees, round(share, 3), float(down), float(across))
-                )
+        for part in _hot_parts(excess):
+            share = round(float(part.sum() / np.isfinite(excess).sum()), 3)
+            peak = np.unravel_index(np.where(part, excess, 0).argmax(), excess.shape)
+            down, across = ((np.array(peak) - _MARGIN) / (_LENGTH, _WIDTH)).round(2)
+            angiosome = list(REFERENCE_CELSIUS)[int(angiosome_at(down, across))]
+            degrees = round(float(excess[peak]), 2)
+            spots.append(HotSpot(foot, angiosome, degrees, share, float(down), float(across)))
         return spots
 
     def picture(self) -> bytes:
-        """A JPEG: red where the left is warmer, blue where the right is, hot spots ringed."""
-        difference = cv2.resize(self.difference, None, fx=4, fy=4)
-        level = np.nan_to_num(difference / (2 * HOT_SPOT_CELSIUS)).clip(-1, 1)
-        colours = np.dstack([1 + level.clip(max=0), 1 - np.abs(level), 1 - level.clip(min=0)])
-        picture = (np.where(np.isfinite(difference)[..., None], colours, 0.3) * 255).astype(
-            np.uint8
-        )
-        over = (np.abs(difference) > HOT_SPOT_CELSIUS).view(np.uint8)
-        rings = cv2.findContours(over, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-        return jpeg(cv2.drawContours(picture, rings, -1, (0, 0, 0), 2))
+        """A JPEG of both soles, each coloured where it is the warmer."""
+        return draw_map(self.difference, HOT_SPOT_CELSIUS, self._hot_places())
+
+    def _hot_places(self) -> Mask:
+        parts = (part for sign in (1, -1) for part in _hot_parts(sign * self.difference))
+        return np.asarray(sum(parts, np.zeros(self.difference.shape)) > 0)
+
+
+def _hot_parts(excess: Floats) -> list[Mask]:
+    labels, count = ndimage.label(excess > HOT_SPOT_CELSIUS)
+    parts = (labels == label for label in range(1, count + 1))
+    return [part for part in parts if part.sum() / np.isfinite(excess).sum() >= _MIN_SPOT_SHARE]
 
 
 def compare(left: Sole, right: Sole) -> Asymmetry:

@@ -26,6 +26,7 @@ from footwatch.chart.facts import (
 from footwatch.chart.identity import Record
 from footwatch.chart.implied import WOUND_CARE, with_implications, wounds_treated
 from footwatch.chart.late_codes import dated_by_first_record, dated_by_stay
+from footwatch.chart.photos import without_removed
 from footwatch.chart.set_aside import undated_diagnoses, unusable_readings
 from footwatch.chart.statements import Stated, stated
 from footwatch.chart.values import Measured, measured_values
@@ -79,6 +80,7 @@ class Chart:
         facts = sorted(dating.dated(record.facts), key=_in_order)
         for fact in facts:
             self._facts[type(fact)].append(fact)
+        self._facts[Photo] = [*without_removed(self.facts(Photo), self.facts(PhotoAnalysis))]
         self._words = self._add_statements([fact for fact in facts if fact.statements])
         self.awaits_future, self._set_aside = dating.awaits_future, dating.set_aside
         people = self.facts(Person)

@@ -14,6 +14,8 @@ from footwatch.keys import join_key
 Side = Literal["left", "right"]
 TOES = ("great toe", "second toe", "third toe", "fourth toe", "fifth toe")
 CLINICIAN = "clinician"
+# In place of a model: a clinician took the photo off this patient's chart.
+REMOVED = "removed"
 
 
 class BodySite(Struct, frozen=True, omit_defaults=True):
@@ -188,6 +190,21 @@ class Treatment(Fact, frozen=True, kw_only=True):
     name: str = ""  # a drug's, as its record gives it
 
 
+class WarmSpot(Struct, frozen=True):
+    """A place in a thermogram that is warmer than its match on the other sole."""
+
+    side: Side
+    degrees: float
+    # Shares of the sole's length and width.
+    from_toes: float
+    from_inner_edge: float
+
+
+class Thermogram(Struct, frozen=True, omit_defaults=True):
+    spots: tuple[WarmSpot, ...] = ()
+    doubted: bool = False  # the soles seem swapped, identical or unlike each other
+
+
 class Photo(Fact, frozen=True, kw_only=True):
     url: str
     site: BodySite = NOWHERE
@@ -196,6 +213,9 @@ class Photo(Fact, frozen=True, kw_only=True):
     red_flags: tuple[str, ...] = ()
     # Set for a drawing of the soles' differences in temperature: what it shows, in words.
     thermal_map: tuple[str, ...] = ()
+    thermogram: Thermogram | None = None
+    # When it came through the web app, which may be long after it was taken.
+    sent: datetime | None = None
 
 
 class Outline(Struct, frozen=True, omit_defaults=True):
@@ -205,6 +225,20 @@ class Outline(Struct, frozen=True, omit_defaults=True):
     area_px: int
     confidence: float
     readings: tuple[Reading, ...] = ()
+    # What a clinician made of it: a charted wound, one that is not charted, or no wound at all.
+    wound: str | None = None
+    uncharted: bool = False
+    rejected: bool = False
+
+    def number(self, measure: str) -> float | None:
+        return next((r.value for r in self.readings if r.measure == measure), None)
+
+
+class Ruler(Struct, frozen=True):
+    """Two marks on a ruler in a photo, in pixels, and the distance between them."""
+
+    ends: tuple[int, int, int, int]
+    cm: float
 
 
 class PhotoAnalysis(Fact, frozen=True, kw_only=True):
@@ -218,6 +252,7 @@ class PhotoAnalysis(Fact, frozen=True, kw_only=True):
     outlines: tuple[Outline, ...] = ()
     blob: str | None = None  # where the bytes that it read are kept
     wound: str | None = None  # the wound that a clinician tied it to
+    ruler: Ruler | None = None
 
     @property
     def reviewed(self) -> bool:

@@ -6,7 +6,7 @@ A wound's components follow its `photo_outline` component.
 import hashlib
 from typing import Any
 
-from footwatch.chart.facts import Outline, Photo, PhotoAnalysis, Reading
+from footwatch.chart.facts import REMOVED, Outline, Photo, PhotoAnalysis, Reading, Ruler
 from footwatch.fhir.resources import Observation
 from footwatch.terminology.catalogue import OWN_SYSTEM, Terminology
 
@@ -15,8 +15,23 @@ ANALYSIS_PREFIX = "Observation/footwatch-photo-"
 
 def analysis_resource(photo: Photo, reviewed: bool = False) -> str:
     """The id comes from the photo's, so a repeat replaces the analysis and never adds one."""
-    name = hashlib.sha256(photo.resource.encode()).hexdigest()[:32]
-    return f"{ANALYSIS_PREFIX}{name}" + ("-review" if reviewed else "")
+    return _named_after(photo.resource) + ("-review" if reviewed else "")
+
+
+def write_removal(photo: str, subject: str) -> dict[str, Any]:
+    """Takes a photo off this patient's chart, and leaves its sender's resource as it was."""
+    components = [
+        _component("photo_url", valueString=photo),
+        _component("photo_model", valueString=REMOVED),
+        _component("photo_judged", valueBoolean=False),
+    ]
+    # The photo may be moved to another patient, and be removed there too.
+    resource = _named_after(f"{photo} {subject}") + "-removed"
+    return _observation(resource, subject, photo, components) | {"status": "final"}
+
+
+def _named_after(name: str) -> str:
+    return ANALYSIS_PREFIX + hashlib.sha256(name.encode()).hexdigest()[:32]
 
 
 def write_analysis(analysis: PhotoAnalysis, terms: Terminology) -> dict[str, Any]:
@@ -28,6 +43,11 @@ def write_analysis(analysis: PhotoAnalysis, terms: Terminology) -> dict[str, Any
     ]
     if analysis.blob:
         components.append(_component("photo_blob", valueString=analysis.blob))
+    if ruler := analysis.ruler:
+        components += [
+            _component("photo_ruler", valueString=" ".join(map(str, ruler.ends))),
+            _component("photo_ruler_cm", valueQuantity={"value": ruler.cm}),
+        ]
     for outline in analysis.outlines:
         components += [
             _component(
@@ -36,6 +56,12 @@ def write_analysis(analysis: PhotoAnalysis, terms: Terminology) -> dict[str, Any
             _component("photo_area_px", valueInteger=outline.area_px),
             _component("photo_confidence", valueQuantity={"value": outline.confidence}),
         ]
+        if outline.wound:
+            components.append(_component("photo_wound", valueString=outline.wound))
+        if outline.uncharted:
+            components.append(_component("photo_uncharted", valueBoolean=True))
+        if outline.rejected:
+            components.append(_component("photo_rejected", valueBoolean=True))
         for reading in outline.readings:
             if reading.answer:
                 components.append(_component(reading.measure, valueString=reading.answer))
@@ -45,15 +71,22 @@ def write_analysis(analysis: PhotoAnalysis, terms: Terminology) -> dict[str, Any
                 components.append(
                     _component(reading.measure, valueQuantity=quantity | {"code": unit})
                 )
-    return {
-        "resourceType": "Observation",
-        "id": analysis.resource.partition("/")[2],
+    return _observation(analysis.resource, analysis.subject, analysis.photo, components) | {
         "status": "final" if analysis.reviewed else "preliminary",
-        "code": {"coding": [{"system": "http://loinc.org", "code": "39135-9"}]},
-        "subject": {"reference": analysis.subject},
         **({"effectiveDateTime": analysis.time.isoformat()} if analysis.time else {}),
         **({"focus": [{"reference": analysis.wound}]} if analysis.wound else {}),
-        "derivedFrom": [{"reference": analysis.photo}],
+    }
+
+
+def _observation(
+    resource: str, subject: str, photo: str, components: list[dict[str, object]]
+) -> dict[str, Any]:
+    return {
+        "resourceType": "Observation",
+        "id": resource.partition("/")[2],
+        "code": {"coding": [{"system": "http://loinc.org", "code": "39135-9"}]},
+        "subject": {"reference": subject},
+        "derivedFrom": [{"reference": photo}],
         "component": components,
     }
 
@@ -79,7 +112,13 @@ def read_analysis(observation: Observation, **common: Any) -> PhotoAnalysis:
         judged=about["photo_judged"],
         problems=tuple(value for name, value in groups[0] if name == "photo_problem"),
         outlines=tuple(map(_outline, groups[1:])),
+        ruler=_ruler(about) if "photo_ruler" in about else None,
     )
+
+
+def _ruler(about: dict[str, Any]) -> Ruler:
+    x1, y1, x2, y2 = map(int, about["photo_ruler"].split())
+    return Ruler((x1, y1, x2, y2), about["photo_ruler_cm"])
 
 
 def _outline(parts: list[tuple[str, Any]]) -> Outline:
@@ -91,7 +130,15 @@ def _outline(parts: list[tuple[str, Any]]) -> Outline:
         if not name.startswith("photo_")
     )
     points = tuple((int(x), int(y)) for x, y in pairs)
-    return Outline(points, named["photo_area_px"], named["photo_confidence"], readings)
+    return Outline(
+        points,
+        named["photo_area_px"],
+        named["photo_confidence"],
+        readings,
+        wound=named.get("photo_wound"),
+        uncharted="photo_uncharted" in named,
+        rejected="photo_rejected" in named,
+    )
 
 
 def _component(name: str, **value: object) -> dict[str, object]:

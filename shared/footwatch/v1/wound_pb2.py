@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from footwatch.v1 import common_pb2 as footwatch_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x66ootwatch/v1/wound.proto\x12\x0c\x66ootwatch.v1\x1a\x19\x66ootwatch/v1/common.proto\"2\n\x13\x43ompareSolesRequest\x12\x0c\n\x04left\x18\x01 \x01(\x0c\x12\r\n\x05right\x18\x02 \x01(\x0c\"6\n\x14\x43ompareSolesResponse\x12\x0c\n\x04jpeg\x18\x01 \x01(\x0c\x12\x10\n\x08\x66indings\x18\x02 \x03(\t\"\"\n\x11\x43heckPhotoRequest\x12\r\n\x05photo\x18\x01 \x01(\x0c\"6\n\x12\x43heckPhotoResponse\x12\x0e\n\x06judged\x18\x01 \x01(\x08\x12\x10\n\x08problems\x18\x02 \x03(\t\"\xa1\x01\n\x12ReviewPhotoRequest\x12)\n\x07patient\x18\x01 \x01(\x0b\x32\x18.footwatch.v1.PatientKey\x12\r\n\x05photo\x18\x02 \x01(\t\x12\x0f\n\x07outline\x18\x03 \x01(\r\x12\r\n\x05\x64rawn\x18\x04 \x03(\x01\x12\x15\n\x08\x61rea_cm2\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\r\n\x05wound\x18\x06 \x01(\tB\x0b\n\t_area_cm2\"(\n\x13ReviewPhotoResponse\x12\x11\n\tfhir_json\x18\x01 \x01(\x0c\"_\n\x11GetOverlayRequest\x12)\n\x07patient\x18\x01 \x01(\x0b\x32\x18.footwatch.v1.PatientKey\x12\r\n\x05photo\x18\x02 \x01(\t\x12\x10\n\x08\x63lose_up\x18\x03 \x01(\x08\"\"\n\x12GetOverlayResponse\x12\x0c\n\x04jpeg\x18\x01 \x01(\x0c\"4\n\x06Photos\x12*\n\x06photos\x18\x01 \x03(\x0b\x32\x1a.footwatch.v1.PhotoReading\"\xd1\x01\n\x0cPhotoReading\x12\x10\n\x08resource\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61te\x18\x02 \x01(\t\x12\x0c\n\x04\x66oot\x18\x03 \x01(\t\x12\x0e\n\x06status\x18\x04 \x01(\t\x12\x10\n\x08problems\x18\x05 \x03(\t\x12+\n\x06wounds\x18\x06 \x03(\x0b\x32\x1b.footwatch.v1.OutlinedWound\x12\r\n\x05wound\x18\x07 \x01(\t\x12\x11\n\tfrom_home\x18\x08 \x01(\x08\x12\r\n\x05model\x18\t \x01(\t\x12\x13\n\x0bthermal_map\x18\n \x03(\t\"\x97\x02\n\rOutlinedWound\x12\x0b\n\x03\x62ox\x18\x01 \x03(\x05\x12\x0f\n\x07\x61rea_px\x18\x02 \x01(\x05\x12\x12\n\nconfidence\x18\x03 \x01(\x01\x12\x15\n\x08\x61rea_cm2\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x16\n\tlength_cm\x18\x05 \x01(\x01H\x01\x88\x01\x01\x12\x15\n\x08width_cm\x18\x06 \x01(\x01H\x02\x88\x01\x01\x12\x37\n\x06tissue\x18\x07 \x03(\x0b\x32\'.footwatch.v1.OutlinedWound.TissueEntry\x1a-\n\x0bTissueEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\x0b\n\t_area_cm2B\x0c\n\n_length_cmB\x0b\n\t_width_cm2\xdb\x02\n\x0cWoundService\x12O\n\nGetOverlay\x12\x1f.footwatch.v1.GetOverlayRequest\x1a .footwatch.v1.GetOverlayResponse\x12O\n\nCheckPhoto\x12\x1f.footwatch.v1.CheckPhotoRequest\x1a .footwatch.v1.CheckPhotoResponse\x12R\n\x0bReviewPhoto\x12 .footwatch.v1.ReviewPhotoRequest\x1a!.footwatch.v1.ReviewPhotoResponse\x12U\n\x0c\x43ompareSoles\x12!.footwatch.v1.CompareSolesRequest\x1a\".footwatch.v1.CompareSolesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x66ootwatch/v1/wound.proto\x12\x0c\x66ootwatch.v1\x1a\x19\x66ootwatch/v1/common.proto\"2\n\x13\x43ompareSolesRequest\x12\x0c\n\x04left\x18\x01 \x01(\x0c\x12\r\n\x05right\x18\x02 \x01(\x0c\"u\n\x14\x43ompareSolesResponse\x12\x0c\n\x04jpeg\x18\x01 \x01(\x0c\x12\x10\n\x08\x66indings\x18\x02 \x03(\t\x12,\n\thot_spots\x18\x03 \x03(\x0b\x32\x19.footwatch.v1.SoleHotSpot\x12\x0f\n\x07\x64oubted\x18\x04 \x01(\x08\"]\n\x0bSoleHotSpot\x12\x0c\n\x04\x66oot\x18\x01 \x01(\t\x12\x14\n\x0c\x64ifference_c\x18\x02 \x01(\x01\x12\x11\n\tfrom_toes\x18\x03 \x01(\x01\x12\x17\n\x0f\x66rom_inner_edge\x18\x04 \x01(\x01\"\"\n\x11\x43heckPhotoRequest\x12\r\n\x05photo\x18\x01 \x01(\x0c\"E\n\x12\x43heckPhotoResponse\x12\x0e\n\x06judged\x18\x01 \x01(\x08\x12\x10\n\x08problems\x18\x02 \x03(\t\x12\r\n\x05taken\x18\x03 \x01(\t\"\xf1\x01\n\x12ReviewPhotoRequest\x12)\n\x07patient\x18\x01 \x01(\x0b\x32\x18.footwatch.v1.PatientKey\x12\r\n\x05photo\x18\x02 \x01(\t\x12\x0f\n\x07outline\x18\x03 \x01(\r\x12\r\n\x05\x64rawn\x18\x04 \x03(\x01\x12\x15\n\x08\x61rea_cm2\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\r\n\x05wound\x18\x06 \x01(\t\x12-\n\x08outlines\x18\x07 \x03(\x0b\x32\x1b.footwatch.v1.OutlineReview\x12\r\n\x05ruler\x18\x08 \x03(\x01\x12\x10\n\x08ruler_cm\x18\t \x01(\x01\x42\x0b\n\t_area_cm2\"\x86\x01\n\rOutlineReview\x12\x0e\n\x06number\x18\x01 \x01(\r\x12\r\n\x05\x64rawn\x18\x02 \x03(\x01\x12\x15\n\x08\x61rea_cm2\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\r\n\x05wound\x18\x04 \x01(\t\x12\x11\n\tuncharted\x18\x05 \x01(\x08\x12\x10\n\x08rejected\x18\x06 \x01(\x08\x42\x0b\n\t_area_cm2\"\x80\x01\n\x13ReviewPhotoResponse\x12\x11\n\tfhir_json\x18\x01 \x01(\x0c\x12*\n\x06\x66\x61ults\x18\x02 \x03(\x0b\x32\x1a.footwatch.v1.ReviewRemark\x12*\n\x06\x64oubts\x18\x03 \x03(\x0b\x32\x1a.footwatch.v1.ReviewRemark\"<\n\x0cReviewRemark\x12\x0f\n\x07outline\x18\x01 \x01(\r\x12\r\n\x05\x66ield\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\"n\n\x11GetOverlayRequest\x12)\n\x07patient\x18\x01 \x01(\x0b\x32\x18.footwatch.v1.PatientKey\x12\r\n\x05photo\x18\x02 \x01(\t\x12\x10\n\x08\x63lose_up\x18\x03 \x01(\x08\x12\r\n\x05wound\x18\x04 \x01(\t\"\"\n\x12GetOverlayResponse\x12\x0c\n\x04jpeg\x18\x01 \x01(\x0c\"4\n\x06Photos\x12*\n\x06photos\x18\x01 \x03(\x0b\x32\x1a.footwatch.v1.PhotoReading\"\xf0\x02\n\x0cPhotoReading\x12\x10\n\x08resource\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61te\x18\x02 \x01(\t\x12\x0c\n\x04\x66oot\x18\x03 \x01(\t\x12\x0e\n\x06status\x18\x04 \x01(\t\x12\x10\n\x08problems\x18\x05 \x03(\t\x12+\n\x06wounds\x18\x06 \x03(\x0b\x32\x1b.footwatch.v1.OutlinedWound\x12\r\n\x05wound\x18\x07 \x01(\t\x12\x11\n\tfrom_home\x18\x08 \x01(\x08\x12\r\n\x05model\x18\t \x01(\t\x12\x13\n\x0bthermal_map\x18\n \x03(\t\x12-\n\x08rejected\x18\x0b \x03(\x0b\x32\x1b.footwatch.v1.OutlinedWound\x12\r\n\x05ruler\x18\x0c \x03(\x05\x12\x15\n\x08ruler_cm\x18\r \x01(\x01H\x00\x88\x01\x01\x12\x11\n\tred_flags\x18\x0e \x03(\t\x12\x14\n\x0c\x61nswers_only\x18\x0f \x01(\x08\x12\x12\n\nhas_legend\x18\x10 \x01(\x08\x42\x0b\n\t_ruler_cm\"\xc9\x02\n\rOutlinedWound\x12\x0b\n\x03\x62ox\x18\x01 \x03(\x05\x12\x0f\n\x07\x61rea_px\x18\x02 \x01(\x05\x12\x12\n\nconfidence\x18\x03 \x01(\x01\x12\x15\n\x08\x61rea_cm2\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x16\n\tlength_cm\x18\x05 \x01(\x01H\x01\x88\x01\x01\x12\x15\n\x08width_cm\x18\x06 \x01(\x01H\x02\x88\x01\x01\x12\x37\n\x06tissue\x18\x07 \x03(\x0b\x32\'.footwatch.v1.OutlinedWound.TissueEntry\x12\x0e\n\x06number\x18\x08 \x01(\r\x12\r\n\x05wound\x18\t \x01(\t\x12\x11\n\tuncharted\x18\n \x01(\x08\x1a-\n\x0bTissueEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\x0b\n\t_area_cm2B\x0c\n\n_length_cmB\x0b\n\t_width_cm2\xdb\x02\n\x0cWoundService\x12O\n\nGetOverlay\x12\x1f.footwatch.v1.GetOverlayRequest\x1a .footwatch.v1.GetOverlayResponse\x12O\n\nCheckPhoto\x12\x1f.footwatch.v1.CheckPhotoRequest\x1a .footwatch.v1.CheckPhotoResponse\x12R\n\x0bReviewPhoto\x12 .footwatch.v1.ReviewPhotoRequest\x1a!.footwatch.v1.ReviewPhotoResponse\x12U\n\x0c\x43ompareSoles\x12!.footwatch.v1.CompareSolesRequest\x1a\".footwatch.v1.CompareSolesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,27 +37,33 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_COMPARESOLESREQUEST']._serialized_start=69
   _globals['_COMPARESOLESREQUEST']._serialized_end=119
   _globals['_COMPARESOLESRESPONSE']._serialized_start=121
-  _globals['_COMPARESOLESRESPONSE']._serialized_end=175
-  _globals['_CHECKPHOTOREQUEST']._serialized_start=177
-  _globals['_CHECKPHOTOREQUEST']._serialized_end=211
-  _globals['_CHECKPHOTORESPONSE']._serialized_start=213
-  _globals['_CHECKPHOTORESPONSE']._serialized_end=267
-  _globals['_REVIEWPHOTOREQUEST']._serialized_start=270
-  _globals['_REVIEWPHOTOREQUEST']._serialized_end=431
-  _globals['_REVIEWPHOTORESPONSE']._serialized_start=433
-  _globals['_REVIEWPHOTORESPONSE']._serialized_end=473
-  _globals['_GETOVERLAYREQUEST']._serialized_start=475
-  _globals['_GETOVERLAYREQUEST']._serialized_end=570
-  _globals['_GETOVERLAYRESPONSE']._serialized_start=572
-  _globals['_GETOVERLAYRESPONSE']._serialized_end=606
-  _globals['_PHOTOS']._serialized_start=608
-  _globals['_PHOTOS']._serialized_end=660
-  _globals['_PHOTOREADING']._serialized_start=663
-  _globals['_PHOTOREADING']._serialized_end=872
-  _globals['_OUTLINEDWOUND']._serialized_start=875
-  _globals['_OUTLINEDWOUND']._serialized_end=1154
-  _globals['_OUTLINEDWOUND_TISSUEENTRY']._serialized_start=1069
-  _globals['_OUTLINEDWOUND_TISSUEENTRY']._serialized_end=1114
-  _globals['_WOUNDSERVICE']._serialized_start=1157
-  _globals['_WOUNDSERVICE']._serialized_end=1504
+  _globals['_COMPARESOLESRESPONSE']._serialized_end=238
+  _globals['_SOLEHOTSPOT']._serialized_start=240
+  _globals['_SOLEHOTSPOT']._serialized_end=333
+  _globals['_CHECKPHOTOREQUEST']._serialized_start=335
+  _globals['_CHECKPHOTOREQUEST']._serialized_end=369
+  _globals['_CHECKPHOTORESPONSE']._serialized_start=371
+  _globals['_CHECKPHOTORESPONSE']._serialized_end=440
+  _globals['_REVIEWPHOTOREQUEST']._serialized_start=443
+  _globals['_REVIEWPHOTOREQUEST']._serialized_end=684
+  _globals['_OUTLINEREVIEW']._serialized_start=687
+  _globals['_OUTLINEREVIEW']._serialized_end=821
+  _globals['_REVIEWPHOTORESPONSE']._serialized_start=824
+  _globals['_REVIEWPHOTORESPONSE']._serialized_end=952
+  _globals['_REVIEWREMARK']._serialized_start=954
+  _globals['_REVIEWREMARK']._serialized_end=1014
+  _globals['_GETOVERLAYREQUEST']._serialized_start=1016
+  _globals['_GETOVERLAYREQUEST']._serialized_end=1126
+  _globals['_GETOVERLAYRESPONSE']._serialized_start=1128
+  _globals['_GETOVERLAYRESPONSE']._serialized_end=1162
+  _globals['_PHOTOS']._serialized_start=1164
+  _globals['_PHOTOS']._serialized_end=1216
+  _globals['_PHOTOREADING']._serialized_start=1219
+  _globals['_PHOTOREADING']._serialized_end=1587
+  _globals['_OUTLINEDWOUND']._serialized_start=1590
+  _globals['_OUTLINEDWOUND']._serialized_end=1919
+  _globals['_OUTLINEDWOUND_TISSUEENTRY']._serialized_start=1834
+  _globals['_OUTLINEDWOUND_TISSUEENTRY']._serialized_end=1879
+  _globals['_WOUNDSERVICE']._serialized_start=1922
+  _globals['_WOUNDSERVICE']._serialized_end=2269
 # @@protoc_insertion_point(module_scope)

@@ -49,23 +49,61 @@ class CompareSolesResponse(_message.Message):
 
     JPEG_FIELD_NUMBER: _builtins.int
     FINDINGS_FIELD_NUMBER: _builtins.int
+    HOT_SPOTS_FIELD_NUMBER: _builtins.int
+    DOUBTED_FIELD_NUMBER: _builtins.int
     jpeg: _builtins.bytes
     """The map of differences."""
+    doubted: _builtins.bool
+    """The soles seem swapped, identical or unlike each other."""
     @_builtins.property
     def findings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def hot_spots(self) -> _containers.RepeatedCompositeFieldContainer[Global___SoleHotSpot]: ...
     def __init__(
         self,
         *,
         jpeg: _builtins.bytes = ...,
         findings: _abc.Iterable[_builtins.str] | None = ...,
+        hot_spots: _abc.Iterable[Global___SoleHotSpot] | None = ...,
+        doubted: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["findings", b"findings", "jpeg", b"jpeg"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["doubted", b"doubted", "findings", b"findings", "hot_spots", b"hot_spots", "jpeg", b"jpeg"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CompareSolesResponse: _TypeAlias = CompareSolesResponse  # noqa: Y015
+
+@_typing.final
+class SoleHotSpot(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FOOT_FIELD_NUMBER: _builtins.int
+    DIFFERENCE_C_FIELD_NUMBER: _builtins.int
+    FROM_TOES_FIELD_NUMBER: _builtins.int
+    FROM_INNER_EDGE_FIELD_NUMBER: _builtins.int
+    foot: _builtins.str
+    """The warmer one."""
+    difference_c: _builtins.float
+    from_toes: _builtins.float
+    """Shares of the sole's length and width."""
+    from_inner_edge: _builtins.float
+    def __init__(
+        self,
+        *,
+        foot: _builtins.str = ...,
+        difference_c: _builtins.float = ...,
+        from_toes: _builtins.float = ...,
+        from_inner_edge: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["difference_c", b"difference_c", "foot", b"foot", "from_inner_edge", b"from_inner_edge", "from_toes", b"from_toes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SoleHotSpot: _TypeAlias = SoleHotSpot  # noqa: Y015
 
 @_typing.final
 class CheckPhotoRequest(_message.Message):
@@ -92,8 +130,11 @@ class CheckPhotoResponse(_message.Message):
 
     JUDGED_FIELD_NUMBER: _builtins.int
     PROBLEMS_FIELD_NUMBER: _builtins.int
+    TAKEN_FIELD_NUMBER: _builtins.int
     judged: _builtins.bool
     """False if it must be taken again."""
+    taken: _builtins.str
+    """When the camera says that it was taken, in ISO 8601. It may have no time zone."""
     @_builtins.property
     def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -101,10 +142,11 @@ class CheckPhotoResponse(_message.Message):
         *,
         judged: _builtins.bool = ...,
         problems: _abc.Iterable[_builtins.str] | None = ...,
+        taken: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["judged", b"judged", "problems", b"problems"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["judged", b"judged", "problems", b"problems", "taken", b"taken"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -120,17 +162,33 @@ class ReviewPhotoRequest(_message.Message):
     DRAWN_FIELD_NUMBER: _builtins.int
     AREA_CM2_FIELD_NUMBER: _builtins.int
     WOUND_FIELD_NUMBER: _builtins.int
+    OUTLINES_FIELD_NUMBER: _builtins.int
+    RULER_FIELD_NUMBER: _builtins.int
+    RULER_CM_FIELD_NUMBER: _builtins.int
     photo: _builtins.str
     outline: _builtins.int
-    """Which outline is the wound, from 1. With 0 and no `drawn`, every outline is rejected."""
+    """The next four fields correct one outline, and are ignored if `outlines` is given.
+    Its number, from 1. With 0, `drawn` adds an outline, and no `drawn` rejects every outline.
+    """
     area_cm2: _builtins.float
     wound: _builtins.str
     """The charted wound that it shows."""
+    ruler_cm: _builtins.float
     @_builtins.property
     def patient(self) -> _common_pb2.PatientKey: ...
     @_builtins.property
     def drawn(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """A new outline: x, y, x, y and so on, as shares of the picture's width and height."""
+
+    @_builtins.property
+    def outlines(self) -> _containers.RepeatedCompositeFieldContainer[Global___OutlineReview]:
+        """An outline that is not named here stays as it is."""
+
+    @_builtins.property
+    def ruler(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Two marks on a ruler, written like `drawn`, and their distance. It outranks the marker.
+        A request that has `outlines` and no ruler takes the ruler away.
+        """
 
     def __init__(
         self,
@@ -141,10 +199,13 @@ class ReviewPhotoRequest(_message.Message):
         drawn: _abc.Iterable[_builtins.float] | None = ...,
         area_cm2: _builtins.float | None = ...,
         wound: _builtins.str = ...,
+        outlines: _abc.Iterable[Global___OutlineReview] | None = ...,
+        ruler: _abc.Iterable[_builtins.float] | None = ...,
+        ruler_cm: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "area_cm2", b"area_cm2", "patient", b"patient"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "area_cm2", b"area_cm2", "drawn", b"drawn", "outline", b"outline", "patient", b"patient", "photo", b"photo", "wound", b"wound"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "area_cm2", b"area_cm2", "drawn", b"drawn", "outline", b"outline", "outlines", b"outlines", "patient", b"patient", "photo", b"photo", "ruler", b"ruler", "ruler_cm", b"ruler_cm", "wound", b"wound"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__area_cm2: _TypeAlias = _typing.Literal["area_cm2"]  # noqa: Y015
     _WhichOneofArgType__area_cm2: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2"]  # noqa: Y015
@@ -153,23 +214,106 @@ class ReviewPhotoRequest(_message.Message):
 Global___ReviewPhotoRequest: _TypeAlias = ReviewPhotoRequest  # noqa: Y015
 
 @_typing.final
+class OutlineReview(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NUMBER_FIELD_NUMBER: _builtins.int
+    DRAWN_FIELD_NUMBER: _builtins.int
+    AREA_CM2_FIELD_NUMBER: _builtins.int
+    WOUND_FIELD_NUMBER: _builtins.int
+    UNCHARTED_FIELD_NUMBER: _builtins.int
+    REJECTED_FIELD_NUMBER: _builtins.int
+    number: _builtins.int
+    """From 1. One past the last adds an outline."""
+    area_cm2: _builtins.float
+    """It replaces the area of this outline alone, and never changes the scale."""
+    wound: _builtins.str
+    uncharted: _builtins.bool
+    """It is a wound that is not on the chart."""
+    rejected: _builtins.bool
+    """It is not a wound."""
+    @_builtins.property
+    def drawn(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """If this is empty, the outline keeps its shape."""
+
+    def __init__(
+        self,
+        *,
+        number: _builtins.int = ...,
+        drawn: _abc.Iterable[_builtins.float] | None = ...,
+        area_cm2: _builtins.float | None = ...,
+        wound: _builtins.str = ...,
+        uncharted: _builtins.bool = ...,
+        rejected: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "area_cm2", b"area_cm2"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "area_cm2", b"area_cm2", "drawn", b"drawn", "number", b"number", "rejected", b"rejected", "uncharted", b"uncharted", "wound", b"wound"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__area_cm2: _TypeAlias = _typing.Literal["area_cm2"]  # noqa: Y015
+    _WhichOneofArgType__area_cm2: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__area_cm2) -> _WhichOneofReturnType__area_cm2 | None: ...
+
+Global___OutlineReview: _TypeAlias = OutlineReview  # noqa: Y015
+
+@_typing.final
 class ReviewPhotoResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     FHIR_JSON_FIELD_NUMBER: _builtins.int
+    FAULTS_FIELD_NUMBER: _builtins.int
+    DOUBTS_FIELD_NUMBER: _builtins.int
     fhir_json: _builtins.bytes
+    """Empty if there is a fault."""
+    @_builtins.property
+    def faults(self) -> _containers.RepeatedCompositeFieldContainer[Global___ReviewRemark]:
+        """Given for a request with `outlines`. Any other that has a fault is an INVALID_ARGUMENT."""
+
+    @_builtins.property
+    def doubts(self) -> _containers.RepeatedCompositeFieldContainer[Global___ReviewRemark]:
+        """What is possible but unlikely, so that a person should confirm it."""
+
     def __init__(
         self,
         *,
         fhir_json: _builtins.bytes = ...,
+        faults: _abc.Iterable[Global___ReviewRemark] | None = ...,
+        doubts: _abc.Iterable[Global___ReviewRemark] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fhir_json", b"fhir_json"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["doubts", b"doubts", "faults", b"faults", "fhir_json", b"fhir_json"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReviewPhotoResponse: _TypeAlias = ReviewPhotoResponse  # noqa: Y015
+
+@_typing.final
+class ReviewRemark(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OUTLINE_FIELD_NUMBER: _builtins.int
+    FIELD_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    outline: _builtins.int
+    """0 for the ruler."""
+    field: _builtins.str
+    """drawn, area_cm2, ruler or ruler_cm."""
+    text: _builtins.str
+    def __init__(
+        self,
+        *,
+        outline: _builtins.int = ...,
+        field: _builtins.str = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["field", b"field", "outline", b"outline", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReviewRemark: _TypeAlias = ReviewRemark  # noqa: Y015
 
 @_typing.final
 class GetOverlayRequest(_message.Message):
@@ -178,10 +322,13 @@ class GetOverlayRequest(_message.Message):
     PATIENT_FIELD_NUMBER: _builtins.int
     PHOTO_FIELD_NUMBER: _builtins.int
     CLOSE_UP_FIELD_NUMBER: _builtins.int
+    WOUND_FIELD_NUMBER: _builtins.int
     photo: _builtins.str
     """As Media/id or DocumentReference/id."""
     close_up: _builtins.bool
     """A small picture, cut to the wounds if there are any."""
+    wound: _builtins.str
+    """The close-up is cut to the outlines of this wound, if it has any."""
     @_builtins.property
     def patient(self) -> _common_pb2.PatientKey: ...
     def __init__(
@@ -190,10 +337,11 @@ class GetOverlayRequest(_message.Message):
         patient: _common_pb2.PatientKey | None = ...,
         photo: _builtins.str = ...,
         close_up: _builtins.bool = ...,
+        wound: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["patient", b"patient"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["close_up", b"close_up", "patient", b"patient", "photo", b"photo"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["close_up", b"close_up", "patient", b"patient", "photo", b"photo", "wound", b"wound"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -254,16 +402,27 @@ class PhotoReading(_message.Message):
     FROM_HOME_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     THERMAL_MAP_FIELD_NUMBER: _builtins.int
+    REJECTED_FIELD_NUMBER: _builtins.int
+    RULER_FIELD_NUMBER: _builtins.int
+    RULER_CM_FIELD_NUMBER: _builtins.int
+    RED_FLAGS_FIELD_NUMBER: _builtins.int
+    ANSWERS_ONLY_FIELD_NUMBER: _builtins.int
+    HAS_LEGEND_FIELD_NUMBER: _builtins.int
     resource: _builtins.str
     date: _builtins.str
     foot: _builtins.str
     status: _builtins.str
     """waiting, read, rejected by a clinician, or not_judged: too poor to show whether there is a wound."""
     wound: _builtins.str
-    """The charted wound that it is tied to."""
+    """The charted wound that it is tied to. If there are several, each outline names its own."""
     from_home: _builtins.bool
     model: _builtins.str
     """The network's version, or "clinician"."""
+    ruler_cm: _builtins.float
+    answers_only: _builtins.bool
+    """The patient's answers came with no photo."""
+    has_legend: _builtins.bool
+    """The thermal map shows both soles, and has its own legend."""
     @_builtins.property
     def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -271,6 +430,18 @@ class PhotoReading(_message.Message):
     @_builtins.property
     def thermal_map(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Set for a map of the soles' temperatures, which is not read for wounds: what it shows."""
+
+    @_builtins.property
+    def rejected(self) -> _containers.RepeatedCompositeFieldContainer[Global___OutlinedWound]:
+        """The outlines that a clinician says are not wounds."""
+
+    @_builtins.property
+    def ruler(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Where a clinician marked a ruler: x, y, x, y in pixels, and the distance."""
+
+    @_builtins.property
+    def red_flags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the patient answered yes to."""
 
     def __init__(
         self,
@@ -285,12 +456,20 @@ class PhotoReading(_message.Message):
         from_home: _builtins.bool = ...,
         model: _builtins.str = ...,
         thermal_map: _abc.Iterable[_builtins.str] | None = ...,
+        rejected: _abc.Iterable[Global___OutlinedWound] | None = ...,
+        ruler: _abc.Iterable[_builtins.int] | None = ...,
+        ruler_cm: _builtins.float | None = ...,
+        red_flags: _abc.Iterable[_builtins.str] | None = ...,
+        answers_only: _builtins.bool = ...,
+        has_legend: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_ruler_cm", b"_ruler_cm", "ruler_cm", b"ruler_cm"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["date", b"date", "foot", b"foot", "from_home", b"from_home", "model", b"model", "problems", b"problems", "resource", b"resource", "status", b"status", "thermal_map", b"thermal_map", "wound", b"wound", "wounds", b"wounds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_ruler_cm", b"_ruler_cm", "answers_only", b"answers_only", "date", b"date", "foot", b"foot", "from_home", b"from_home", "has_legend", b"has_legend", "model", b"model", "problems", b"problems", "red_flags", b"red_flags", "rejected", b"rejected", "resource", b"resource", "ruler", b"ruler", "ruler_cm", b"ruler_cm", "status", b"status", "thermal_map", b"thermal_map", "wound", b"wound", "wounds", b"wounds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__ruler_cm: _TypeAlias = _typing.Literal["ruler_cm"]  # noqa: Y015
+    _WhichOneofArgType__ruler_cm: _TypeAlias = _typing.Literal["_ruler_cm", b"_ruler_cm"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__ruler_cm) -> _WhichOneofReturnType__ruler_cm | None: ...
 
 Global___PhotoReading: _TypeAlias = PhotoReading  # noqa: Y015
 
@@ -327,11 +506,20 @@ class OutlinedWound(_message.Message):
     LENGTH_CM_FIELD_NUMBER: _builtins.int
     WIDTH_CM_FIELD_NUMBER: _builtins.int
     TISSUE_FIELD_NUMBER: _builtins.int
+    NUMBER_FIELD_NUMBER: _builtins.int
+    WOUND_FIELD_NUMBER: _builtins.int
+    UNCHARTED_FIELD_NUMBER: _builtins.int
     area_px: _builtins.int
     confidence: _builtins.float
     area_cm2: _builtins.float
     length_cm: _builtins.float
     width_cm: _builtins.float
+    number: _builtins.int
+    """As drawn on the overlay, from 1."""
+    wound: _builtins.str
+    """The charted wound that it counts for."""
+    uncharted: _builtins.bool
+    """A clinician says that it is a wound which is not on the chart."""
     @_builtins.property
     def box(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """x, y, width, height."""
@@ -348,10 +536,13 @@ class OutlinedWound(_message.Message):
         length_cm: _builtins.float | None = ...,
         width_cm: _builtins.float | None = ...,
         tissue: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        number: _builtins.int = ...,
+        wound: _builtins.str = ...,
+        uncharted: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "_length_cm", b"_length_cm", "_width_cm", b"_width_cm", "area_cm2", b"area_cm2", "length_cm", b"length_cm", "width_cm", b"width_cm"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "_length_cm", b"_length_cm", "_width_cm", b"_width_cm", "area_cm2", b"area_cm2", "area_px", b"area_px", "box", b"box", "confidence", b"confidence", "length_cm", b"length_cm", "tissue", b"tissue", "width_cm", b"width_cm"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "_length_cm", b"_length_cm", "_width_cm", b"_width_cm", "area_cm2", b"area_cm2", "area_px", b"area_px", "box", b"box", "confidence", b"confidence", "length_cm", b"length_cm", "number", b"number", "tissue", b"tissue", "uncharted", b"uncharted", "width_cm", b"width_cm", "wound", b"wound"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__area_cm2: _TypeAlias = _typing.Literal["area_cm2"]  # noqa: Y015
     _WhichOneofArgType__area_cm2: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2"]  # noqa: Y015

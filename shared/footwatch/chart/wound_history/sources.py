@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from footwatch.chart.facts import Diagnosis, Photo, PhotoAnalysis, Result
+from footwatch.chart.photos import outlines_by_wound, wound_readings
 from footwatch.chart.values import measured_values
 from footwatch.chart.wound_history.sightings import Sighting
 
@@ -33,16 +34,19 @@ def charted_sightings(
 def photo_sightings(
     photos: Iterable[tuple[Photo, PhotoAnalysis | None]],
 ) -> tuple[list[Sighting], list[tuple[str, str]]]:
-    """The sightings, and the (resource, reason) of each photo that shows several wounds."""
+    """The sightings, and the (resource, reason) of each photo with outlines to be placed."""
     sightings, unassigned = [], []
     for photo, analysis in photos:
-        if analysis is None or photo.time is None or not analysis.outlines:
+        if analysis is None or photo.time is None:
             continue
-        if len(analysis.outlines) > 1:
-            reason = f"it shows {len(analysis.outlines)} wounds, which a person must tell apart"
+        named, loose = outlines_by_wound(photo, analysis)
+        for focus, parts in named.items():
+            values = list(measured_values(wound_readings(parts), photo, photo.site))
+            sightings.append(Sighting(photo.resource, photo.time, photo.site, focus, values, True))
+        if any(outline.uncharted for outline in loose):
+            unassigned.append((photo.resource, "it shows a wound that is not on the chart"))
+        elif loose:
+            count = len(loose) + sum(map(len, named.values()))
+            reason = f"it shows {count} wounds, which a person must tell apart"
             unassigned.append((photo.resource, reason))
-            continue
-        values = list(measured_values(analysis.outlines[0].readings, photo, photo.site))
-        focus = analysis.wound or next(iter(photo.focus), None)
-        sightings.append(Sighting(photo.resource, photo.time, photo.site, focus, values, True))
     return sightings, unassigned

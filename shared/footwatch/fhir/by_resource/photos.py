@@ -12,6 +12,7 @@ from footwatch.fhir.extensions import (
     extension_strings,
     named_wounds,
 )
+from footwatch.fhir.thermograms import read_thermogram
 
 
 def read_media(context: ReadContext, media: fhir.Media, event: Envelope) -> facts.Photo | None:
@@ -26,6 +27,8 @@ def read_media(context: ReadContext, media: fhir.Media, event: Envelope) -> fact
         from_home=_by_patient([media.operator] if media.operator else []),
         red_flags=extension_strings(media.extension, RED_FLAG_EXTENSION),
         thermal_map=extension_strings(media.extension, THERMAL_MAP_EXTENSION),
+        thermogram=read_thermogram(media.extension),
+        sent=context.optional_time(media.issued) if event.origin == "entered" else None,
     )
 
 

@@ -1,0 +1,117 @@
+"""The finding `photo_review`: what comes from home, and a wound that only a photo shows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime, timedelta
+from typing import NamedTuple
+
+from footwatch.chart.chart import Chart
+from footwatch.chart.facts import Photo, Side
+from footwatch.chart.wounds import DAY, Wound
+from footwatch.findings import evidence, finding, sign
+from footwatch.v1.common_pb2 import Evidence, Finding
+from footwatch.v1.wound_pb2 import PhotoReading
+
+# What a patient sends of one foot within this time, retakes included, is one alert.
+ONE_SITTING = timedelta(hours=1)
+_UNCHARTED = "it shows a wound that is not on the chart"
+
+
+class Shown(NamedTuple):
+    photo: Photo
+    reading: PhotoReading
+    came: datetime
+
+
+def photo_findings(chart: Chart, photos: Sequence[Shown]) -> Iterator[Finding]:
+    sittings: dict[Side | None, list[list[Shown]]] = defaultdict(list)
+    in_clinic: dict[Side | None, list[Shown]] = defaultdict(list)
+    for shown in sorted(photos, key=lambda each: (each.came, each.photo.resource)):
+        site = shown.photo.site
+        if shown.photo.from_home:
+            foot = sittings[site.side]
+            if not foot or shown.came - foot[-1][0].came > ONE_SITTING:
+                foot.append([])
+            foot[-1].append(shown)
+        elif shown.reading.status == "read" and _shows_uncharted(chart, shown):
+            in_clinic[site.side].append(shown)
+    yield from (_from_home(chart, sitting) for foot in sittings.values() for sitting in foot)
+    yield from (_from_clinic(chart, foot) for foot in in_clinic.values())
+
+
+def _from_home(chart: Chart, sitting: list[Shown]) -> Finding:
+    shown = [
+        evidence(chart, photo, f"{'Answers' if reading.answers_only else 'Photo'} from home")
+        for photo, reading, _ in sitting
+    ]
+    reasons: dict[str, list[Evidence]] = defaultdict(list)
+    for each, item in zip(sitting, shown, strict=True):
+        for flag in each.photo.red_flags:
+            reasons[f"the patient reports {flag}"].append(item)
+        if _shows_uncharted(chart, each):
+            reasons[_UNCHARTED].append(item)
+    pictures = sum(not each.reading.answers_only for each in sitting)
+    came = {0: "Answers with no photo", 1: "A photo"}.get(pictures, f"{pictures} photos")
+    # A retake adds no alert, but it reopens one that was closed before it came.
+    signs = [
+        sign(reason, reason, items, measurements=shown[1:])
+        for reason, items in (reasons or {"a photo from home": shown}).items()
+    ]
+    found = finding(
+        "photo_review",
+        f"{came} came from home" + (f": {'; '.join(reasons)}." if reasons else "."),
+        shown,
+        foot=sitting[0].photo.site.side,
+        wound=sitting[0].photo.resource,
+        severity=int(bool(reasons)),
+        urgency="urgent" if reasons else "routine",
+        signs=signs,
+    )
+    if not pictures:
+        found.title = "Answers from home"
+        found.next_step = "Call the patient today about their answers."
+    return found
+
+
+def _from_clinic(chart: Chart, photos: list[Shown]) -> Finding:
+    shown = [evidence(chart, each.photo, "Photo") for each in photos]
+    # A photo that names no part of the body may not be of a foot at all.
+    of_a_foot = any(each.photo.site.on_foot for each in photos)
+    found = finding(
+        "photo_review",
+        f"A photo was taken in clinic, and {_UNCHARTED}."
+        + ("" if of_a_foot else " Its record does not say whether it is of a foot."),
+        shown,
+        foot=photos[0].photo.site.side,
+        wound=photos[0].photo.resource,
+        severity=int(of_a_foot),
+        urgency="urgent" if of_a_foot else "routine",
+        signs=[sign(_UNCHARTED, _UNCHARTED, shown, measurements=shown)],
+    )
+    found.next_step = "Look at the photo. Add the wound to the chart, or correct the outline."
+    return found
+
+
+def _shows_uncharted(chart: Chart, shown: Shown) -> bool:
+    photo, outlines = shown.photo, shown.reading.wounds
+    loose = [outline for outline in outlines if not outline.wound]
+    if not loose or (photo.site.on_foot is False and not photo.from_home):
+        return False
+    tied = {outline.wound for outline in outlines}
+    free = [w for w in chart.wounds if w.id not in tied and _could_show(chart, photo, w)]
+    if said := sum(outline.uncharted for outline in loose):
+        # The clinician has ruled out the wounds that were charted by then.
+        since = chart.day(shown.came)
+        if said > sum(_first_charted(chart, wound) >= since for wound in free):
+            return True
+    return len(loose) > len(free)
+
+
+def _could_show(chart: Chart, photo: Photo, wound: Wound) -> bool:
+    ended_since = wound.ended and photo.time and photo.time < wound.ended + DAY
+    return wound.site.could_be(photo.site) and bool(ended_since or chart.is_current(wound))
+
+
+def _first_charted(chart: Chart, wound: Wound) -> date:
+    times = [d.time for d in wound.diagnoses] + [v.time for v in wound.values if not v.from_photo]
+    return min((chart.day(time) for time in times if time), default=date.min)
