@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 
 import httpx2
 
@@ -32,6 +33,7 @@ from footwatch_care.settings import care_settings
 from footwatch_care.store import canary, tables
 from footwatch_care.store.deliveries import failed_deliveries
 from footwatch_care.web.app import web_router
+from footwatch_care.web.entries.saving import undo_lost_saves
 from footwatch_care.web.state import WebState
 
 # For each team, so that an emergency need not wait for others that the receiver is slow to take.
@@ -71,6 +73,7 @@ class Care(Service):
         self.work("follow-up", self._follow_up)
 
         state = WebState(context, self.manager, care, TokenVerifier(client))
+        self.work("entries", partial(undo_lost_saves, state), idle_seconds=2)
         self.routers += [
             bind(state, routes.router, actions.router, cds_hooks.router),
             web_router(state),

@@ -1,7 +1,10 @@
 import pytest
 
+from tests.care.browser import browser, shared_ward, ward
 from tests.care.desk import bench
 from tests.stack import Receiver
+
+__all__ = ["browser", "shared_ward", "ward"]
 
 
 @pytest.fixture

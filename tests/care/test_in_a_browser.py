@@ -1,12 +1,12 @@
 """A nurse's round in Chromium."""
 
-import shutil
 from contextlib import nullcontext
 
 import pytest
 
 from footwatch_care.web.sessions import sign_in_link
 from footwatch_wound.photo.scenes import draw_scene
+from tests.care.browser import check_page
 from tests.fhir import area, diabetic, observation, ulcer
 from tests.parts.servers import eventually
 from tests.stack import live
@@ -18,26 +18,6 @@ pytestmark = pytest.mark.browser
 def client(tmp_path_factory):
     with live(tmp_path_factory.mktemp("browser")) as running:
         yield running
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
-
-
-def check_page(page):
-    from axe_playwright_python.sync_playwright import Axe
-
-    page.wait_for_load_state()
-    page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
-    violations = Axe().run(page).response["violations"]
-    serious = [v for v in violations if v["impact"] in ("serious", "critical")]
-    assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == [], page.url
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
 
 
 def tab_to(page, target):

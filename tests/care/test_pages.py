@@ -8,7 +8,7 @@ from PIL import Image
 
 from footwatch_care.web.paging import PAGE_SIZE
 from footwatch_wound.photo.scenes import draw_scene
-from tests.care.web import Visitor
+from tests.care.web import Visitor, today
 from tests.fhir import ago, area, condition, diabetic, media, observation, ulcer
 from tests.parts.servers import eventually
 from tests.stack import live
@@ -141,16 +141,15 @@ def test_a_limb_threat_shows_as_an_active_foot_problem_on_the_page(client, nurse
 
 def test_an_examination_goes_in_as_fhir_and_an_impossible_value_is_refused(client, nurse):
     assert "iwgdf_category" not in admit(client, "examined")["risk"]
-    found = {
+    form = "/patients/examined/entries/examination"
+    found = {"date": today()} | {
         f"{s}.{n}": v
         for s in ("left", "right")
-        for n, v in (("monofilament", "not_felt"), ("pedal_pulse", "present"))
+        for n, v in (("monofilament", "not_felt"), ("dorsalis_pedis", "present"))
     }
-    refused = nurse.submit("/patients/examined/examination", **found, **{"left.abi": "95"})
-    assert refused.status_code == 400 and "outside the plausible" in refused.text
-    nurse.submit(
-        "/patients/examined/examination", **found, **{"left.abi": "1,1", "left.deformity": "on"}
-    )
+    refused = nurse.submit(form, **found, **{"left.abi": "95"})
+    assert refused.status_code == 400 and "That is not possible" in refused.text
+    nurse.submit(form, **found, **{"left.abi": "1,1", "left.deformity": "yes"})
     eventually(lambda: client.patient("examined")["risk"]["iwgdf_category"] == 2)
 
 

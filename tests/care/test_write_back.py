@@ -7,7 +7,7 @@ import pytest
 
 from footwatch_gateway.archive.tables import archive
 from footwatch_wound.photo.scenes import draw_scene
-from tests.care.web import Hospital, Visitor
+from tests.care.web import Hospital, Visitor, today
 from tests.fhir import bundle, diabetic, media, observation, ulcer
 from tests.parts.servers import classpath, eventually
 from tests.stack import live
@@ -86,9 +86,10 @@ def test_every_resource_that_we_emit_passes_hapis_r4_validator(client, ehr, tmp_
         "left.monofilament": "felt",
         "left.abi": "1",
         "left.toe_pressure": "80",
-        "left.deformity": "on",
+        "left.deformity": "yes",
+        "date": today(),
     }
-    nurse.submit("/patients/p1/examination", **found)
+    nurse.submit("/patients/p1/entries/examination", **found)
     nurse.submit("/patients/p1/review?resource=Media/m", outline="1", wound="Condition/u")
     nurse.submit("/patients/p1/camera", {"photo": SCENE}, of="Condition/u")
     link = nurse.submit("/patients/p1/home-link").text.split('readonly value="')[1].split('"')[0]

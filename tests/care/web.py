@@ -6,6 +6,7 @@ import json
 import re
 import time
 import uuid
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -15,6 +16,10 @@ from joserfc.jwk import ECKey
 
 from footwatch_care.web.sessions import sign_in_link
 from tests.stack import Listening
+
+
+def today():
+    return str(datetime.now(UTC).date())
 
 
 class Visitor(httpx2.Client):

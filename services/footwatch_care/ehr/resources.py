@@ -14,6 +14,7 @@ from footwatch_care.alerts.reports import iso
 
 TAG = {"system": "urn:footwatch:tag", "code": "written-by-footwatch"}
 DEVICE = {"reference": "Device/footwatch-device"}
+_VERIFICATION = "http://terminology.hl7.org/CodeSystem/condition-ver-status"
 _PRIORITIES = {"emergency": "stat", "urgent": "urgent", "routine": "routine"}
 _TASK_STATES = {
     "open": "requested",
@@ -50,6 +51,20 @@ def patient_resources(
             }
     for alert in alerts:
         yield from _flag_and_task(subject, alert)
+
+
+def resource_name(resource: Json) -> str:
+    return f"{resource['resourceType']}/{resource['id']}"
+
+
+def retracted(resource: Json) -> Json:
+    """The version of a resource that says that it was a mistake."""
+    if resource["resourceType"] != "Condition":
+        return resource | {"status": "entered-in-error"}
+    # FHIR forbids such a Condition a clinical status, and so an end.
+    kept = {k: v for k, v in resource.items() if not k.startswith(("clinicalStatus", "abatement"))}
+    coding = {"system": _VERIFICATION, "code": "entered-in-error"}
+    return kept | {"verificationStatus": {"coding": [coding]}}
 
 
 def transaction(changed: Sequence[Json], server: str, now: float) -> Json:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from footwatch.keys import from_key
 from footwatch.runtime.outbox import Row
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care.alerts.alert import Alert, Step
 from footwatch_care.store import tables
 from footwatch_care.store.alerts import alerts_of, load_histories, place
-from footwatch_care.store.assessments import current_assessments
+from footwatch_care.store.assessments import current_assessments, merged_keys
 from footwatch_care.store.deliveries import unreached_teams
+from footwatch_care.store.entries import Entry, entries_of
 
 _MOST_EARLIER = 20
 
@@ -31,13 +31,13 @@ class PatientPage:
     unreached_teams: dict[str, str]
     # By wound and checklist item.
     plans: dict[tuple[str, str], Row]
+    entries: list[Entry]
 
 
 def load_patient_page(connection: sa.Connection, patient: str, now: float) -> PatientPage:
     """Includes the alerts and plans of any record that was merged into this patient's."""
     assessments = current_assessments(connection, patient)
-    aliases = (key for assessment in assessments.values() for key in assessment.also_known_as)
-    keys = [patient, *map(from_key, aliases)]
+    keys = merged_keys(patient, assessments)
     alerts = alerts_of(connection, keys)
     active = [alert for alert in alerts if alert.active]
     active.sort(key=lambda alert: place(alert.finding.urgency, alert.state))
@@ -53,4 +53,5 @@ def load_patient_page(connection: sa.Connection, patient: str, now: float) -> Pa
         load_histories(connection, [alert.id for alert in (*active, *closed, *earlier)]),
         unreached_teams(connection, [alert.id for alert in active], now),
         {(row.wound, row.item): row for row in plans},
+        entries_of(connection, keys),
     )

@@ -209,3 +209,16 @@ used_nonces = sa.Table(
     sa.Column("expires_at", sa.Double, nullable=False),
     sa.Index("spent_expiry", "expires_at"),
 )
+# Every version of what people have entered. See store.entries.
+entries = sa.Table(
+    "entries",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("version", sa.Integer, primary_key=True),
+    sa.Column("patient", sa.Text, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("at", sa.Double, nullable=False),
+    sa.Column("body", sa.LargeBinary, nullable=False),
+    sa.Index("entries_patient", "patient"),
+    sa.Index("entries_state", "state"),
+)

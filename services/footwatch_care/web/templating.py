@@ -1,5 +1,6 @@
 """The Jinja environment: the filters and the names that every template can use."""
 
+import uuid
 from datetime import tzinfo
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from footwatch_care.ready_lists import LISTS
 from footwatch_care.settings import CareSettings
 from footwatch_care.web import wording
 from footwatch_care.web.forms import LARGEST_FORM, LARGEST_UPLOAD
-from footwatch_care.web.urls import patient_url
+from footwatch_care.web.urls import entry_url, patient_url
 
 
 def template_environment(care: CareSettings, timezone: tzinfo) -> jinja2.Environment:
@@ -31,5 +32,7 @@ def template_environment(care: CareSettings, timezone: tzinfo) -> jinja2.Environ
         "care": care,
         "largest": LARGEST_UPLOAD - LARGEST_FORM,
         "patient_url": patient_url,
+        "entry_url": entry_url,
+        "new_entry_id": lambda: uuid.uuid4().hex,
     }
     return environment

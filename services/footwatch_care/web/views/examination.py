@@ -1,52 +1,98 @@
-"""The foot examination form, which becomes FHIR Observations and Conditions."""
+"""The foot examination: a kind of entry, which becomes FHIR Observations and Conditions."""
 
 from collections.abc import Iterator
-
-import msgspec
-from fastapi import Response
+from functools import partial
 
 from footwatch.report import Json
-from footwatch_care.alerts.reports import iso
-from footwatch_care.web.access import patient_in_path
-from footwatch_care.web.entries import SIDES, new_resource, own_concept, submit
-from footwatch_care.web.errors import HttpError
-from footwatch_care.web.forms import parse_number
-from footwatch_care.web.request import PageRequest
+from footwatch_care.web.entries import (
+    Amount,
+    Choice,
+    Date,
+    Draft,
+    Field,
+    Kind,
+    Number,
+    add_entry_routes,
+    own_concept,
+)
 from footwatch_care.web.routing import Routes
-from footwatch_care.web.urls import patient_url, redirect
 
-_CODED_FIELDS = ("monofilament", "pedal_pulse")
-# Each with its UCUM unit.
-_NUMERIC_FIELDS = {"abi": "1", "toe_pressure": "mm[Hg]"}
-_UCUM = "http://unitsofmeasure.org"
+# The right foot comes first, as it does when facing the patient.
+_SIDES = ("right", "left")
+_FELT = {"felt": "Felt", "not_felt": "Not felt"}
+_PULSE = {"present": "Present", "absent": "Absent"}
+_FOUND = {"yes": "Present", "no": "None"}
+_ARTERIES = {"dorsalis_pedis": "Dorsalis pedis", "posterior_tibial": "Posterior tibial"}
+
+
+def _foot_fields(side: str) -> Iterator[Field]:
+    choice = partial(Choice, group=f"{side.capitalize()} foot", blank="Not tested")
+    number = partial(Number, group=f"{side.capitalize()} foot")
+    for artery, label in _ARTERIES.items():
+        yield choice(f"{side}.{artery}", f"{label} pulse", options=_PULSE)
+    yield choice(f"{side}.monofilament", "Monofilament", options=_FELT)
+    yield choice(f"{side}.deformity", "Deformity", options=_FOUND, blank="Not checked")
+    yield choice(f"{side}.callus", "Callus", options=_FOUND, blank="Not checked")
+    yield number(
+        f"{side}.abi",
+        "Ankle-brachial index",
+        possible=(0, 3),
+        likely=(0.2, 2),
+        hint="Such as 0.85 or >1.3",
+        slip="Check the decimal point.",
+    )
+    yield number(
+        f"{side}.tbi",
+        "Toe-brachial index",
+        possible=(0, 2),
+        likely=(0.1, 1.3),
+        slip="A pressure in mmHg goes under Toe pressure.",
+    )
+    yield number(
+        f"{side}.toe_pressure",
+        "Toe pressure",
+        unit="mm[Hg]",
+        possible=(0, 250),
+        likely=(5, 200),
+        slip="An index, such as 0.6, goes under Toe-brachial index.",
+    )
+
+
+def _resources(draft: Draft) -> Iterator[Json]:
+    when = draft.moment(draft.values["date"])
+    for name, value in draft.values.items():
+        side, _, test = name.partition(".")
+        if side not in _SIDES:
+            continue
+        if test in ("deformity", "callus") and value == "yes":
+            found = {"code": own_concept(test), "recordedDate": when}
+            yield draft.resource("Condition", name, side) | found
+            continue
+        code = own_concept(f"foot_{test}" if test in ("deformity", "callus") else test)
+        if test in _ARTERIES:
+            code = own_concept("pedal_pulse") | {"text": f"{_ARTERIES[test]} pulse"}
+        yield draft.resource("Observation", name, side) | {
+            "status": "final",
+            "effectiveDateTime": when,
+            "code": code,
+            **(
+                {"valueQuantity": value.quantity}
+                if isinstance(value, Amount)
+                else {"valueCodeableConcept": own_concept(value)}
+            ),
+        }
+
+
+EXAMINATION = Kind(
+    name="examination",
+    title="Foot examination",
+    fields=(
+        Date("date", "Examined on", required=True, default="today"),
+        *(field for side in _SIDES for field in _foot_fields(side)),
+    ),
+    resources=_resources,
+    once_on="date",
+)
 
 routes = Routes()
-
-
-@routes.post("/patients/{id}/examination", "clinician")
-def save_examination(request: PageRequest) -> Response:
-    patient, now = patient_in_path(request), iso(request.app.now())
-    resources = [resource for side in SIDES for resource in _foot(request, patient, side, now)]
-    if not resources:
-        raise HttpError(400, "Nothing was filled in.")
-    submit(request.app.peers, patient, msgspec.json.encode(resources))
-    request.audit("examination", patient, " ".join(resource["id"] for resource in resources))
-    return redirect(patient_url(patient, saved="examination"))
-
-
-def _foot(request: PageRequest, patient: str, side: str, now: str) -> Iterator[Json]:
-    """A resource for each field that was filled in for this foot."""
-    values: dict[str, Json] = {
-        name: {"valueCodeableConcept": own_concept(answer)}
-        for name in _CODED_FIELDS
-        if (answer := request.field(f"{side}.{name}"))
-    }
-    for name, unit in _NUMERIC_FIELDS.items():
-        if (number := parse_number(request.field(f"{side}.{name}"))) is not None:
-            values[name] = {"valueQuantity": {"value": number, "system": _UCUM, "code": unit}}
-    for name, value in values.items():
-        observation = {"status": "final", "effectiveDateTime": now, "code": own_concept(name)}
-        yield new_resource("Observation", patient, side) | observation | value
-    if request.field(f"{side}.deformity"):
-        deformity = {"code": own_concept("deformity"), "recordedDate": now}
-        yield new_resource("Condition", patient, side) | deformity
+add_entry_routes(routes, EXAMINATION)

@@ -58,6 +58,7 @@ def patient_page(request: PageRequest) -> Response:
         histories=page.histories,
         unsent=page.unreached_teams,
         plans=page.plans,
+        entries=page.entries,
         grades={grade.id: grade for grade in parts["survival"].survival.wounds},
         inputs={name: value for part in assessments for name, value in part.inputs.items()},
         figures=figures,

@@ -1,4 +1,4 @@
-"""What people put into the record. It goes in through the gateway as FHIR, like the EHR's own."""
+"""The parts that entered resources share, and the call that hands them to the gateway."""
 
 import uuid
 
@@ -11,6 +11,13 @@ from footwatch.v1.gateway_pb2 import SubmitRequest
 SIDES = ("left", "right")
 # The timeout of any call that may carry a photo.
 PHOTO_SECONDS = 20
+_AUTHOR_FIELDS = {
+    "Observation": "performer",
+    "Condition": "recorder",
+    "Procedure": "recorder",
+    "Media": "operator",
+    "ServiceRequest": "requester",
+}
 
 
 def submit(peers: Peers, patient: str, fhir: bytes) -> None:
@@ -28,5 +35,18 @@ def new_resource(kind: str, patient: str, side: str) -> Json:
         "resourceType": kind,
         "id": f"footwatch-{uuid.uuid4().hex}",
         "subject": {"reference": key_reference(patient)},
-        "bodySite": [site] if kind == "Condition" else site,
+        "bodySite": [site] if kind in ("Condition", "Procedure", "ServiceRequest") else site,
     }
+
+
+def signed(resource: Json, user: str) -> Json:
+    """The resource, saying who entered it."""
+    if not (field := _AUTHOR_FIELDS.get(resource["resourceType"])):
+        return resource
+    author = {"display": user}
+    return resource | {field: [author] if field == "performer" else author}
+
+
+def unsigned(resource: Json) -> Json:
+    author = _AUTHOR_FIELDS.get(resource["resourceType"])
+    return {name: value for name, value in resource.items() if name != author}

@@ -1,0 +1,55 @@
+"""Examining feet in Chromium: slips, corrections, colleagues and restarts."""
+
+import pytest
+
+from tests.care.browser import both_sizes, check_page, press
+from tests.fhir import diabetic, ulcer
+from tests.parts.servers import eventually
+
+pytestmark = pytest.mark.browser
+
+
+def left(page, label):
+    return page.get_by_role("group", name="Left foot").get_by_label(label, exact=True)
+
+
+@both_sizes
+def test_a_slip_is_queried_saved_corrected_and_withdrawn(ward, width):
+    from playwright.sync_api import expect
+
+    def threats():
+        return [a for a in ward.client.patient(who)["alerts"] if a["kind"] == "limb_threat"]
+
+    who = f"slip{width}"
+    ward.client.send(*diabetic(who), ulcer(3, id=who, patient=who))
+    eventually(lambda: ward.client.patient(who))
+    page = ward.person("Ann", width, f"/patients/{who}")
+    press(page, "Examine the feet", "link")
+    left(page, "Ankle-brachial index").fill("0,11")
+    left(page, "Toe pressure (mmHg)").fill("good")
+    press(page, "Save")
+    expect(left(page, "Toe pressure (mmHg)")).to_have_value("good")
+    expect(left(page, "Toe pressure (mmHg)")).to_have_accessible_description(
+        "Enter one number, in digits."
+    )
+    check_page(page)
+    left(page, "Toe pressure (mmHg)").fill("")
+    page.get_by_label("I have checked").check()
+    press(page, "Save")
+    expect(page.get_by_role("status")).to_contain_text("Ankle-brachial index: 0.11")
+    eventually(threats)
+
+    press(page, "Correct", "link")
+    left(page, "Ankle-brachial index").fill("1.1")
+    press(page, "Save correction")
+    eventually(lambda: not threats())
+    press(page, "Withdraw")
+    expect(page.get_by_role("status")).to_contain_text("is withdrawn")
+    press(page, "Restore")
+
+    ward.restart()
+    page.goto(f"/patients/{who}")
+    check_page(page)
+    entries = page.get_by_role("region", name="Entered here")
+    expect(entries).to_contain_text("Restored by Ann")
+    expect(entries.get_by_text("Ankle-brachial index: 0.11")).to_be_visible()
