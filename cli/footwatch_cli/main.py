@@ -9,6 +9,7 @@ from footwatch_cli.commands import operations as operations
 from footwatch_cli.commands.assess import assess
 from footwatch_cli.commands.coverage import coverage
 from footwatch_cli.commands.dead_letters import dead_letters
+from footwatch_cli.commands.expand import expand
 from footwatch_cli.commands.import_files import import_files
 from footwatch_cli.commands.look_back import look_back
 from footwatch_cli.commands.marker import marker
@@ -39,6 +40,7 @@ app.command()(marker)
 app.command("import")(import_files)
 app.command()(subscribe)
 app.command()(coverage)
+app.command()(expand)
 app.command()(replay)
 app.command()(dead_letters)
 app.command()(look_back)

@@ -11,13 +11,13 @@ from tests.fhir import diabetic
 from tests.parts.servers import eventually
 from tests.stack import live
 
-SENTENCE = "New <b>ulcer</b> & callus on the left heel"
+SENTENCE = "New <b>ulcer</b> & callus on the left heel."
 
 
 @pytest.fixture
 def clinic(tmp_path):
     with live(tmp_path) as client, closing(Visitor(client, "clinician")) as nurse:
-        client.send(*diabetic(), report(f"Seen today. {SENTENCE}.", 1))
+        client.send(*diabetic(), report(f"Seen today. {SENTENCE}", 1))
         (alert,) = eventually(lambda: client.alerts("possible_foot_problem"))
         yield client, nurse, f"/alerts/{alert['id']}"
 
@@ -25,7 +25,7 @@ def clinic(tmp_path):
 def test_a_rejected_sentence_is_not_raised_again_when_it_is_copied(clinic):
     client, nurse, alert = clinic
     page = nurse.arrive(alert).text
-    assert "New &lt;b&gt;ulcer" in page
+    assert 'value="New &lt;b&gt;ulcer' in page
     assert "<b>ulcer" not in page
     assert nurse.submit(f"{alert}/quote", verdict="rejected", quote="Another.").status_code == 409
     nurse.arrive(alert)
@@ -33,7 +33,7 @@ def test_a_rejected_sentence_is_not_raised_again_when_it_is_copied(clinic):
     client.send(report(SENTENCE), report("Gangrene of the right great toe."))
     eventually(lambda: client.alerts("limb_threat"))
     assert not client.alerts("possible_foot_problem")
-    eventually(lambda: "New &lt;b&gt;ulcer" not in nurse.get(alert).text)
+    eventually(lambda: 'value="New &lt;b&gt;ulcer' not in nurse.get(alert).text)
 
 
 def test_a_confirmed_wound_goes_on_the_chart(clinic):

@@ -9,7 +9,7 @@ from msgspec import Raw
 from footwatch.chart.facts import BodySite, Statement
 from footwatch.chart.statements import VERDICTS
 from footwatch.fhir import resources as fhir
-from footwatch.fhir.codes import body_site, codes, texts
+from footwatch.fhir.codes import body_site, codes, measure_of, texts
 from footwatch.fhir.contained import inner
 from footwatch.fhir.statements import reasons
 from footwatch.terminology.catalogue import Terminology
@@ -96,9 +96,8 @@ def _culture(
 ) -> tuple[Statement, ...]:
     """Nobody cultures intact skin, so one from a foot proves a wound, whatever grows."""
     title = title_of(code, places)
-    cultured = _CULTURE.search(title) or "wound_culture" in terms.measure_codes.coded(
-        codes(terms, code)
-    )
+    match = measure_of(terms, code)
+    cultured = _CULTURE.search(title) or (match and match.measure == "wound_culture")
     if not cultured or _NOT_OF_A_WOUND.search(title):
         return ()
     site = body_site(terms, [*places, code])

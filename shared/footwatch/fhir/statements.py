@@ -1,5 +1,6 @@
 """What a CodeableConcept says of an illness: by its code, by its code's name, or in words."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
@@ -12,6 +13,12 @@ from footwatch.terminology.catalogue import Terminology
 from footwatch.text.reader import read_name, read_note
 
 _LONGEST_NAME = 120
+_WHOLE = ("icd10", "icd9")
+# The ICD codes that say too little, and that EHRs send with a fuller name of their own, such as
+# "Diabetic foot infection" for L08.9.
+_VAGUE = re.compile(
+    r"E0[89]|E1[0-4]|I739|I7[47]|I9[69]|L0[28]|L03[19]|L9[78]|M726|M79|M869|R|T14|T8[12]|250|68[26]|707"
+)
 
 
 def is_coded(concept: Concept | None) -> bool:
@@ -24,8 +31,12 @@ def coded_statement(
     """What the lists hold for its codes, and what its names add. `site` outranks the code's."""
     coded = codes(terms, concept)
     listed = frozenset(terms.diagnoses.coded(coded))
-    names = texts(concept) if is_coded(concept) else []
-    named = [said for name in dict.fromkeys(names) for said in read_name(name)]
+    # A code that is marked as ruled out or past gives none, and its name must not bring it back.
+    names = list(dict.fromkeys(texts(concept))) if coded and is_coded(concept) else []
+    exact = any(system in _WHOLE and not _VAGUE.match(code) for system, code in coded)
+    # The lists cover such a code, so only a clinician's own wording beside it can add anything.
+    read = names[: len(names) > 1 and bool(concept and concept.text)] if exact else names
+    named = [said for name in read for said in read_name(name)]
     if not (listed or named):
         return None
     site = site.refined(body_site(terms, [concept]))
@@ -38,7 +49,7 @@ def coded_statement(
         unplaced = (concepts - listed) & INFECTIONS
         concepts = concepts - unplaced | ({"skin_infection"} if unplaced else set())
     # The clinician's own wording comes first, and may be "healed ulcer" for an ulcer's code.
-    if names and any(said.ended and said.concepts & WOUNDS for said in read_name(names[0])):
+    if read and any(said.ended and said.concepts & WOUNDS for said in read_name(read[0])):
         concepts = concepts - FOOT_PROBLEMS | ({"past_foot_ulcer"} if site.on_foot else set())
     shown = "infection_elsewhere" in concepts or bool((concepts - listed) & FOOT_PROBLEMS)
     return Statement(

@@ -107,7 +107,9 @@ def read_coverage(
 
 def _readings(context: ReadContext, observation: fhir.Observation) -> list[facts.Reading]:
     parts = (observation, *observation.component)
-    found = [reading for part in parts for reading in read_component(context.terms, part)]
+    found = [
+        reading for part in parts for reading in read_component(context.terms, part, observation)
+    ]
     if observation.body_site and not observation.component and any(r.side for r in found):
         # Senders use one foot's code for both feet, and say which it was in the site.
         side = body_site(context.terms, [observation.body_site]).side
