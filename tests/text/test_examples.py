@@ -54,7 +54,8 @@ def written(statement, concept, wanted):
 
 
 @pytest.mark.parametrize(
-    ("title", "text", "wanted"), [*examples("complaints", "clinic", "forms", "reports")]
+    ("title", "text", "wanted"),
+    [*examples("complaints", "clinic", "forms", "reports", "letters", "stories")],
 )
 def test_a_note_is_read(title, text, wanted):
     found = [(one, concept) for one in read_note(text, title) for concept in one.concepts]

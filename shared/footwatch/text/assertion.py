@@ -1,5 +1,7 @@
 """Whether a sentence says that an illness is so: now, and of this patient."""
 
+from itertools import pairwise
+
 from footwatch.text.forms import answer
 from footwatch.text.mentions import FOOT_PROBLEMS, WHOLE_BODY, Mention, Status
 from footwatch.text.places import SIDES
@@ -17,10 +19,13 @@ _MARKS = {"(", ")", ":", "-", "'", '"', "="}
 def status_of(mention: Mention) -> Status:
     sentence, term = mention.sentence, mention.term
     answered = answer(sentence.words, term.end)
-    cued = {tag for cue in sentence.cues if _reaches(cue, mention) for tag in cue.tags}
+    cued: set[str] = set()
+    for cue in reversed(sentence.cues):
+        if not cue.tags <= cued and _reaches(cue, mention):
+            cued |= cue.tags
     if sentence.section == "aside" or cued & {"advice", "relative"} or _explained(mention):
         return Status.ASIDE
-    if answered is False or ("denied" in cued and not answered):
+    if answered is False or _has_minus(mention) or ("denied" in cued and not answered):
         return Status.DENIED
     if _is_past(mention, cued):
         return Status.PAST
@@ -94,6 +99,11 @@ def _is_answer(cue: Term, sentence: Sentence) -> bool:
 def _reaches_widely(cue: Term, sentence: Sentence, term: Term, between: set[str]) -> bool:
     if "relative" in cue.tags:
         return not between & {"stop", "patient"}
+    # A warning seldom names a side: "advice given, left heel ulcer redressed".
+    start, end = bounds(sentence, term)
+    sided = any(place.tags & SIDES and start <= place.start < end for place in sentence.places)
+    if sided and start >= cue.end and "advice" in cue.tags and "or" not in sentence.tags(cue.end):
+        return False
     opening = {*sentence.words[cue.end : term.start]}
     return not opening & {";", "but", "however", "given", "presents", "admitted"}
 
@@ -110,10 +120,12 @@ def _reaches_in_list(cue: Term, mention: Mention) -> bool:
         return False
     # "No pus from the ulcer" leaves the ulcer standing.
     for one in between:
-        describes = "small" in one.tags and sentence.words[one.start] == "underlying"
-        if one.start >= start and "link" in one.tags and not _joins_illnesses(one, sentence):
-            if not describes or mention.concept == "wound":
-                return False
+        describes = sentence.words[one.start] == "underlying" and (
+            mention.concept != "wound" or one.start == cue.end
+        )
+        links = one.start >= start and "link" in one.tags and not describes
+        if links and not _joins_illnesses(one, sentence):
+            return False
     if mention.concept == "wound" and "past" not in cue.tags:
         if "the" in sentence.tags(start, term.start):
             return False
@@ -140,6 +152,8 @@ def _is_listed(cue: Term, mention: Mention, commas: list[Term]) -> bool:
     end = bounds(sentence, term, _ITEM)[1]
     if sentence.tags(commas[0].end, end) & {"affirmed", "now", "lasting"}:
         return False
+    if "denied" in cue.tags and "with" in sentence.tags(commas[0].end, term.start):
+        return False
     if "denied" in cue.tags and "suspected" in sentence.tags(commas[-1].end, end):
         return False
     rest = sentence.tags(end, bounds(sentence, term, _CLAUSE | {"with", "denied"})[1])
@@ -159,7 +173,11 @@ def _is_listed(cue: Term, mention: Mention, commas: list[Term]) -> bool:
 def _reaches_back(cue: Term, mention: Mention) -> bool:
     sentence, term = mention.sentence, mention.term
     following = word_at(sentence.words, cue.end)
-    if "past" in cue.tags or "advice" in cue.tags:
+    if "general" in cue.tags:
+        particular = any(place.tags & SIDES for place in sentence.places)
+        if particular or "the" in sentence.tags(0, term.start):
+            return False
+    elif "past" in cue.tags or "advice" in cue.tags:
         if following == "of" or (cue.start > term.end and cue.end - cue.start == 1):
             return False
     elif cue.tags & {"list", "near"} and following.isalpha() and following not in {"on", "in"}:
@@ -170,8 +188,10 @@ def _reaches_back(cue: Term, mention: Mention) -> bool:
     # The cue is about the nearest illness, and those that are listed with it.
     later = [t for t in sentence.terms if term.end <= t.start < cue.start]
     end = term.end
+    listed = mention.concept != "wound" and sentence.tags(end, cue.start) & {"and", "or"}
     for other in later:
-        if not sentence.tags(end, other.start) & {"or", "and", "again"}:
+        joins = {"or", "and", "again"} | ({"comma"} if listed else set())
+        if not sentence.tags(end, other.start) & joins:
             subject = sentence.tags(end, other.start) & {"link"} and "wound" in other.tags
             if not subject:
                 return False
@@ -237,14 +257,24 @@ def _is_past(mention: Mention, cued: set[str]) -> bool:
     if mention.sentence.section == "past":
         return True
     if "past" in cued:
-        healed_now = "history" not in cued and _has_ended(mention) and not is_dated(mention)
+        old = "history" in cued or "scar" in mention.sentence.words or is_dated(mention)
+        healed_now = not old and _has_ended(mention)
         return "lasting" not in around and not healed_now
     return is_dated(mention) and "lasting" not in around
 
 
 def _has_ended(mention: Mention) -> bool:
     sentence, term = mention.sentence, mention.term
-    for cue in (cue for cue in sentence.cues if "ended" in cue.tags):
+    pairs = {*pairwise(sentence.words)}
+    if pairs & {
+        ("the", "other"),
+        ("one", "of"),
+        ("one", "has"),
+        ("one", "ulcer"),
+        ("one", "wound"),
+    }:
+        return False
+    for cue in (c for c in sentence.cues if "ended" in c.tags and abs(c.start - term.start) < 20):
         start = max(bounds(sentence, cue)[0], cue.start - 4)
         if "partly" in sentence.tags(start, cue.start) or answer(sentence.words, cue.end) is False:
             continue
@@ -292,8 +322,14 @@ def _is_subject(mention: Mention, cue: Term) -> bool:
         if start <= t.start < cue.start and t != term and t.tags & (FOOT_PROBLEMS | {"other_cause"})
     ]
     fits = (mention.concept == "wound") == ("of_wound" in cue.tags)
+    if mention.concept == "wound" and "of_wound" not in cue.tags:
+        others = any(term.end <= t.start < cue.start for t in sentence.terms if t not in rivals)
+        if others or not only_small_words(sentence, term.end, cue.start):
+            return False  # "ulcer pain has resolved"
+    if "and" in between and not rivals:
+        return "have" in sentence.words[term.end : cue.start]
     if "and" in between:
-        return bool(rivals) and not sentence.tags(term.end, rivals[-1].start) & {"affirmed", "now"}
+        return not sentence.tags(term.end, rivals[-1].start) & {"affirmed", "now"}
     if fits:
         return not any(t.start > term.start and mention.concept in t.tags for t in rivals)
     return not rivals or "and" in sentence.tags(start, term.start) or "of_wound" in cue.tags
@@ -305,6 +341,13 @@ def _is_blank_label(mention: Mention) -> bool:
     if sentence.words[end : end + 2] in ([":", "no"], [":", "nil"], [":", "denies"]):
         return any(mention.concept in t.tags and end < t.start <= end + 5 for t in sentence.terms)
     return sentence.words[end:] == [":"] and not sentence.places
+
+
+def _has_minus(mention: Mention) -> bool:
+    """As in "ROS: +cough, -fever"."""
+    sentence, start = mention.sentence, mention.term.start
+    signed = sentence.words[max(start - 2, 0) : start] in ([",", "-"], [":", "-"])
+    return signed and sentence.spans[start - 1][1] == sentence.spans[start][0]
 
 
 def _is_last(mention: Mention) -> bool:

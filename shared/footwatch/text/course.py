@@ -17,6 +17,7 @@ from footwatch.text.sentences import Sentence
 
 # What a picture can rule out.
 _IMAGED = INFECTIONS | {"charcot"}
+_ANSWERING = {"current", "findings", "conclusion"}
 _MOST_COMPARED = 50
 
 
@@ -32,9 +33,9 @@ def drop_answered(mentions: list[Mention], sentences: list[Sentence]) -> list[Me
     """Leaves out a question or a suspicion that the text goes on to answer."""
     denials = _latest(m for m in mentions if m.status is Status.DENIED)
     findings = _latest(m for m in mentions if m.current and m.sentence.section != "question")
-    answers = [s for s in sentences if s.section == "current"] if _asks(mentions) else []
+    answers = [s for s in sentences if s.section in _ANSWERING] if _asks(mentions) else []
     normal = max((s.number for s in answers if s.tags() & {"normal", "denied"}), default=-1)
-    reported = max((s.number for s in answers if _heads_findings(s)), default=-1)
+    reported = max((s.number for s in answers if s.section != "current"), default=-1)
     named = _latest(
         m
         for m in mentions
@@ -73,18 +74,15 @@ def _asks(mentions: list[Mention]) -> bool:
     return any(m.current and m.sentence.section == "question" for m in mentions)
 
 
-def _heads_findings(sentence: Sentence) -> bool:
-    heads = {"findings", "impression", "conclusion", "report", "opinion", "result", "results"}
-    return bool(sentence.heading) and not heads.isdisjoint(sentence.words[:1])
-
-
 def drop_ended(mentions: list[Mention]) -> list[Mention]:
     """Where one illness is both open and over, keeps whichever the text ends on."""
     endings = _latest(m for m in mentions if m.status is Status.ENDED)
     endings["fever"] += _latest(m for m in mentions if m.concept == "no_fever")["no_fever"]
 
     def is_over(mention: Mention) -> bool:
-        fresh = "now" in tags_around(mention) or "told" in mention.term.tags
+        around = tags_around(mention)
+        fresh = "now" in around or "told" in mention.term.tags
+        described = around & {"affirmed", "lasting"}
         for ending in endings[mention.concept]:
             if not ending.site.could_be(mention.site):
                 continue
@@ -94,9 +92,8 @@ def drop_ended(mentions: list[Mention]) -> list[Mention]:
                 lost = mention.site.on_foot and ending.site.on_foot is None
                 if not (lost or (vaguer and fresh) or mention.site.both > ending.site.both):
                     return True
-            elif not fresh and mention.site.refined(ending.site) == ending.site:
-                if not tags_around(mention) & {"affirmed", "lasting"}:
-                    return True
+            elif not (fresh or described) and mention.site.refined(ending.site) == ending.site:
+                return True
         return False
 
     kept = [m for m in mentions if not (m.current and endings[m.concept] and is_over(m))]
@@ -144,6 +141,7 @@ def _is_recent(operation: Mention) -> bool:
     """Whether it is part of this text's story. A bare "s/p TMA" may be years old."""
     sentence = operation.sentence
     told = any("done" in c.tags and "once" not in c.tags for c in sentence.cues)
+    told = told or "lately" in sentence.tags()
     return operation.status is Status.PRESENT and (told or sentence.section == "procedure")
 
 
@@ -176,9 +174,10 @@ def _ended_by(operation: Mention, illness: Mention) -> bool:
     around = tags_around(illness)
     if illness.sentence.section in {"diagnosis", "question", "procedure"}:
         return True
+    if (operation.sentence.section, illness.sentence.section) == ("procedure", "findings"):
+        return "now" not in around
     if illness.position < operation.position:
-        # "The toe is black. He had an amputation" tells of an older operation.
-        return "had" not in operation.sentence.words or not around & {"now", "affirmed"}
+        return True
     # A toe that is gone can only be spoken of as it was.
     gone = illness.placed and bool(illness.site.named_toes) and not illness.sentence.has("stump")
     return gone and "now" not in around and illness.concept in {"gangrene", "osteomyelitis"}

@@ -1,4 +1,4 @@
-"""Gives each mention its place: from its own sentence, a heading, what went before, or the title."""
+"""Gives each mention its place: from its sentence, a heading, what went before, or the title."""
 
 from dataclasses import dataclass, replace
 
@@ -29,7 +29,7 @@ def _with_side(site: BodySite, other: BodySite) -> BodySite:
 
 def _locates(sentence: Sentence, place: Place) -> bool:
     """In "cellulitis spreading to the calf", the calf is not where it is from."""
-    return bool(place.site.on_foot) or not any(
+    return not any(
         "spread" in cue.tags and 0 <= place.start - cue.end <= 3 for cue in sentence.cues
     )
 
@@ -130,14 +130,24 @@ def _listed(mention: Mention, places: list[Place]) -> list[Place]:
         forward = place.start > found[-1].start
         one, two = (found[-1], place) if forward else (place, found[-1])
         between = sentence.words[one.end : two.start]
-        if not between or not {"and", "&", ",", "the", "on", "/", "+", "of"}.issuperset(between):
+        if not between or not {
+            "and",
+            "&",
+            ",",
+            "the",
+            "on",
+            "/",
+            "+",
+            "of",
+            "region",
+            "area",
+        }.issuperset(between):
             break
         if forward:
             rest = bounds(sentence, mention.term._replace(start=place.start, end=place.end))[1]
             more = word_at(sentence.words, place.end)
-            if _has_own_illness(sentence, place) or (
-                more.isalpha() and _says_more(sentence, place, rest)
-            ):
+            own = _has_own_illness(sentence, place)
+            if more != "have" and (own or (more.isalpha() and _says_more(sentence, place, rest))):
                 break
         elif "," in between or any(t.start < place.start for t in sentence.terms):
             break
@@ -169,9 +179,12 @@ class Locator:
         self.title = title
         self.heading, self.illness, self.recent = _Seen(), _Seen(), _Seen()
         self.heading_is_inline = False
+        self.arm_seen = -_NEAR - 1
 
     def locate(self, sentence: Sentence, mentions: list[Mention]) -> list[Mention]:
         self._read_heading(sentence)
+        if any({"not_leg", "elsewhere"} <= place.tags for place in sentence.places):
+            self.arm_seen = sentence.number
         located = []
         for mention in mentions:
             if mention.concept in WHOLE_BODY:
@@ -182,6 +195,7 @@ class Locator:
             located += each
             self._note_illness(each[0])
         places = [p for p in sentence.places if not p.is_side and "lost" not in p.tags]
+        places = [place for place in places if not mentions or _locates(sentence, place)]
         if places and sentence.section not in {"aside", "past"}:
             ill = any(m.current and m.concept in SIGNS - {"pulse"} for m in located)
             on_foot = [place for place in places if place.site.on_foot]
@@ -243,7 +257,8 @@ class Locator:
                 return illness.site.refined(heading.site)
             return heading.site
         if number - recent.number <= _NEAR and recent.number > illness.number:
-            if _of_a_leg(recent.site) and (recent.ill or illness.site == NOWHERE):
+            passing = fleeting and number - recent.number > 1
+            if _of_a_leg(recent.site) and (recent.ill or (illness.site == NOWHERE and not passing)):
                 return self.title if self.title.on_foot and not recent.site.on_foot else recent.site
             if fleeting and not self.title.on_foot and not mention.sentence.has("wound"):
                 return recent.site
@@ -256,6 +271,9 @@ class Locator:
         if mention.status is Status.ENDED and "past" in mention.sentence.tags():
             return mention
         site = self._topic(mention)
+        reached = [p for p in mention.sentence.places if not _locates(mention.sentence, p)]
+        if reached and site.on_foot is None:
+            return self._at(mention, reached[0])
         headed = self.heading.site != NOWHERE and site.could_be(self.heading.site)
         return replace(mention, site=site, placed=headed)
 
@@ -285,8 +303,8 @@ class Locator:
             site = site.refined(part if same else BodySite(None, part.on_foot, on_leg=part.on_leg))
             placed = bool(parts)
         elif "unsure" in place.tags:  # a digit or a stump, which an arm has too
-            arm = any("not_leg" in other.tags for other in mention.sentence.places)
-            if arm or any(s.on_foot is False and not s.on_leg for s in (topic, self.title)):
+            arm = mention.sentence.number - self.arm_seen <= _NEAR and not topic.on_foot
+            if arm or (self.title.on_foot is False and not self.title.on_leg):
                 site = BodySite(site.side, False)
         elif site.on_foot is None and topic.on_foot and site.could_be(topic):
             site = site.refined(topic)  # "the leg" of the foot that was spoken of

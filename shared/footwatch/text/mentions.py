@@ -1,5 +1,6 @@
 """One naming of an illness, a sign or an operation in a sentence."""
 
+from collections import Counter
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -23,12 +24,13 @@ OPERATIONS = frozenset({"amputation", "revascularisation"})
 SIGNS = frozenset(
     {"hot", "red", "swollen", "black", "cold", "cool", "pale", "painful", "numb", "pulseless"}
     | {"pulse", "ischemic", "occluded", "night_pain", "crepitus", "bone_loss", "bone_sample"}
-    | {"healed", "growth"}
+    | {"healed", "growth", "blister"}
 )
 THERMOMETER = frozenset({"t", "temp", "temperature", "tmax", "tm", "temps", "°", "º", "degrees"})
 _BEFORE_A_READING = {":", "=", "of", "was", "is", "to", "up", "max", ".", "-", "at", "(", ")"}
 _BEFORE_A_READING |= {"today", "now", "oral", "tympanic", "spiked", "°", "c", "f"}
-_NAMED = FOOT_PROBLEMS | WHOLE_BODY | OPERATIONS | SIGNS | {"surgery", "no_fever"}
+_MOST_IN_A_SENTENCE = 8  # of one concept
+NAMED = FOOT_PROBLEMS | WHOLE_BODY | OPERATIONS | SIGNS | {"surgery", "no_fever"}
 
 
 class Status(Enum):
@@ -68,9 +70,15 @@ class Mention:
         )
 
 
-def find_mentions(sentence: Sentence, concepts: frozenset[str] = _NAMED) -> list[Mention]:
+def find_mentions(sentence: Sentence, concepts: frozenset[str]) -> list[Mention]:
     terms = sorted([*sentence.terms, *_fevers(sentence.words)])
-    return [Mention(c, sentence, term) for term in terms for c in sorted(term.tags & concepts)]
+    found, counts = [], Counter[str]()
+    for term in terms:
+        for concept in sorted(term.tags & concepts):
+            counts[concept] += 1
+            if counts[concept] <= _MOST_IN_A_SENTENCE:
+                found.append(Mention(concept, sentence, term))
+    return found
 
 
 def is_feverish(word: str) -> bool:
@@ -81,7 +89,7 @@ def is_feverish(word: str) -> bool:
 def _fevers(words: list[str]) -> list[Term]:
     found = []
     for index, word in enumerate(words):
-        if not is_feverish(word):
+        if word[0] not in "134" or not is_feverish(word):
             continue
         start = index - 1
         while index - start < 5 and word_at(words, start) in _BEFORE_A_READING:

@@ -11,14 +11,32 @@ from footwatch.text.places import joined_tags, site_in_words
 from footwatch.text.sentences import LONGEST_SENTENCE, Sentence
 from footwatch.text.signs import described
 from footwatch.text.vocabulary import ILLNESSES
-from footwatch.text.words import split_words, word_spans
+from footwatch.text.words import split_words, word_at, word_spans
 
 _LASTING = frozenset(
     {"diabetes", "type_1_diabetes", "type_2_diabetes", "neuropathy", "peripheral_artery_disease"}
 )
-_READ = FOOT_PROBLEMS | WHOLE_BODY | SIGNS | _LASTING | {"amputation", "stump", "atherosclerosis"}
+_READ = (
+    FOOT_PROBLEMS
+    | WHOLE_BODY
+    | (SIGNS - {"bone_loss"})
+    | _LASTING
+    | {"amputation", "stump", "atherosclerosis"}
+)
 _LONGEST_NAME = 500
-# The name is of the mother's or the baby's illness, of a test for it, or of how an injury came about.
+_ANYWHERE = {
+    "unspecified",
+    "unknown",
+    "skin",
+    "multiple",
+    "bone",
+    "bones",
+    "soft",
+    "wound",
+    "tendon",
+}
+_ANYWHERE |= {"surgical", "operation", "diabetes", "diabetic", "left", "right", "the", "joint"}
+# The name is of a baby's illness, of one that ends with a pregnancy, or of a test.
 _NOT_A_DIAGNOSIS = {"newborn", "infant", "neonatal", "screening", "gestational", "fetus"}
 
 
@@ -39,6 +57,8 @@ def _read(name: str) -> tuple[Statement, ...]:
     site = site_in_words(tags)
     if "leg" in words and site.on_foot is None and not sentence.has("atherosclerosis"):
         site = replace(site, on_foot=False) if sentence.has("wound") else site
+    if site.on_foot is None and not site.on_leg and _names_a_part(sentence):
+        site = replace(site, on_foot=False)
     mentions = find_mentions(sentence, _READ)
     for mention in mentions:
         mention.status = Status.PAST if words[-1] == "sequela" else status_of(mention)
@@ -50,6 +70,16 @@ def _read(name: str) -> tuple[Statement, ...]:
             found.setdefault(concepts, replace(statement, ended=False))
     # "Diabetes" adds nothing to "type 2 diabetes".
     return tuple(one for key, one in found.items() if not any(key < other for other in found))
+
+
+def _names_a_part(sentence: Sentence) -> bool:
+    """As "abscess of ..." does, when it goes on with a part that the vocabulary lacks."""
+    return any(
+        term.tags & FOOT_PROBLEMS
+        and word_at(sentence.words, term.end) == "of"
+        and word_at(sentence.words, term.end + 1) not in _ANYWHERE
+        for term in sentence.terms
+    )
 
 
 def _site(mention: Mention) -> BodySite:
@@ -70,6 +100,8 @@ def _concepts(mention: Mention, in_organ: bool) -> set[str]:
     )
     on_leg = bool(site.on_foot or site.on_leg)
     if mention.status in (Status.DENIED, Status.ASIDE):
+        return set()
+    if concept == "neuropathy" and "vague" in tags and not (on_leg or sentence.has("diabetes")):
         return set()
     if concept in _LASTING:
         return {concept, "diabetes"} if concept.endswith("diabetes") else {concept}
@@ -106,6 +138,9 @@ def _is_any_infection(mention: Mention) -> bool:
 
 def _amputation(mention: Mention) -> set[str]:
     site = mention.site
-    above_foot = site.on_leg and not site.on_foot and "ankle" not in mention.sentence.words
+    words = {*mention.sentence.words}
+    if not site.on_foot and all("any_limb" in place.tags for place in mention.sentence.places):
+        return set()
+    above_foot = not site.on_foot and not words & {"ankle", "level", "limb", "extremity"}
     major = "major" in mention.term.tags or above_foot
     return {"past_amputation", "past_major_amputation"} if major else {"past_amputation"}

@@ -1,5 +1,6 @@
 """Reads a note, a report, a complaint or the reason for an order."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache
@@ -14,21 +15,29 @@ from footwatch.text.mentions import (
     FOOT_PROBLEMS,
     INFECTIONS,
     LEG_PROBLEMS,
+    NAMED,
+    SIGNS,
     WHOLE_BODY,
     Mention,
     Status,
     find_mentions,
     is_feverish,
 )
-from footwatch.text.places import find_places, joined_tags, site_in_words
+from footwatch.text.places import FOOT, find_places, joined_tags, site_in_words
 from footwatch.text.sentences import Sentence, split_sentences
 from footwatch.text.signs import described
 from footwatch.text.vocabulary import ILLNESSES, PLACES, SECTIONS
 from footwatch.text.words import split_words
 
 _CAN_END = INFECTIONS | {"wound", "charcot"}
-_OF_A_LEG = {"foot", "toe", "forefoot", "midfoot", "heel", "limb"}
+_PASSING = {"fever", "sepsis", "septic_shock"}
+_NEED_NO_PLACE = {"wound", "exposed_bone", "osteomyelitis", "charcot", "of_leg", "of_foot"}
+_COLD = {"cold", "cool", "pale", "pulseless", "pulse"}
+_PROPOSING = {"consider", "considering", "declined", "declines", "refused", "refuses", "offered"}
+_PROPOSING |= {"discussed", "discuss", "refer", "referral", "recommend", "recommended", "may"}
 _LONGEST_TITLE = 300
+_TOE = re.compile(r"(?<![A-Z] )\bTOE\b(?! [A-Z]{2})")
+_ECHO = re.compile(r"[Ee]cho|TTE\b|esophageal|[Vv]alve|[Ee]ndocarditis|[Vv]egetation|aortic")
 _MOST_SITES = 50  # of one illness, that are compared with each other
 
 
@@ -42,7 +51,9 @@ def read_note(text: str, title: str = "") -> tuple[Statement, ...]:
 
 def told_in(text: str, title: str = "") -> list[Mention]:
     """The illnesses that the text tells of, before it says how they ended."""
-    words, titled = split_words(text), split_words(title[:_LONGEST_TITLE])
+    # A transoesophageal echocardiogram is a TEE in America.
+    spelled = _TOE.sub("TEE", text) if "TOE" in text and _ECHO.search(text) else text
+    words, titled = split_words(spelled), split_words(title[:_LONGEST_TITLE])
     site = site_in_words(joined_tags(find_places(titled)))
     concepts = _worth_reading(words, site)
     if not concepts:
@@ -50,11 +61,9 @@ def told_in(text: str, title: str = "") -> list[Mention]:
     leaflet = any("aside" in term.tags for term in SECTIONS.find(titled)[-1:])
     sentences = split_sentences(text, words, "aside" if leaflet else "current")
     locator, mentions = Locator(site), []
-    local = not concepts <= WHOLE_BODY
+    local = "wound" in concepts
     for sentence in sentences:
-        found = [
-            m for m in find_mentions(sentence) if local or m.concept in {*concepts, "no_fever"}
-        ]
+        found = find_mentions(sentence, concepts)
         for mention in found:
             mention.status = status_of(mention)
         mentions += locator.locate(sentence, found) if local else found
@@ -62,6 +71,10 @@ def told_in(text: str, title: str = "") -> list[Mention]:
     cultured = of_bone and not {"culture", "biopsy", "specimen"}.isdisjoint(titled + words)
     mentions += described(mentions, cultured)
     fill_from_later(mentions, sentences)
+    if "discharge" in titled and {"summary", "letter", "note"} & {
+        *titled
+    }:  # it looks back on the fever of the day of admission
+        mentions = [m for m in mentions if m.concept not in _PASSING or "now" in tags_around(m)]
     mentions.sort(key=lambda mention: mention.position)
     return drop_answered(_of_the_feet(mentions, sentences, site), sentences)
 
@@ -71,7 +84,7 @@ def _key_words() -> frozenset[str]:
     """One word of each phrase that is worth a closer look."""
     wanted = FOOT_PROBLEMS | WHOLE_BODY - {"diabetes"}
     phrases = [words for words, tags in ILLNESSES.phrases if tags & wanted]
-    phrases += [words for words, tags in PLACES.phrases if tags & _OF_A_LEG]
+    phrases += [words for words, tags in PLACES.phrases if tags & {*FOOT, "limb"}]
     single = {words[0] for words in phrases if len(words) == 1}
     return frozenset(single | {max(w, key=len) for w in phrases if single.isdisjoint(w)})
 
@@ -79,16 +92,24 @@ def _key_words() -> frozenset[str]:
 def _worth_reading(words: list[str], title: BodySite) -> frozenset[str]:
     """The concepts that the text could hold. Most notes hold none, and are read no further."""
     distinct = {*words}
-    fever = {"fever"} if any(map(is_feverish, distinct)) else set()
-    on_leg = title.on_foot or title.on_leg
-    if not on_leg and distinct.isdisjoint(_key_words()):
-        return frozenset(fever)
-    tags = {tag for term in ILLNESSES.find(words) for tag in term.tags} | fever
-    if tags and (
-        on_leg or tags & FOOT_PROBLEMS or any(t.tags & _OF_A_LEG for t in PLACES.find(words))
-    ):
-        return FOOT_PROBLEMS | WHOLE_BODY
-    return frozenset(tags & WHOLE_BODY - {"diabetes"})
+    tags = {"fever"} if any(map(is_feverish, distinct)) else set()
+    if title.on_foot or title.on_leg or not distinct.isdisjoint(_key_words()):
+        tags |= {tag for term in ILLNESSES.find(words) for tag in term.tags}
+    if tags & (FOOT_PROBLEMS | SIGNS) and _could_be_of_the_feet(tags, words, title):
+        return NAMED if tags & _COLD else NAMED - {"painful", "numb"}
+    whole_body = tags & (WHOLE_BODY - {"diabetes"})
+    return frozenset(whole_body | {"no_fever"} if whole_body else ())
+
+
+def _could_be_of_the_feet(tags: set[str], words: list[str], title: BodySite) -> bool:
+    if title.on_foot or tags & _NEED_NO_PLACE:
+        return True
+    places = {tag for term in PLACES.find(words) for tag in term.tags}
+    if places & FOOT:
+        return True
+    if title.on_leg or "limb" in places:
+        return bool(tags & (LEG_PROBLEMS | _COLD | {"ischemic", "occluded", "night_pain"}))
+    return bool(tags & FOOT_PROBLEMS) and not places & {"elsewhere", "organ"}
 
 
 def _of_the_feet(
@@ -100,6 +121,7 @@ def _of_the_feet(
     placeless = title == NOWHERE and not any(not p.is_side for s in sentences for p in s.places)
     legs = title.on_leg or any(p.site.on_leg or p.site.on_foot for s in sentences for p in s.places)
     wounded = any(m.concept == "wound" and m.current and m.site.on_foot is None for m in mentions)
+    heat = {m.current for m in mentions if m.concept in {"hot", "swollen", "hot_swollen_foot"}}
     inflamed = any(m.concept == "hot_swollen_foot" for m in mentions)
     operated = any(
         m.concept in {"surgery", "amputation"} and m.status is Status.PRESENT for m in mentions
@@ -109,7 +131,7 @@ def _of_the_feet(
         and m.current
         and m.site.on_foot is not False
         and m.term.tags.isdisjoint(("vague", "placed", "hot", "red", "swollen"))
-        and m.sentence.section == "current"
+        and not (m.concept == "exposed_bone" and m.sentence.has("surgery"))
         for m in mentions
     )
 
@@ -119,15 +141,20 @@ def _of_the_feet(
             return site.on_foot is not False
         if "placed" in tags and not (mention.placed and (site.on_foot or site.on_leg)):
             return False
+        if mention.concept == "exposed_bone" and operated and not troubled:
+            return False
         if mention.concept == "charcot":
-            return _is_active_charcot(mention, inflamed)
+            return _is_active_charcot(mention, inflamed, settled=heat == {False})
         if mention.concept == "wound" and "vague" in tags and mention.current:
             around = mention.sentence.tags(mention.term.start)
             # A surgeon's closed incision is a wound too, but not an open one.
             if "intact" in around and not troubled and "dressing" not in mention.sentence.words:
                 return False
-            if operated and not troubled and not tags_around(mention) & {"now", "lasting"}:
+            is_open = mention.sentence.tags() & {"now", "lasting", "open"}
+            if operated and not troubled and ("intact" in around or not is_open):
                 return False
+        if operated and mention.status is Status.ENDED and "closed" in mention.sentence.words:
+            return False
         if site.on_foot or (site.on_leg and mention.concept in LEG_PROBLEMS):
             return True
         if site.on_foot is False or site.on_leg or "footed" in tags:
@@ -145,7 +172,7 @@ def _of_the_feet(
     return [m for m in mentions if m.concept not in FOOT_PROBLEMS or stands(m)]
 
 
-def _is_active_charcot(mention: Mention, inflamed: bool) -> bool:
+def _is_active_charcot(mention: Mention, inflamed: bool, settled: bool) -> bool:
     site = mention.site
     ankle = "ankle" in mention.sentence.words or not mention.placed
     if site.on_foot is False and not ankle:
@@ -157,7 +184,7 @@ def _is_active_charcot(mention: Mention, inflamed: bool) -> bool:
         return True
     if tags & {"acute", "flaring"}:
         return "denied" not in tags
-    return "quiet" not in mention.sentence.tags()
+    return not settled and "quiet" not in mention.sentence.tags()
 
 
 def _statements(mentions: list[Mention]) -> tuple[Statement, ...]:
@@ -182,7 +209,7 @@ def _is_stated(mention: Mention) -> bool:
     if concept == "diabetes":  # it lasts, so it counts from the past history too
         return mention.status in (Status.PRESENT, Status.PAST)
     if concept == "palliative_care":
-        return mention.status is Status.PRESENT and "planned" not in _tags_before(mention)
+        return mention.status is Status.PRESENT and not _is_only_proposed(mention)
     if mention.status is Status.ENDED:
         return concept in _CAN_END and (
             "healed" not in mention.term.tags or bool(mention.site.on_foot)
@@ -190,14 +217,9 @@ def _is_stated(mention: Mention) -> bool:
     return mention.current and concept in FOOT_PROBLEMS | WHOLE_BODY
 
 
-def _tags_before(mention: Mention) -> set[str]:
-    """The cues just before it. "Plan: comfort care" is a decision, and "consider hospice" is not."""
-    words, start = mention.sentence.words, mention.term.start
-    first = max(start - 4, 0)
-    decided = {"plan", "declined", "unfit", "will"} & {*words[first:start]}
-    return (
-        set() if decided and words[start - 1] != "declined" else mention.sentence.tags(first, start)
-    )
+def _is_only_proposed(mention: Mention) -> bool:
+    start = mention.term.start
+    return not _PROPOSING.isdisjoint(mention.sentence.words[max(start - 4, 0) : start])
 
 
 def _same_place(one: BodySite, other: BodySite) -> bool:

@@ -12,8 +12,8 @@ from footwatch.text.vocabulary import PLACES, Term
 from footwatch.text.words import is_number, split_words, word_at
 
 SIDES = frozenset({"left", "right", "both"})
-_FOOT = frozenset({"foot", "toe", "forefoot", "midfoot", "heel"})
-_PARTS = _FOOT | {"limb", "elsewhere", "organ"}
+FOOT = frozenset({"foot", "toe", "forefoot", "midfoot", "heel"})
+_PARTS = FOOT | {"limb", "elsewhere", "organ"}
 _LONGEST_TEXT = 500
 _ORDINALS = {
     word: number
@@ -72,10 +72,10 @@ def _tags(text: str) -> frozenset[str]:
 
 
 def joined_tags(places: list[Place]) -> frozenset[str]:
-    """All of these as one place. A digit or a stump beside a hand or an arm is not a foot's."""
-    if any("not_leg" in place.tags for place in places):
+    """All of these as one. A digit or a stump beside another part of the body is not a foot's."""
+    if any(place.tags & {"elsewhere", "organ"} and "limb" not in place.tags for place in places):
         places = [
-            p._replace(tags=p.tags & (SIDES | {"elsewhere", "not_leg"}))
+            p._replace(tags=p.tags & (SIDES | {"elsewhere", "organ", "not_leg"}))
             if "unsure" in p.tags
             else p
             for p in places
@@ -92,7 +92,7 @@ def find_places(words: list[str]) -> list[Place]:
         if places and _continues(words, places[-1], term, terms[index + 1 : index + 2]):
             last = places.pop()
             tags = last.tags | term.tags
-            if any(one.tags & _FOOT and "unsure" not in one.tags for one in (last, term)):
+            if any(one.tags & FOOT and "unsure" not in one.tags for one in (last, term)):
                 tags -= {"unsure"}
             places.append(Place(last.start, term.end, tags))
         else:
@@ -107,11 +107,11 @@ def _continues(words: list[str], place: Place, term: Term, following: list[Term]
     if term.tags & SIDES and not term.tags & _PARTS and "of" not in between:
         # A side belongs to the place after it, if there is one: "foot, left hand".
         if following and _adjoins(words, term.end, following[0].start):
-            return not between and bool(place.tags & _FOOT and following[0].tags & _FOOT)
+            return not between and bool(place.tags & FOOT and following[0].tags & FOOT)
         return between in ([], [","], ["("], ["-"], ["on"], ["on", "the"], ["#", "views"])
-    if "of" not in between and {"organ", "not_leg"} & term.tags and place.tags & _FOOT:
+    if "of" not in between and {"organ", "not_leg"} & term.tags and place.tags & FOOT:
         return "unsure" in place.tags
-    if between[:1] == ["on"] and place.tags & _FOOT and "foot" in term.tags:
+    if between[:1] == ["on"] and place.tags & FOOT and "foot" in term.tags:
         between = between[1:]
     return len(between) <= 5 and _INSIDE.issuperset(between)
 

@@ -1,5 +1,7 @@
 """Parts a text into sentences, and says which section each is in."""
 
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +22,9 @@ _ANSWERS = {"yes", "no", "y", "n", "none", "nil", "y/n", ":", "-", TICKED, UNTIC
 _BULLETS = {"-", "*", "•", "·", "#", ">", TICKED, UNTICKED}
 _JOINING = {"and", "or", "of", "the", "for", "with", "without", "to", "if", "in", "any", "is"}
 _OFTEN_JOINING = {",", "no", "not", "left", "right", "a", "on", "denies", "has"}
-_SECTIONS = ("past", "aside", "question", "diagnosis", "procedure", "current")
+_COMMA = frozenset({"comma"})
+_OPENERS = {"presents", "presented", "presenting", "attends", "c/o", "p/w", "today", "now"}
+_OPENERS |= {"examination", "exam"}
 
 
 @dataclass
@@ -46,9 +50,21 @@ class Sentence:
     def places(self) -> list[Place]:
         return find_places(self.words)
 
+    @cached_property
+    def _cue_starts(self) -> dict[str, list[int]]:
+        starts = defaultdict(list)
+        for cue in self.cues:
+            for tag in cue.tags:
+                starts[tag].append(cue.start)
+        return starts
+
     def tags(self, start: int = 0, end: int = LONGEST_SENTENCE) -> set[str]:
         """The tags of the cues that begin among these words."""
-        return {tag for cue in self.cues if start <= cue.start < end for tag in cue.tags}
+        return {
+            tag
+            for tag, starts in self._cue_starts.items()
+            if bisect_left(starts, start) < bisect_left(starts, end)
+        }
 
     def has(self, *tags: str) -> bool:
         return any(not term.tags.isdisjoint(tags) for term in self.terms)
@@ -61,9 +77,6 @@ class Sentence:
         end = max((stop for _, stop in self.spans if start < stop <= limit), default=limit)
         words = " ".join(self.text[start:end].split()).lstrip(", ")
         return f"{'…' * (start > first)}{words}{'…' * (end < last)}"
-
-
-_COMMA = frozenset({"comma"})
 
 
 def split_sentences(text: str, words: list[str], section: str = "current") -> list[Sentence]:
@@ -148,14 +161,14 @@ def _heading(term: Term, words: list[str], start: int, typed: str, in_heading: b
     else:  # in a report whose line breaks were lost
         room = in_heading or term.start - start > 3 or words[term.start - 1] in ",;"
         found = after == ":" and typed[0].isupper() and (len(typed) > 1 or in_heading) and room
-    return next(kind for kind in _SECTIONS if kind in term.tags) if found else None
+    return min(term.tags - {"bare"}) if found else None
 
 
 def _assign_sections(sentences: list[Sentence], usual: str) -> None:
-    section, inline, listed, filled = usual, False, False, False
+    section, inline, filled, finished = usual, False, False, False
     for number, sentence in enumerate(sentences):
         words = sentence.words
-        introduces = word_at(words, len(words) - 1) == ":"
+        introduces = words[-1:] == [":"]
         opens = sentence.heading
         if introduces and not opens and _introduces_aside(sentence):
             opens = "aside"
@@ -163,17 +176,20 @@ def _assign_sections(sentences: list[Sentence], usual: str) -> None:
             alone = introduces or (len(words) < 5 and not {":", ",", "-"} & {*words[:-1]})
             section, inline, filled = opens, not alone, not alone
             # A list on the heading's own line ends with its full stop.
-            listed = inline and opens in {"past", "aside"} and "," in words[words.count(":") + 4 :]
+            listed = opens in {"past", "family"} and "," in words[words.count(":") + 3 :]
+            finished = inline and (listed or opens == "remark")
         elif section != usual:
-            runs_on = sentence.gap == SAME_LINE and not listed
+            runs_on = sentence.gap == SAME_LINE and not finished
             if (
                 (filled and sentence.gap == NEW_PARAGRAPH)
+                or (filled and section == "remark")
                 or (inline and not runs_on and not _is_item(words))
-                or (section == "past" and _turns_to_now(sentence))
+                or (section in {"past", "family"} and _turns_to_now(sentence, inline))
             ):
                 section = usual
             filled = True
-        sentence.section, sentence.number = section, number
+        sentence.section = "aside" if section in {"family", "remark"} else section
+        sentence.number = number
 
 
 def _introduces_aside(sentence: Sentence) -> bool:
@@ -181,6 +197,12 @@ def _introduces_aside(sentence: Sentence) -> bool:
     return any({"advice", "denied"} & c.tags and {"wide", "long"} & c.tags for c in sentence.cues)
 
 
-def _turns_to_now(sentence: Sentence) -> bool:
-    openers = {"presents", "presented", "presenting", "attends", "c/o", "p/w", "today", "now"}
-    return not openers.isdisjoint(sentence.words[:4]) and not _is_item(sentence.words)
+def _turns_to_now(sentence: Sentence, inline: bool) -> bool:
+    """Whether a note has left the history behind without a heading to say so."""
+    words = sentence.words
+    if _is_item(words):
+        return False
+    if not _OPENERS.isdisjoint(words[:4]) or (words[-1:] == [":"] and sentence.places):
+        return True
+    describes = sentence.has("told", "fever") or {"is", "are", "looks"} & {*words}
+    return inline and bool(describes or sentence.tags() & {"stop", "now", "lasting"})

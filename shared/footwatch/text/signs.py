@@ -36,7 +36,12 @@ def _alone(sign: Mention, wounded: bool, vascular: bool, of_bone: bool) -> Itera
     explained = sentence.has("other_cause")
     match sign.concept:
         case "black" if _is_dead_part(sign) and not explained:
-            yield _as("gangrene", sign)
+            patch = word_at(sentence.words, sign.term.end) in {"area", "areas", "patch", "spot"}
+            concept = "wound" if patch and "toe" not in site.regions else "gangrene"
+            yield _as(concept, sign, sure=not patch)
+        case "blister" if site.on_foot and sentence.has("burst"):
+            if "denied" not in sentence.tags(sign.term.end):
+                yield _as("wound", sign)
         case "black" if site.on_foot and sign.placed and "necro" in sentence.words[sign.term.start]:
             yield _as("wound", sign)
         case "pulseless" if on_leg and sign.placed:
@@ -73,7 +78,7 @@ def _alone(sign: Mention, wounded: bool, vascular: bool, of_bone: bool) -> Itera
 def _is_dead_part(sign: Mention) -> bool:
     """ "Black toe" and "necrosis of the forefoot", but not a wound's necrotic bed."""
     sentence, term = sign.sentence, sign.term
-    if not sign.site.on_foot:
+    if not sign.site.on_foot or sentence.has("stump"):
         return False
     start, end = bounds(sentence, term)
     if _WOUND_BED & {*sentence.words[max(start, term.start - 3) : min(end, term.end + 3)]}:
@@ -154,7 +159,8 @@ def _together(signs: list[Mention]) -> Iterator[Mention]:
             if len(near.keys() & _INFLAMED) >= 2:
                 yield _as("hot_swollen_foot", sign, sure)
         elif (certain := _is_starved(near)) is not None:
-            yield _as("acute_limb_ischaemia", sign, sure and certain)
+            feet = [m for c, m in near.items() if c in _STARVED and m.site.on_foot]
+            yield _as("acute_limb_ischaemia", (feet or [sign])[-1], sure and certain)
 
 
 def _is_starved(near: dict[str, Mention]) -> bool | None:

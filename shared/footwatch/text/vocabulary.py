@@ -64,24 +64,23 @@ class Vocabulary:
 
     def find(self, words: list[str]) -> list[Term]:
         found, free, first = [], 0, self._first
-        for start, word in enumerate(words):
-            if start >= free and (word in first or "0" <= word < ":"):
-                term = self._longest(words, start)
+        for start in [i for i, word in enumerate(words) if word in first or "0" <= word < ":"]:
+            if start >= free and (term := self._longest(words, start)):
                 free = term.end
-                if term.tags and "ignore" not in term.tags:
+                if "ignore" not in term.tags:
                     found.append(term)
         return found
 
-    def _longest(self, words: list[str], start: int) -> Term:
-        end, tags, following = start, frozenset[str](), self._first
+    def _longest(self, words: list[str], start: int) -> Term | None:
+        longest, following = None, self._first
         for index in range(start, len(words)):
             word = words[index]
             if not (node := following.get(word) or (is_number(word) and following.get("#"))):
                 break
             if node.tags:
-                end, tags = index + 1, node.tags
+                longest = Term(start, index + 1, node.tags)
             following = node.following
-        return Term(start, end, tags)
+        return longest
 
 
 CUES = Vocabulary("cues")

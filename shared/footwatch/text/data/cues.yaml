@@ -7,7 +7,7 @@
 
 denied list: >-
   no, nil, without, w/o, wo, neither, nor, zero, absence of, absent, lack of, rather than, instead of,
-  no (further|more|new)
+  no (further|more|new), nothing
 denied list long: >-
   denies, denied, denying, (negative|neg|-ve) for, free (of|from), never (had|has), neither (foot|leg|heel) (shows|showed|has|had), no (history|hx|h/o) [of],
   (no|nil|without|w/o) [any] [clinical|radiographic|radiological|obvious|definite|convincing|other|mri|ct] (evidence|sign[s]|symptoms|features|findings|s/s|e/o) [of|for],
@@ -27,9 +27,10 @@ suspected list: >-
   concerning for, concerned (for|about|that), worrisome for, worrying for, worried about, c/f, questionable, question of,
   r/o, ro, rule out, (to|please) exclude, exclude, (cannot|can not|could not|unable to|does not|do not|not|difficult to) [entirely|completely|fully] (exclude|rule out|r/o),
   (may|might|could) (be|represent|reflect|indicate|have), suggestive of, suggest[s|ing], possibility of, equivocal for,
+  (x ray|mri|ct|scan|imaging) [requested|ordered|arranged] to look for,
   (evaluate|eval|evaluation|assess|investigate|workup|work up) for, impending, threatened, vs, versus,
-  (unsure|unclear|uncertain|not sure|see|determine|wonder|wondering|wonders) (if|whether), favor[s|ing], favour[s|ing]
-suspected wide: differential[s] [diagnosis|diagnoses], ddx
+  (unsure|unclear|uncertain|not sure|see|determine|wonder|wondering|wonders) (if|whether)
+suspected wide: favor[s|ing], favour[s|ing], differential[s] [diagnosis|diagnoses], ddx
 suspected after: >-
   (cannot|can not|could not) be [entirely|completely|fully|definitely] (excluded|ruled out), not [yet|entirely] (excluded|ruled out),
   not be (excluded|ruled out), [needs] to be (excluded|ruled out), (should|must) be (excluded|ruled out|considered),
@@ -38,7 +39,7 @@ suspected after: >-
 past list long history: >-
   history of, h/o, hx [of], pmh [of|x], pmhx [of], (past|medical) history, background of, b/g [of], bg of,
   history (includes|included|significant for|notable for|is significant for), previous (episode[s]|admission[s]) (of|for|with),
-  previously (had|treated for|admitted with|admitted for), (sequele|sequela|late effect[s]) of, recovered from, scar[s|ring] (from|of|at)
+  previously (had|treated|treated for|admitted with|admitted for), (sequele|sequela|late effect[s]) of, recovered from, in remission (from|following|after), scar[s|ring] (from|of|at)
 past near: previous, previously, prev, prior, past, old, former, remote, earlier, historic, historical
 past after: history, hx, scar[s], sequela
 # A time long ago, anywhere in the same part of the sentence.
@@ -57,11 +58,11 @@ now: >-
   [for|x] # / (7|52), deteriorating, spreading, now
 lasting: >-
   non healing, nonhealing, not healing, unhealed, since, (for|x) [the] [past|last] (#|a|one|two|three|six|several) (month[s]|mo),
-  (day[s]|week[s]|wk[s]|month[s]|hour[s]|d|/ 7|/ 52|/ 12) (history|hx|h/o) [of]
+  (day[s]|week[s]|wk[s]|month[s]|hour[s]|d|/ 7|/ 52|/ 12) (history|hx|h/o) [of], # (day[s]|week[s]) of
 
 ended after: resolved, settled, cleared, cleared up, subsided, eradicated, in remission, gone
 ended after of_wound: >-
-  healed, [re] epithelialised, reepithelialised, (has|have|now|fully|completely|remains) closed
+  healed, [re] epithelialised, reepithelialised, (has|have|now|fully|completely|remains) closed, closed .
 ended near: resolved, resolution of
 ended near of_wound: healed, [complete] healing of
 # Before "healed", these say that it has not.
@@ -69,6 +70,7 @@ partly: >-
   not, non, never, no, almost, nearly, near, partly, partially, partial, mostly, largely, incompletely, incomplete, poorly, virtually,
   practically, half, %, until, till, once, when, if, yet, will, would, should, be, hope, goal, aim, slow, slowly,
   delayed, poor, promote, aid, allow, failed, without, cannot, whether, ?, nor, barely, hardly
+open: left open, open, granulating, granulation, granular, slough, sloughy, exudate, draining, oozing, packed, packing, vac, cm
 intact: intact, cdi, c/d / i, well (approximated|apposed|coapted), (was|were) [then|copiously|thoroughly] (closed|irrigated|flushed)
 
 advice wide: >-
@@ -77,18 +79,21 @@ advice wide: >-
   seek, (watch|watching|look out|monitor|monitoring|monitored|observe|vigilant|alert) [closely|daily|carefully] for,
   (look|check|inspect|examine) [your|his|her|their|the|both] [feet|foot|skin] [daily|every day|regularly] for,
   (educated|education|counseled|counselled|counseling|advised|advice|instructed|taught|informed|warned|reminded|leaflet|information) [patient|pt|him|her] [given|provided] (on|about|of|re|regarding|that),
-  warned, (return|er|ed) precautions, red flag[s], warning signs, safety (net|netted|netting), report any,
+  warned, (with|for) any, at the first sign, precautions [given|reviewed|discussed] (for|include|including), (return|er|ed) precautions [given], red flag[s], warning signs, safety (net|netted|netting), report any,
   (discussed|reviewed|explained) [the] (signs|symptoms|s/s|risk[s]|importance),
   risk[s] (include[s|d]|including|and benefits|of surgery|of the procedure|discussed|explained), complications (include|including|such as),
-  not limited to, (can|may|could|might) (lead to|cause|result in|progress to|develop), (can|may|could) (become|get|turn),
+  not limited to, you (may|might|can|could), (advice|education|information|leaflet) [given|provided], asked about,
   (people|patients|those|anyone|adults) (with|who), defined as, (prn|as needed|as required) [for], (insensitive|sensitive|sensitivity|specific) (for|in|to)
+# A general truth, which may also be of the illness before it.
+advice wide after general: >-
+  (can|may|could|might) (lead to|cause|result in|progress to|develop|occur|become|get|turn)
 advice list long: >-
   risk[s] (of|for), risk factor[s] for, prevent, preventing, prevention of, avoid, prophylaxis (for|against|of),
-  (screen|screening|screened|checked|inspected|examined) for, prone to, predisposed to, protect (against|from), fear of,
+  (screen|screening|screened|checked|inspected|examined|assessed) for [signs of], prone to, predisposed to, protect (against|from), fear of,
   afraid of, potential for, chance of, likelihood of, (vaccine|vaccination) against
 advice after: >-
   risk, prevention, prophylaxis, screening, screen, education, precautions, leaflet, advice, protocol, pathway,
-  (can|may) (lead|cause|occur|develop), (are|is a) (common|serious|leading|major),  not (assessed|examined|done|checked|tested|performed|recorded),
+  (are|is a) (common|serious|leading|major),  not (assessed|examined|done|checked|tested|performed|recorded),
   unknown, prn, (may|can|might) (be|remain) [radiographically] occult, (may|might) not be (visible|apparent|seen|evident)
 signs_of: (sign[s]|symptoms|s/s|risk[s]|features) of
 explained: discussed, explained, reviewed, taught, reinforced
@@ -150,9 +155,10 @@ normal denied list: no [acute|significant|focal] [bony|osseous|bone|radiographic
 
 # Whether an operation has been done.
 done: >-
-  underwent, undergone, performed, carried out, completed, treated (with|by), proceeded to, went on to, necessitated,
-  required, had, pod, post (op|operative) day, day # (post|after|following), successful, successfully, amputated, revascularised, stented
-done once: s/p, status post, post, following, after
+  (taken|went|brought) to [the] (or|operating room|theatre|theater), underwent, undergone, performed, carried out, completed, treated (with|by), proceeded to, went on to, necessitated,
+  required, pod, post (op|operative) day, day # (post|after|following), successful, successfully, amputated, revascularised, stented
+lately: yesterday, on day #, this admission, (day[s]|hour[s]) ago, last night
+done once: had, s/p, status post, post, following, after
 planned: >-
   plan, planned, planning, scheduled, listed, booked, will, would, may, might, need[s], needing, require[s], consider, considering, considered,
   declined, declines, declining, refused, refuses, refusing, recommend[s|ed], offered, advised, awaiting, await, pending, proposed,
@@ -161,7 +167,7 @@ planned: >-
 
 ignore: >-
   (no|without|not|nil) [significant|much|any|interval|real] (change[s|d]|improvement|improving|improved|better|response|responding|progress|increase|decrease|worse) [in|of|to],
-  not only, no doubt, gram (negative|neg|-ve|positive|+ve), coagulase negative, negative pressure, non (weight|wt) bearing, non (compliant|adherent|tender|viable|blanching|insulin|pressure),
+  previously (seen|noted|described|demonstrated), red flag sepsis, not only, no doubt, gram (negative|neg|-ve|positive|+ve), coagulase negative, negative pressure, non (weight|wt) bearing, non (compliant|adherent|tender|viable|blanching|insulin|pressure),
   (year[s]|yr[s]|y|month[s]) old, as (well|soon) as [possible], (when|where|if) possible, even if, as if, pain free, history of present, (high|moderate|low|at) risk (foot|feet),
   (mother|father|mum|mom|dad|brother|sister|son|daughter|wife|husband|partner|friend|neighbour|neighbor|spouse) [who] (has|had) (noticed|noted|reported|brought|called|found|seen|been|concerns),
   (with|by|per) [his|her|their] (mother|father|son|daughter|wife|husband|partner|friend|spouse) (with|:|-),

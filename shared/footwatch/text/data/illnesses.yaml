@@ -11,7 +11,7 @@ wound: >-
   ulcer[s], ulceration[s], dfu[s], (mal|malum) perforans, decubitus, decub, bedsore[s], bed sore[s],
   pressure (sore[s]|injury|injuries|damage|wound[s]|ulcer[s]), non pressure [chronic] ulcer,
   (open|chronic|non healing|nonhealing|deep|puncture|penetrating|traumatic|neuropathic) wound[s],
-  open (sore[s]|area[s]|lesion[s]|fracture[s]|bite|blister[s]), (non healing|nonhealing|weeping) (sore[s]|lesion|area),
+  open (sore[s]|area[s]|lesion[s]|bite|blister[s]), (non healing|nonhealing|weeping) (sore[s]|lesion|area),
   laceration[s], puncture[s], penetrating injury, degloving, skin (tear|breakdown|break|loss|defect),
   break[s] in [the] skin, breakdown of skin, broken skin, tissue loss, soft tissue (defect|ulcer|ulceration),
   (broken|burst|ruptured|popped|deroofed|de roofed|weeping) (blister[s]|bulla[e]), dehiscence,
@@ -23,10 +23,12 @@ wound told: >-
 wound vague: wound[s]
 wound foot_infection: wound (infection[s]|sepsis), septic (ulcer|wound)
 wound placed: >-
-  burn[s], scald[s], lac, abrasion[s], graze, gash, (a|small|deep|open) (cut|hole), (small|deep) sore, cut[s] (on|to|under),
+  open fracture[s], burn[s], scald[s], lac, abrasion[s], graze, gash, (a|small|deep|open) (cut|hole), (small|deep) sore, cut[s] (on|to|under),
   sore[s] (on|under|between), hole (in|on|under), (dog|cat|animal|rat) bite, (foot|toe|heel) (sores|cut),
-  (deep|bleeding|open) (fissure[s]|crack[s]), dti, sdti, deep tissue injury, gsw
+  (deep|bleeding|open) (fissure[s]|crack[s]), dti, sdti, hapi, hapu,
+  (unstageable|stage #|category #) (pi|pu), deep tissue injury, gsw
 wound placed told: >-
+  (nail|glass|screw|needle) (through|into|went through|went into),
   burnt, burned, scalded, (broken|broke|breaking) down, (reopened|re opened|opened up|split open|gaping),
   cut (his|her|their|my)
 wound placed vague: >-
@@ -41,7 +43,7 @@ foot_infection: >-
   (erythema|redness) [is] (spreading|tracking|streaking)
 foot_infection told: infected, superinfected, purulent, seropurulent, cellulitic, suppurating, festering
 foot_infection vague: infection[s], superinfection, infective (process|change[s])
-foot_infection placed: puss, septic (foot|toe|heel|stump)
+foot_infection placed: puss, other infective, infective bursitis, septic (foot|toe|heel|stump)
 foot_infection hedged footed: >-
   (foul|offensive|malodorous|smelly) [smelling] (discharge|drainage|exudate),
   (green|yellow green) (discharge|drainage|exudate)
@@ -139,9 +141,11 @@ bone_loss: >-
   (destruction|erosion|loss) of [the] (cortex|cortical|bone), (destruction|erosion) of, loss of cortical definition,
   (low|decreased|hypointense) t 1 [marrow] signal, t 1 (hypointensity|hypointense|marrow replacement), marrow replacement
 bone_loss hedged: periosteal reaction, periostitis, cortical (irregularity|indistinctness|disruption)
+burst: burst, broken, popped, ruptured, oozing, weeping, bleeding
 bone_sample: >-
   bone (culture[s]|biopsy|specimen|sample|chip[s]|fragment[s]|tissue), (specimen|source|site|sample) [type] : bone
 growth: growth, grew, growing, grown, isolated, positive, staphylococcus, staph, streptococcus, mrsa, mssa, pseudomonas
+blister: blister[s], bulla, bullae
 healed: healed, [re] epithelialised, reepithelialised
 no_fever: (now|since) (afebrile|apyrexial), (afebrile|apyrexial) (now|since|for|x|at discharge|on discharge), defervesced
 
@@ -151,7 +155,7 @@ other_cause: >-
   metastasis, metastases, sarcoma, fracture[s], sprain, bruise[d], bruising, hematoma, ecchymosis,
   postsurgical, post surgical, osteotomy, prosthesis, implant, vein, venous, dvt, melanoma, nevus, raynaud's
 surgery: >-
-  incision, incisions, sutured, sutures, suture line, staples, bunionectomy, arthroplasty, arthrodesis,
+  incision, incisions, dissection, blade, sutured, sutures, suture line, staples, bunionectomy, arthroplasty, arthrodesis,
   orif, tourniquet, anesthesia, surgical (wound[s]|site), (postoperative|post op|operative) wound[s],
   laparotomy, sternotomy, thoracotomy, craniotomy, mastectomy, appendectomy, appendicectomy,
   cholecystectomy, hysterectomy, colectomy, laminectomy, cabg, cesarean, (hip|knee) replacement, hernia repair
@@ -172,6 +176,7 @@ revascularisation: >-
 neuropathy: >-
   (peripheral|diabetic|sensory|sensorimotor|distal) [sensory|sensorimotor|peripheral] (neuropathy|polyneuropathy),
   polyneuropathy, loss of protective sensation, lops, dpn, neuropathic (foot|feet)
+neuropathy vague: neuropathy
 peripheral_artery_disease: >-
   peripheral (arterial|artery|vascular) [occlusive] (disease|insufficiency), peripheral angiopathy, pad, pvd, paod,
   [intermittent] claudication
@@ -186,7 +191,7 @@ ignore: >-
   infection (control|prevention|markers|screen|precautions|team|specialist), pus cells,
   osteitis (deformans|pubis|condensans|fibrosa), mg om, (units|tablet|tab|mcg|g) om, om #, osteo arthritis,
   (blood|arterial|venous|bowel|cord) gas, gas (exchange|station|fire|stove|heater|pain|and air),
-  charcot marie [tooth], charcot (triad|leyden|bouchard|restraint),
+  charcot marie [tooth], crystals of charcot, charcot (triad|leyden|bouchard|restraint),
   (hay|rheumatic|scarlet|glandular|yellow|typhoid|dengue|q|valley|mediterranean) fever, fever blister[s], rigor mortis,
   febrile (seizure[s]|convulsion[s]), sepsis (screen|screening|score|tool|risk|markers), septic (screen|tank|workup|work up|emboli),
   palliative (foot care|nail care|debridement|chemotherapy|chemo|radiotherapy|radiation),
@@ -201,4 +206,7 @@ ignore: >-
   white (cell[s]|blood|count|male|female|man|woman|british), methylene blue, pulse (rate|ox|oximetry|lavage|volume|#),
   neuro ischemic, ischemic (heart|stroke|cardiomyopathy|attack|colitis|time|changes), (tourniquet|warm|cold) ischemia,
   (skin|bone|split thickness skin) graft, (gastric|cardiopulmonary|coronary|heart|cardiac|coronary artery) bypass [graft],
-  (heel|foam|abd|felt|gauze|metatarsal|fat|silicone) pad, burn (unit|center|clinic)
+  (heel|foam|abd|felt|gauze|metatarsal|fat|silicone) pad, burn (unit|center|clinic), (autonomic|optic|cranial|ulnar|median) neuropathy,
+  into the wound, wound[s] (was|were) [then|again|copiously|thoroughly] (flushed|irrigated|closed|inspected|deepened),
+  (incision|dissection|incised|dissected|carried|deepened) [was] [made|carried] down to [the] bone,
+  traumatic subcutaneous emphysema, septic (arterial|pulmonary) embolism, ischemic (infarction|foot pain when walking)

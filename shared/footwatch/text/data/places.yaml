@@ -8,6 +8,8 @@ right letter: r
 both: >-
   bilateral[ly], bilat, b/l, ble, l/r, r/l, left (and|&|/|or) right, right (and|&|/|or) left,
   l (and|&|+) r, r (and|&|+) l
+left foot: l/f
+right foot: r/f
 both foot: (both|either) (foot|feet), neither foot
 both heel: (both|either) heel[s]
 both limb: ble, (both|either) (leg[s]|lower (limb[s]|extremity|extremities)|calves)
@@ -18,7 +20,7 @@ foot: >-
   ankle (and|/) foot, subtalar, talus, talar, tarsal[s], tarsus
 foot plural: feet
 foot stump: >-
-  stump[s], residual limb, residuum, (bka|aka|tka|lbka|rbka|laka|raka) (stump|site|wound|incision),
+  residual limb, residuum, (bka|aka|tka|lbka|rbka|laka|raka) (stump|site|wound|incision),
   (below|above|through) [the] knee [amputation] (stump|site|wound|incision),
   (transtibial|transfemoral) [amputation] (stump|site|wound)
 foot stump unsure: stump[s], (amputation|amp) (site|wound|stump|bed)
@@ -29,7 +31,8 @@ toe unsure: digit[s], phalanx, phalanges, phalangeal, ipj, pipj, dipj, interphal
 toe toe_1: hallux, halluces, (great|big|large) toe[s], hallucis
 toe toe_1 nail: (great|big) (toenail|toe nail), hallux nail
 toe toe_5: (little|small|baby|pinky|pinkie) toe
-toe forefoot: tma, ltma, rtma, trans metatarsal, transmetatarsal, transmet
+toe forefoot unsure: tma
+toe forefoot: ltma, rtma, trans metatarsal, transmetatarsal, transmet
 toe forefoot ray: ray[s]
 forefoot: forefoot, fore foot, ball of, ball of [the|his|her] foot, sesamoid[s]
 forefoot metatarsal: >-
@@ -37,22 +40,24 @@ forefoot metatarsal: >-
   submet, sub met, submetatarsal
 forefoot metatarsal numbered: mt, met
 midfoot: >-
-  midfoot, mid foot, arch, navicular, cuboid, cuneiform[s], lisfranc, chopart, tarsometatarsal,
+  midfoot, mid foot, cuboid, lisfranc, chopart, tarsometatarsal,
   tmt, tmtj, midtarsal
+midfoot unsure: arch, navicular, cuneiform[s]
 heel: heel[s], hindfoot, hind foot, rearfoot, calcaneus, calcaneal, calcanei, os calcis, retrocalcaneal
 point_medial: medial
 point_lateral: lateral
 
 # The leg as a whole, which may or may not mean its foot.
 limb: >-
-  leg[s], lower (limb[s]|extremity|extremities|ext), lle, rle, le, limb[s], extremity, extremities,
+  leg[s], lower (limb[s]|extremity|extremities|ext), lle, rle, le,
   femoral, popliteal, fem (pop|distal|fem), fempop, femoropopliteal, femorodistal, femorotibial, sfa,
   cfa, tibial, peroneal, crural, infrainguinal, iliac, aortobifemoral
+limb any_limb: limb[s], extremity, extremities
 limb lost: bka, aka, lbka, rbka, laka, raka, transtibial, transfemoral
 limb lost elsewhere: (below|above|through) [the] knee
 limb leg elsewhere: >-
   calf, calves, shin[s], ankle[s], malleolus, malleoli, malleolar, lower leg[s], gaiter, pretibial,
-  tibia, fibula, achilles, (leg|lower limb) (except|excluding) foot
+  tibia, fibula, achilles, (except|excluding) [ankle and] foot, quadriceps
 limb elsewhere: thigh[s], knee[s], femur, patella, prepatellar
 
 elsewhere: >-
@@ -64,9 +69,10 @@ elsewhere: >-
   scrotum, scrotal, perineum, perineal, perianal, natal cleft, fournier, bowel, gallbladder, breast[s],
   umbilical, umbilicus, jaw[s], mandible, mandibular, maxilla, maxillary, ear[s], nose, nasal, lip[s],
   eyelid, eyebrow, penis, penile, vulva, vulval, vulvar, genital, genitalia, labia, labial,
-  (appendiceal|appendix|appendicular|duct|bronchial|rectal|duodenal|pancreatic|vaginal|umbilical) stump
+  (appendiceal|appendix|appendicular|duct|bronchial|rectal|duodenal|pancreatic|vaginal|umbilical|cervical) stump,
+  other (site[s]|skin), ilium, acetabulum, manubrium, vulvovaginal
 elsewhere not_leg: >-
-  arm[s], forearm[s], hand[s], finger[s], fingertip[s], fingernail[s], thumb[s], wrist[s], palm, palmar,
+  biceps, triceps, scaphoid, arm[s], forearm[s], hand[s], finger[s], fingertip[s], fingernail[s], thumb[s], wrist[s], palm, palmar,
   metacarpal[s], carpal, humerus, radius, ulna, olecranon, antecubital, lue, rue,
   upper (limb[s]|extremity|extremities), (arm|forearm|finger|hand|thumb) [amputation] stump,
   heel of [the|his|her] [left|right] hand
@@ -94,10 +100,12 @@ organ: >-
   catheter, cannula, picc, (central|iv|dialysis|hickman) line, line site, (iv|exit|injection|port) site,
   pacemaker, fistula, av graft, laparotomy, sternotomy, thoracotomy, craniotomy, mastectomy,
   appendectomy, appendicectomy, cholecystectomy, hysterectomy, colectomy, laminectomy, endoscopy, egd, ogd,
-  colonoscopy
+  colonoscopy, orbits, eyeball, vitreous, cerebrum, genitourinary, pancolitis, proctitis, rectosigmoiditis,
+  intrasphincteric, supralevator, horseshoe, orchitis, epididymitis, bartholin's, thrombotic microangiopathy, discitis,
+  endocarditis, diaphragm, pleura, bronchus, ureter, gland
 
 ignore: >-
-  x ray[s], head to toe, toe to heel, heel to (toe|shin), heel (toe|shin), toe (walking|touch),
+  (than|compared to|compared with|relative to) [on] [the] (left|right|other) [foot|leg|side], x ray[s], head to toe, toe to heel, heel to (toe|shin), heel (toe|shin), toe (walking|touch),
   foot of [the] bed, foot end, (came|arrived|travels|left) on foot, # (foot|feet) (tall|#), # feet, square (foot|feet),
   hand (foot|and foot) [and mouth], foot and mouth, athlete's foot, back of, back (to|in|on|home|from|up),
   (come[s]|came|go|went|call|called|be|is|report|brought|cut|pared|debrided|tracking) back,
