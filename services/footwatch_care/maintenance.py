@@ -34,6 +34,7 @@ class CareMaintenance(Maintenance):
         tables.aliases: delete_by(tables.aliases.c.patient, tables.aliases.c.alias),
         tables.deliveries: delete_by(tables.deliveries.c.patient),
         tables.entries: delete_by(tables.entries.c.patient),
+        tables.episodes: delete_by(tables.episodes.c.patient),
         tables.home_links: delete_by(tables.home_links.c.patient),
         tables.listed: delete_by(tables.listed.c.patient),
         tables.outcomes: delete_by(tables.outcomes.c.patient),

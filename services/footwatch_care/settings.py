@@ -113,6 +113,8 @@ class CareSettings(Section):
     show_mortality: bool = False
     # Patients who send photos from home are told to call this number.
     patient_phone: str | None = None
+    # How a surgeon can reach the team. It is printed on every referral.
+    referral_contact: str = ""
     sign_in: SignIn | None = None
     launch: list[EhrLaunch] = []
     cds: list[CdsCaller] = []

@@ -24,6 +24,7 @@ from footwatch_survival.limbs import Limbs, unplaced_operations
 from footwatch_survival.own_forecast import OwnForecast
 from footwatch_survival.settings import SurvivalSettings
 from footwatch_survival.threats import foot_findings
+from footwatch_survival.ulcer_episodes import ulcer_episodes
 from footwatch_survival.wound_rates import Rate, wound_rate
 
 _INTERVAL = "The 95% interval covers the fit and any missing inputs"
@@ -88,6 +89,7 @@ class SurvivalModel:
                 survival=None if chart.dead else survival,
                 findings=case.findings,
                 missing=dict.fromkeys(asked),
+                episodes=ulcer_episodes(chart, self.settings),
             )
             for operation in unplaced_operations(chart, self.settings) if case.findings else ():
                 assessment.set_aside.add(resource=operation.resource, reason=_WHICH_LEG)

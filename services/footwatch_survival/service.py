@@ -12,6 +12,7 @@ from footwatch.v1 import survival_pb2 as pb
 from footwatch.v1.survival_pb2_grpc import add_SurvivalServiceServicer_to_server as add_servicer
 from footwatch_survival.explaining import explain, what_if
 from footwatch_survival.model import SurvivalModel
+from footwatch_survival.referral import referral
 
 
 class SurvivalService(ModelService):
@@ -20,6 +21,8 @@ class SurvivalService(ModelService):
         self._current = CurrentModel(registry, partial(SurvivalModel, context.site))
         super().__init__(context, self._current, lambda c: self._current.in_use.read(c).findings)
         self.servicers.append(Servicer("footwatch.v1.SurvivalService", add_servicer, self))
+        # The clock never makes the dead due, and the audit must count their episodes too.
+        self.store.mark_unscheduled_due(self.clock().timestamp())
 
     def ExplainSurvival(
         self, request: pb.ExplainSurvivalRequest, _: object
@@ -32,6 +35,9 @@ class SurvivalService(ModelService):
     ) -> pb.WhatIfSurvivalResponse:
         with ask(self, request.patient) as chart:
             return what_if(self._current.in_use, chart, dict(request.changes))
+
+    def GetReferral(self, request: pb.GetReferralRequest, _: object) -> pb.GetReferralResponse:
+        return referral(self.chart(request.patient), self._current.in_use.settings)
 
 
 def build(context: Context) -> ModelService:

@@ -87,7 +87,8 @@ def test_a_viewer_changes_nothing_and_an_auditor_sees_no_chart(client):
     viewed = let_in(client, Visitor(client, "viewer"))
     assert {method for method, _ in viewed} == {"GET"}
     assert not any(re.search("audit|camera|review|api|fhir|metrics", path) for _, path in viewed)
-    assert let_in(client, Visitor(client, "auditor")) == {("GET", "/audit"), ("GET", "/clinic")}
+    audited = ("/audit", "/clinic", "/clinic/ulcers", "/clinic/ulcers.csv")
+    assert let_in(client, Visitor(client, "auditor")) == {("GET", path) for path in audited}
     assert ("GET", "/audit") not in let_in(client, Visitor(client, "clinician"))
 
 

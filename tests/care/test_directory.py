@@ -6,9 +6,10 @@ from datetime import date
 import pytest
 
 from footwatch.v1.assessment_pb2 import Demographics
+from footwatch_care.clinic_audit import Period
 from footwatch_care.store import search, tables
 from footwatch_care.store.audit import record_audit
-from footwatch_care.store.clinic import clinic_figures
+from footwatch_care.store.episodes import count_cases
 from footwatch_care.store.listing import with_people
 from footwatch_care.store.ready_lists import ready_list
 from tests.care.desk import bench, found, key
@@ -62,11 +63,16 @@ def test_the_rows_are_the_same_whatever_assessments_came_before(tmp_path, databa
             for id in rng.sample("xyz", rng.randrange(3))
             for status in [rng.choice(["open", "healed"])]
         ]
+        episodes = [
+            {"started": "2026-09-01", "at_12_weeks": rng.choice(["ulcer", "ulcer_free"])}
+            for _ in range(rng.randrange(3))
+        ]
         risk = {"care_category": rng.randrange(2), "next_screening": rng.choice(["", "2027-06-01"])}
         return care.assessment(
             *[found("new_ulcer")] * rng.randrange(2),
             patient=patient,
             service=service,
+            episodes=episodes if service == "survival" else [],
             retired=rng.random() < 0.2,
             demographics={"name": rng.choice(["A", "A B"]), "deceased": rng.random() < 0.1},
             also_known_as=[key(f"old-{patient}")] * rng.randrange(2),
@@ -74,18 +80,19 @@ def test_the_rows_are_the_same_whatever_assessments_came_before(tmp_path, databa
         )
 
     def rows():
-        derived = (tables.patients, tables.aliases, tables.words, tables.listed, tables.outcomes)
+        derived = (tables.patients, tables.aliases, tables.words, tables.listed, tables.episodes)
         with care.care.database.read() as connection:
             found = [set(connection.execute(table.select())) for table in derived]
-            figures = clinic_figures(connection, care.now, TODAY)
+            cases = count_cases(connection, Period(date.min, TODAY), TODAY)
         # The record that was merged away has a row too, which only holds its lock.
-        return [{r for r in table if "old" not in r.patient} for table in found], figures.healed
+        return [{r for r in table if "old" not in r.patient} for table in found], cases
 
     with bench(tmp_path / "stepwise", **database) as care:
         for _ in range(8):
-            last = [assessment(n, service) for n in range(20) for service in ("risk", "healing")]
-            care.deliver(*last[::2])
-            care.deliver(*last[1::2])
+            services = ("risk", "healing", "survival")
+            last = [assessment(n, service) for n in range(20) for service in services]
+            for first in range(3):
+                care.deliver(*last[first::3])
         stepwise = rows()
     with bench(tmp_path / "at-once") as care:
         care.deliver(*last)

@@ -93,7 +93,7 @@ def test_a_nurses_round(client, browser, way, width):
 
     expect(page.get_by_text("Chance of death")).to_be_visible()
     page.emulate_media(media="print")
-    expect(page.get_by_text("Foot referral summary")).to_be_visible()
+    expect(page.get_by_text("Foot record · printed")).to_be_visible()
     expect(page.get_by_text("Chance of death")).to_be_hidden()
     page.close()
 

@@ -243,7 +243,8 @@ def test_the_clinic_page_counts_screening_and_healing(tmp_path):
         admit(client, "c", observation("134388005", "felt", None, 500, patient="c"))
         admit(client, "d", ulcer(100, patient="d"), deceasedBoolean=True)
         page = Visitor(client, "viewer").get("/clinic").text
-    assert "1 of 3 living patients" in page and "1 of 2 wounds" in page
+    assert "1 of 3 living patients" in page and "1 of 1 ulcer episodes" in page
+    assert "The outcome of 1 more is unknown" in page
 
 
 def test_a_quiet_feed_gets_a_banner(tmp_path):

@@ -2,14 +2,14 @@
 
 import statistics
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
 import sqlalchemy as sa
 
 from footwatch.findings import KINDS
 from footwatch_care.alerts.actions import WRONG
 from footwatch_care.ready_lists import SCREENED
-from footwatch_care.store.tables import alert_steps, alerts, listed, outcomes
+from footwatch_care.store.tables import alert_steps, alerts, listed
 
 CLINIC_DAYS = 90
 
@@ -28,8 +28,6 @@ class ClinicFigures:
     kinds: list[KindFigures]
     patients: int
     screened: int
-    wounds: int
-    healed: int
 
 
 def clinic_figures(connection: sa.Connection, now: float, today: date) -> ClinicFigures:
@@ -38,7 +36,10 @@ def clinic_figures(connection: sa.Connection, now: float, today: date) -> Clinic
 
     since = now - CLINIC_DAYS * 86_400
     recent = alerts.c.kind.in_(KINDS) & (alerts.c.raised_at > since)
-    said_wrong = sa.select(alert_steps.c.alert).filter_by(action="dismiss", reason=WRONG)
+    # From the history, which a reopening leaves as it is. A pager may spell the reason its own way.
+    said_wrong = sa.select(alert_steps.c.alert).where(
+        alert_steps.c.action == "dismiss", sa.func.lower(alert_steps.c.reason) == WRONG.lower()
+    )
     wrong = alerts.c.id.in_(said_wrong.where(alert_steps.c.at > since))
     totals = (
         sa.func.count(),
@@ -55,11 +56,8 @@ def clinic_figures(connection: sa.Connection, now: float, today: date) -> Clinic
         median = statistics.median(connection.scalars(waits).all()) if taken else None
         kinds.append(KindFigures(KINDS[name].title, raised, taken, median, dismissed))
 
-    this_year = outcomes.c.day.between(str(today - timedelta(days=364)), str(today))
     return ClinicFigures(
         kinds,
         patients=count(listed.c.list == "everyone"),
         screened=count(listed.c.list == SCREENED, listed.c.until >= str(today)),
-        wounds=count(this_year),
-        healed=count(this_year, outcomes.c.healed),
     )

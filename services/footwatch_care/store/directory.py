@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from datetime import date, timedelta
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,10 +13,10 @@ from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care.ready_lists import memberships
 from footwatch_care.store import tables
 from footwatch_care.store.assessments import Assessed
+from footwatch_care.store.episodes import episode_rows
 from footwatch_care.store.search import words_for
 from footwatch_care.store.text import storable
 
-_TWELVE_WEEKS = timedelta(weeks=12)
 _UNKNOWN = Assessment()
 
 # One patient's rows in a table, without the patient's own column, by the rest of their key.
@@ -64,15 +63,5 @@ def _rows(patient: str, assessments: Mapping[str, Assessment]) -> dict[sa.Table,
         tables.aliases: {a: {"alias": a, "reference": r} for a, r in aliases.items()},
         tables.words: {n: {"number": n, "word": word} for n, word in enumerate(words)},
         tables.listed: {entry.list: entry._asdict() for entry in memberships(current)},
-        tables.outcomes: _outcomes(current.get("healing", _UNKNOWN)),
+        tables.episodes: episode_rows(current.get("survival", _UNKNOWN)),
     }
-
-
-def _outcomes(assessment: Assessment) -> Rows:
-    rows: Rows = {}
-    for wound in assessment.healing.wounds:
-        if wound.began:
-            day = str(date.fromisoformat(wound.began) + _TWELVE_WEEKS)
-            healed = wound.status == "healed" and wound.ended <= day
-            rows[wound.id] = {"wound": wound.id, "day": day, "healed": healed}
-    return rows

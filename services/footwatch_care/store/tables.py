@@ -147,7 +147,7 @@ listed = sa.Table(
     sa.Column("until", sa.Text, nullable=False),
     sa.Index("listed_order", "list", "place", "patient", "until"),
 )
-# For each wound, the day on which it is 12 weeks old, and whether it has healed by then.
+# No longer written, since `episodes` took its place. Its old rows must still be erased.
 outcomes = sa.Table(
     "outcomes",
     metadata,
@@ -221,4 +221,22 @@ entries = sa.Table(
     sa.Column("body", sa.LargeBinary, nullable=False),
     sa.Index("entries_patient", "patient"),
     sa.Index("entries_state", "state"),
+)
+# A copy of each UlcerEpisode in the survival service's assessments, for the clinic's audit.
+episodes = sa.Table(
+    "episodes",
+    metadata,
+    sa.Column("patient", sa.Text, primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("site", sa.Text, nullable=False),
+    sa.Column("presented", sa.Text, nullable=False),
+    sa.Column("presentation_entered", sa.Boolean, nullable=False),
+    sa.Column("assessed", sa.Text, nullable=False),
+    sa.Column("started", sa.Text, nullable=False),
+    sa.Column("wait_days", sa.Integer),
+    sa.Column("sinbad_at_least", sa.Integer, nullable=False),
+    sa.Column("sinbad_at_most", sa.Integer, nullable=False),
+    sa.Column("at_12_weeks", sa.Text, nullable=False),
+    sa.Column("amputation", sa.Text, nullable=False),
+    sa.Index("episodes_started", "started"),
 )

@@ -16,6 +16,7 @@ from footwatch_care.web.views import (
     photos,
     plans,
     ready_lists,
+    referral,
     sign_in,
     worklist,
 )
@@ -27,6 +28,7 @@ _VIEWS = (
     clinic.routes,
     audit.routes,
     patient.routes,
+    referral.routes,
     alerts.routes,
     plans.routes,
     examination.routes,

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from fastapi import Response
 
@@ -22,11 +22,18 @@ def export_csv(
 ) -> Response:
     """Each line names the patient, and then has the row's `cells`. The export is audited."""
     request.audit("export", None, f"{name}, {len(rows)} rows")
+    lines = (
+        [*split_key(row.patient), row.name, row.record_number, row.category, *cells(row)]
+        for row in rows
+    )
+    return csv_response(name, [*_PATIENT_COLUMNS, *columns], lines)
+
+
+def csv_response(name: str, columns: Sequence[str], lines: Iterable[Sequence[object]]) -> Response:
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-    writer.writerow([*_PATIENT_COLUMNS, *columns])
-    for row in rows:
-        line = [*split_key(row.patient), row.name, row.record_number, row.category, *cells(row)]
+    writer.writerow(columns)
+    for line in lines:
         writer.writerow(map(_escape_formula, line))
     disposition = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
     return Response(text.getvalue().encode("utf-8-sig"), headers=disposition, media_type="text/csv")

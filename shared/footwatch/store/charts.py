@@ -254,6 +254,13 @@ class ChartStore:
         with self.database.write() as connection:
             connection.execute(due.update().where(due.c.at > now).values(at=now))
 
+    def mark_unscheduled_due(self, now: float) -> None:
+        """Those who have an assessment and no next look, such as the dead."""
+        scheduled = sa.exists().where(due.c.patient == assessments.c.patient)
+        with self.database.write() as connection:
+            patients = connection.scalars(sa.select(assessments.c.patient).where(~scheduled))
+            self.mark_due(connection, dict.fromkeys(patients, now))
+
     def claim_due(
         self, connection: sa.Connection, now: float, limit: int
     ) -> tuple[dict[str, bool], dict[str, str]]:

@@ -141,6 +141,242 @@ class WhatIfSurvivalResponse(_message.Message):
 Global___WhatIfSurvivalResponse: _TypeAlias = WhatIfSurvivalResponse  # noqa: Y015
 
 @_typing.final
+class GetReferralRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATIENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def patient(self) -> _common_pb2.PatientKey: ...
+    def __init__(
+        self,
+        *,
+        patient: _common_pb2.PatientKey | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["patient", b"patient"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["patient", b"patient"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetReferralRequest: _TypeAlias = GetReferralRequest  # noqa: Y015
+
+@_typing.final
+class GetReferralResponse(_message.Message):
+    """What has never been recorded is left out."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FEET_FIELD_NUMBER: _builtins.int
+    WOUNDS_FIELD_NUMBER: _builtins.int
+    RESULTS_FIELD_NUMBER: _builtins.int
+    OPERATIONS_FIELD_NUMBER: _builtins.int
+    DRUGS_FIELD_NUMBER: _builtins.int
+    ILLNESSES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def feet(self) -> _containers.RepeatedCompositeFieldContainer[Global___Observed]:
+        """For each test and foot, every value of the last day on which it was done."""
+
+    @_builtins.property
+    def wounds(self) -> _containers.RepeatedCompositeFieldContainer[Global___ReferredWound]:
+        """Those that are open."""
+
+    @_builtins.property
+    def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___Observed]:
+        """The latest of each vital sign and laboratory result."""
+
+    @_builtins.property
+    def operations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Recorded]:
+        """Amputations and revascularisations."""
+
+    @_builtins.property
+    def drugs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Recorded]: ...
+    @_builtins.property
+    def illnesses(self) -> _containers.RepeatedCompositeFieldContainer[Global___Recorded]: ...
+    def __init__(
+        self,
+        *,
+        feet: _abc.Iterable[Global___Observed] | None = ...,
+        wounds: _abc.Iterable[Global___ReferredWound] | None = ...,
+        results: _abc.Iterable[Global___Observed] | None = ...,
+        operations: _abc.Iterable[Global___Recorded] | None = ...,
+        drugs: _abc.Iterable[Global___Recorded] | None = ...,
+        illnesses: _abc.Iterable[Global___Recorded] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["drugs", b"drugs", "feet", b"feet", "illnesses", b"illnesses", "operations", b"operations", "results", b"results", "wounds", b"wounds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetReferralResponse: _TypeAlias = GetReferralResponse  # noqa: Y015
+
+@_typing.final
+class Observed(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MEASURE_FIELD_NUMBER: _builtins.int
+    FOOT_FIELD_NUMBER: _builtins.int
+    INPUT_FIELD_NUMBER: _builtins.int
+    OUTDATED_FIELD_NUMBER: _builtins.int
+    FROM_PHOTO_FIELD_NUMBER: _builtins.int
+    measure: _builtins.str
+    foot: _builtins.str
+    """left or right; empty if the record does not say."""
+    outdated: _builtins.str
+    """Why it may no longer hold, in plain words. Empty if it is current."""
+    from_photo: _builtins.bool
+    @_builtins.property
+    def input(self) -> _common_pb2.Input: ...
+    def __init__(
+        self,
+        *,
+        measure: _builtins.str = ...,
+        foot: _builtins.str = ...,
+        input: _common_pb2.Input | None = ...,
+        outdated: _builtins.str = ...,
+        from_photo: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["input", b"input"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["foot", b"foot", "from_photo", b"from_photo", "input", b"input", "measure", b"measure", "outdated", b"outdated"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Observed: _TypeAlias = Observed  # noqa: Y015
+
+@_typing.final
+class ReferredWound(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    SITE_FIELD_NUMBER: _builtins.int
+    STUMP_FIELD_NUMBER: _builtins.int
+    BEGAN_FIELD_NUMBER: _builtins.int
+    LAST_SEEN_FIELD_NUMBER: _builtins.int
+    MEASUREMENTS_FIELD_NUMBER: _builtins.int
+    GRADE_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    site: _builtins.str
+    stump: _builtins.bool
+    began: _builtins.str
+    last_seen: _builtins.str
+    @_builtins.property
+    def measurements(self) -> _containers.RepeatedCompositeFieldContainer[Global___Observed]:
+        """The latest of each measure of its size and depth."""
+
+    @_builtins.property
+    def grade(self) -> Global___WoundGrade:
+        """Absent if it has not been heard of for a year."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        site: _builtins.str = ...,
+        stump: _builtins.bool = ...,
+        began: _builtins.str = ...,
+        last_seen: _builtins.str = ...,
+        measurements: _abc.Iterable[Global___Observed] | None = ...,
+        grade: Global___WoundGrade | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["grade", b"grade"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["began", b"began", "grade", b"grade", "id", b"id", "last_seen", b"last_seen", "measurements", b"measurements", "site", b"site", "stump", b"stump"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReferredWound: _TypeAlias = ReferredWound  # noqa: Y015
+
+@_typing.final
+class Recorded(_message.Message):
+    """An operation, a drug or an illness."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    DETAIL_FIELD_NUMBER: _builtins.int
+    DATE_FIELD_NUMBER: _builtins.int
+    ENDED_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """What Footwatch takes it for, in plain words."""
+    detail: _builtins.str
+    """A drug's name, or an operation's place."""
+    date: _builtins.str
+    ended: _builtins.bool
+    """A drug that was given, finished or stopped, or an illness that is over."""
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        detail: _builtins.str = ...,
+        date: _builtins.str = ...,
+        ended: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["date", b"date", "detail", b"detail", "ended", b"ended", "kind", b"kind"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Recorded: _TypeAlias = Recorded  # noqa: Y015
+
+@_typing.final
+class UlcerEpisode(_message.Message):
+    """A time with one or more foot ulcers, as the National Diabetes Foot Care Audit counts them."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WOUND_FIELD_NUMBER: _builtins.int
+    SITE_FIELD_NUMBER: _builtins.int
+    PRESENTED_FIELD_NUMBER: _builtins.int
+    PRESENTATION_ENTERED_FIELD_NUMBER: _builtins.int
+    ASSESSED_FIELD_NUMBER: _builtins.int
+    STARTED_FIELD_NUMBER: _builtins.int
+    SINBAD_AT_LEAST_FIELD_NUMBER: _builtins.int
+    SINBAD_AT_MOST_FIELD_NUMBER: _builtins.int
+    AT_12_WEEKS_FIELD_NUMBER: _builtins.int
+    AMPUTATION_FIELD_NUMBER: _builtins.int
+    wound: _builtins.str
+    """The index ulcer: the one with the highest SINBAD score at the start."""
+    site: _builtins.str
+    presented: _builtins.str
+    """When any professional first saw it. Empty if that is not known."""
+    presentation_entered: _builtins.bool
+    """A clinician gave that date. Otherwise it is that of the first diagnosis or note."""
+    assessed: _builtins.str
+    """The first charted assessment of a wound. Empty if there is none."""
+    started: _builtins.str
+    """`assessed`, or else the first record of it. The 12 weeks and 6 months run from this day."""
+    sinbad_at_least: _builtins.int
+    """The lowest and highest SINBAD score that the record allowed on that day."""
+    sinbad_at_most: _builtins.int
+    at_12_weeks: _builtins.str
+    """ulcer_free, ulcer, died or unknown. Both outcomes count only once their day has passed."""
+    amputation: _builtins.str
+    """The highest within 6 months: major, unstated (of no known level), minor, none or unknown."""
+    def __init__(
+        self,
+        *,
+        wound: _builtins.str = ...,
+        site: _builtins.str = ...,
+        presented: _builtins.str = ...,
+        presentation_entered: _builtins.bool = ...,
+        assessed: _builtins.str = ...,
+        started: _builtins.str = ...,
+        sinbad_at_least: _builtins.int = ...,
+        sinbad_at_most: _builtins.int = ...,
+        at_12_weeks: _builtins.str = ...,
+        amputation: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amputation", b"amputation", "assessed", b"assessed", "at_12_weeks", b"at_12_weeks", "presentation_entered", b"presentation_entered", "presented", b"presented", "sinbad_at_least", b"sinbad_at_least", "sinbad_at_most", b"sinbad_at_most", "site", b"site", "started", b"started", "wound", b"wound"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UlcerEpisode: _TypeAlias = UlcerEpisode  # noqa: Y015
+
+@_typing.final
 class Survival(_message.Message):
     """The chances of death and amputation. Each is absent where no evidence fits the patient."""
 

@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class SurvivalServiceStub:
-    """Both calls answer NOT_FOUND for a patient whom Footwatch does not follow, or who has died.
+    """Each call answers NOT_FOUND for a patient whom Footwatch does not follow. The first two do so
+    for one who has died, too.
     """
 
     def __init__(self, channel):
@@ -45,10 +46,16 @@ class SurvivalServiceStub:
                 request_serializer=footwatch_dot_v1_dot_survival__pb2.WhatIfSurvivalRequest.SerializeToString,
                 response_deserializer=footwatch_dot_v1_dot_survival__pb2.WhatIfSurvivalResponse.FromString,
                 _registered_method=True)
+        self.GetReferral = channel.unary_unary(
+                '/footwatch.v1.SurvivalService/GetReferral',
+                request_serializer=footwatch_dot_v1_dot_survival__pb2.GetReferralRequest.SerializeToString,
+                response_deserializer=footwatch_dot_v1_dot_survival__pb2.GetReferralResponse.FromString,
+                _registered_method=True)
 
 
 class SurvivalServiceServicer:
-    """Both calls answer NOT_FOUND for a patient whom Footwatch does not follow, or who has died.
+    """Each call answers NOT_FOUND for a patient whom Footwatch does not follow. The first two do so
+    for one who has died, too.
     """
 
     def ExplainSurvival(self, request, context):
@@ -60,6 +67,13 @@ class SurvivalServiceServicer:
 
     def WhatIfSurvival(self, request, context):
         """The figures with some inputs changed. INVALID_ARGUMENT for an unknown or implausible input.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetReferral(self, request, context):
+        """What the record holds that a surgeon needs, read now.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -78,6 +92,11 @@ def add_SurvivalServiceServicer_to_server(servicer, server):
                     request_deserializer=footwatch_dot_v1_dot_survival__pb2.WhatIfSurvivalRequest.FromString,
                     response_serializer=footwatch_dot_v1_dot_survival__pb2.WhatIfSurvivalResponse.SerializeToString,
             ),
+            'GetReferral': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetReferral,
+                    request_deserializer=footwatch_dot_v1_dot_survival__pb2.GetReferralRequest.FromString,
+                    response_serializer=footwatch_dot_v1_dot_survival__pb2.GetReferralResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'footwatch.v1.SurvivalService', rpc_method_handlers)
@@ -87,7 +106,8 @@ def add_SurvivalServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class SurvivalService:
-    """Both calls answer NOT_FOUND for a patient whom Footwatch does not follow, or who has died.
+    """Each call answers NOT_FOUND for a patient whom Footwatch does not follow. The first two do so
+    for one who has died, too.
     """
 
     @staticmethod
@@ -134,6 +154,33 @@ class SurvivalService:
             '/footwatch.v1.SurvivalService/WhatIfSurvival',
             footwatch_dot_v1_dot_survival__pb2.WhatIfSurvivalRequest.SerializeToString,
             footwatch_dot_v1_dot_survival__pb2.WhatIfSurvivalResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetReferral(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/footwatch.v1.SurvivalService/GetReferral',
+            footwatch_dot_v1_dot_survival__pb2.GetReferralRequest.SerializeToString,
+            footwatch_dot_v1_dot_survival__pb2.GetReferralResponse.FromString,
             options,
             channel_credentials,
             insecure,

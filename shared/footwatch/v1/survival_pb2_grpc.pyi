@@ -27,7 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class SurvivalServiceStub:
-    """Both calls answer NOT_FOUND for a patient whom Footwatch does not follow, or who has died."""
+    """Each call answers NOT_FOUND for a patient whom Footwatch does not follow. The first two do so
+    for one who has died, too.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -37,19 +39,27 @@ class SurvivalServiceStub:
     """The reasons behind each figure, worked out now."""
     WhatIfSurvival: _grpc.UnaryUnaryMultiCallable[_survival_pb2.WhatIfSurvivalRequest, _survival_pb2.WhatIfSurvivalResponse]
     """The figures with some inputs changed. INVALID_ARGUMENT for an unknown or implausible input."""
+    GetReferral: _grpc.UnaryUnaryMultiCallable[_survival_pb2.GetReferralRequest, _survival_pb2.GetReferralResponse]
+    """What the record holds that a surgeon needs, read now."""
 
 @_typing.type_check_only
 class SurvivalServiceAsyncStub(SurvivalServiceStub):
-    """Both calls answer NOT_FOUND for a patient whom Footwatch does not follow, or who has died."""
+    """Each call answers NOT_FOUND for a patient whom Footwatch does not follow. The first two do so
+    for one who has died, too.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ExplainSurvival: _aio.UnaryUnaryMultiCallable[_survival_pb2.ExplainSurvivalRequest, _survival_pb2.ExplainSurvivalResponse]  # type: ignore[assignment]
     """The reasons behind each figure, worked out now."""
     WhatIfSurvival: _aio.UnaryUnaryMultiCallable[_survival_pb2.WhatIfSurvivalRequest, _survival_pb2.WhatIfSurvivalResponse]  # type: ignore[assignment]
     """The figures with some inputs changed. INVALID_ARGUMENT for an unknown or implausible input."""
+    GetReferral: _aio.UnaryUnaryMultiCallable[_survival_pb2.GetReferralRequest, _survival_pb2.GetReferralResponse]  # type: ignore[assignment]
+    """What the record holds that a surgeon needs, read now."""
 
 class SurvivalServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Both calls answer NOT_FOUND for a patient whom Footwatch does not follow, or who has died."""
+    """Each call answers NOT_FOUND for a patient whom Footwatch does not follow. The first two do so
+    for one who has died, too.
+    """
 
     @_abc_1.abstractmethod
     def ExplainSurvival(
@@ -66,5 +76,13 @@ class SurvivalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_survival_pb2.WhatIfSurvivalResponse, _abc.Awaitable[_survival_pb2.WhatIfSurvivalResponse]]:
         """The figures with some inputs changed. INVALID_ARGUMENT for an unknown or implausible input."""
+
+    @_abc_1.abstractmethod
+    def GetReferral(
+        self,
+        request: _survival_pb2.GetReferralRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_survival_pb2.GetReferralResponse, _abc.Awaitable[_survival_pb2.GetReferralResponse]]:
+        """What the record holds that a surgeon needs, read now."""
 
 def add_SurvivalServiceServicer_to_server(servicer: SurvivalServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -85,6 +85,8 @@ class Kind:
     # The name of a Date field. A second value for a number or a choice, for the same subject on
     # the same day, asks whether it corrects the first.
     once_on: str = ""
+    # The page under the patient's to which saving leads.
+    after: str = ""
     # It extends entry_form.html, and gets what `page` gives besides `form` and `draft`.
     template: str = "entry_form.html"
     page: Callable[[PageRequest, Draft], Json] = lambda request, draft: {}

@@ -49,7 +49,7 @@ def save_entry(request: PageRequest, kind: Kind, patient: str, subject: str = ""
         _about(kind, draft)
         form.check()
         if not form.open_problems:
-            return redirect(patient_url(patient, saved=_save(request, patient, form)))
+            return redirect(patient_url(patient, kind.after, saved=_save(request, patient, form)))
         status = 400
     except Stale:
         form.draft.entries = _draft(request, patient, draft.id).entries
