@@ -29,11 +29,13 @@ def findings(course: Course) -> list[Finding]:
 def _new_ulcer(course: Course) -> Finding | None:
     """Goes by when the ulcer was first charted, since a patient may wait a month to come in."""
     chart, wound, first = course.chart, course.wound, course.first_charted
-    if wound.stump or not (first and wound.began) or not course.is_recent(chart.day(wound.began)):
+    if wound.stump or wound.attended:
+        return None
+    if not (first and wound.began) or not course.is_recent(chart.day(wound.began)):
         return None
     if not chart.within(first.time, timedelta(days=course.settings.new_ulcer_days)):
         return None
-    summary = f"New ulcer on the {wound.site.label}, since {day_text(chart, wound.began)}."
+    summary = f"New ulcer on the {course.name}, since {day_text(chart, wound.began)}."
     found = _about(course, "new_ulcer", summary, [_cited(course, first)])
     found.charted_by.extend(_charted_by(chart.record, first.resource))
     return found
@@ -66,7 +68,7 @@ def _worsening(course: Course) -> Finding | None:
             text = f"now {depths[1].text} (it was {depths[0].text})"
             level = STRUCTURES.index(course.structures[-1][1]) if depths is exposed else 1
             signs.append(sign(name, text, pair, level=level, measurements=pair[1:]))
-    summary = f"The {course.wound.site.label} wound is {' and '.join(s.text for s in signs)}."
+    summary = f"The {course.name} wound is {' and '.join(s.text for s in signs)}."
     severity = sum(each.level for each in signs)
     return _about(course, "worsening", summary, shown, severity, signs) if signs else None
 
@@ -88,7 +90,7 @@ def _visit_overdue(course: Course) -> Finding | None:
     chart, limit = course.chart, course.settings.visit_overdue_days
     day = chart.day(last.time)
     signs, shown = [], [_cited(course, last)]
-    summary = f"The open {course.wound.site.label} wound has " + (
+    summary = f"The open {course.name} wound has " + (
         f"not been seen since {day}"
         if course.last_examined
         else f"no examination on record since it was first charted on {day}"
@@ -130,7 +132,7 @@ def _not_healing(course: Course) -> Finding | None:
         said.append(_in_words(change) + expected * (change.days < settings.stalled_days))
     if not signs:
         return None
-    summary = f"The {course.wound.site.label} wound is {' and '.join(said)}."
+    summary = f"The {course.name} wound is {' and '.join(said)}."
     return _about(course, "not_healing", summary, shown, max(s.level for s in signs), signs)
 
 

@@ -33,7 +33,7 @@ Series = list[Area]
 
 def area_series(background: Background, wound: Wound) -> list[Series]:
     """Each method's areas, one a day and oldest first, in the order of METHODS."""
-    chart, debridements = background.chart, background.debridements(wound.site)
+    chart, debridements = background.chart, background.debridements(wound)
     charted = [value for value in wound.values if not value.from_photo]
     lengths, widths, areas = (
         _by_day(chart, charted, f"wound_{name}") for name in ("length", "width", "area")

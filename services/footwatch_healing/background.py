@@ -7,6 +7,7 @@ from functools import cached_property
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import BodySite, Photo, Result
 from footwatch.chart.values import Measured
+from footwatch.chart.wounds import Wound
 from footwatch.clinical.profile import Profile, read_profile
 from footwatch_healing.follow_up import Look, last_looks, missed_appointments
 
@@ -45,7 +46,15 @@ class Background:
         """By result, the photos that a clinician derived it from."""
         return {r.resource: r.derived_from for r in self.chart.facts(Result) if r.derived_from}
 
-    def debridements(self, site: BodySite) -> Debridements:
+    def debridements(self, wound: Wound) -> Debridements:
+        """Those charted at its visits, and the procedures that may have been done to it."""
+        done = self._debrided_at(wound.site)
+        if not (own := [v.time for v in wound.series("wound_debridement") if v.answer != "none"]):
+            return done
+        times = sorted([*done.times, *own])
+        return Debridements(times, list(map(self.chart.day, times)))
+
+    def _debrided_at(self, site: BodySite) -> Debridements:
         if site not in self._debridements:
             done = self.chart.treatments("debridement")
             times = [cut.time for cut in done if cut.time and cut.site.could_be(site)]

@@ -4,13 +4,14 @@ from datetime import date, timedelta
 from functools import cached_property
 
 from footwatch.chart.facts import Diagnosis
+from footwatch.chart.places import place_name
 from footwatch.chart.values import Measured
 from footwatch.chart.wounds import CONFIRMATION, Wound
 from footwatch.clinical.profile import Profile
 from footwatch_healing.areas import Area, Series, area_series, leading
 from footwatch_healing.background import Background
 from footwatch_healing.follow_up import Look
-from footwatch_healing.four_weeks import from_baseline
+from footwatch_healing.four_weeks import FOUR_WEEKS, from_baseline
 from footwatch_healing.margolis import LARGE_CM2, OLD_DAYS, MargolisItems
 from footwatch_healing.path import Estimate, follow
 from footwatch_healing.settings import HealingSettings
@@ -27,7 +28,7 @@ class Course:
         self.wound = wound
         self.settings = settings
         self.current = chart.is_open(wound) and not chart.dead
-        self.debrided = background.debridements(wound.site).days
+        self.debrided = background.debridements(wound).days
         self.series = area_series(background, wound)
         self._background = background
 
@@ -38,6 +39,10 @@ class Course:
         if self.wound.amputated:
             return "amputated"
         return "open" if self.chart.is_open(self.wound) else "unknown"
+
+    @property
+    def name(self) -> str:
+        return place_name(self.wound.site, self.wound.place)
 
     @property
     def latest(self) -> Area | None:
@@ -110,7 +115,7 @@ class Course:
     @cached_property
     def first_charted(self) -> Look | None:
         wound = self.wound
-        said = [Look(d.time, d.resource, _as_charted(d)) for d in wound.diagnoses if d.time]
+        said = [Look(d.time, d.resource, as_charted(d)) for d in wound.diagnoses if d.time]
         said += [Look(v.time, v.resource, _ASSESSED) for v in wound.values[:1]]
         return min(said, key=lambda look: look.time, default=None)
 
@@ -152,9 +157,14 @@ class Course:
     def days_since(self, day: date) -> int:
         return (self.chart.today - day).days
 
+    def is_current(self, day: date) -> bool:
+        """Whether what was measured on that day can stand for the wound today."""
+        limit = max(FOUR_WEEKS, self.settings.visit_overdue_days)
+        return self.days_since(day) <= limit and self.is_recent(day)
+
     def is_recent(self, day: date) -> bool:
         return self.days_since(day) <= self.chart.site.wound_current_days
 
 
-def _as_charted(diagnosis: Diagnosis) -> str:
+def as_charted(diagnosis: Diagnosis) -> str:
     return "Wound treated or cultured" if "wound_seen" in diagnosis.concepts else "Ulcer diagnosed"

@@ -6,6 +6,7 @@ from hashlib import sha256
 from footwatch.chart.chart import Chart
 from footwatch.clinical import feet
 from footwatch.learning import stored
+from footwatch.marks import standing_marks
 from footwatch.site import Site
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding
@@ -14,14 +15,17 @@ from footwatch_healing import one_year, sequence
 from footwatch_healing.alerts import findings
 from footwatch_healing.background import Background
 from footwatch_healing.course import Course
+from footwatch_healing.evidence import unassigned
 from footwatch_healing.follow_up import APPOINTMENT
+from footwatch_healing.lost_parts import lost_parts
 from footwatch_healing.settings import HealingSettings
-from footwatch_healing.summary import describe, forecasts, missing_details
+from footwatch_healing.summary import describe, forecasts, missing_details, tell_apart
+from footwatch_healing.visits import OF_THE_FOOT
 
 
 class HealingModel:
     name = "healing"
-    measures = frozenset({"hba1c", "smoking", APPOINTMENT, *feet.MEASURES})
+    measures = frozenset({"hba1c", "smoking", APPOINTMENT, *OF_THE_FOOT, *feet.MEASURES})
 
     def __init__(self, site: Site, trained: bytes | None = None, version: str = "") -> None:
         """`trained` is a site's own sequence model, and `version` its name in the registry."""
@@ -47,7 +51,13 @@ class HealingModel:
         return [found for c in self.courses(chart) if c.current for found in findings(c)]
 
     def _assess(self, chart: Chart) -> Assessment:
-        assessment = Assessment(healing=Healing())
+        assessment = Assessment(
+            healing=Healing(
+                amputations=lost_parts(chart),
+                unassigned=unassigned(chart),
+                marks=standing_marks(chart),
+            )
+        )
         for course in self.courses(chart):
             described = describe(course)
             if course.current:
@@ -56,4 +66,5 @@ class HealingModel:
                 assessment.findings.extend(findings(course))
                 assessment.missing.extend(missing_details(course))
             assessment.healing.wounds.append(described)
+        tell_apart(assessment.healing.wounds)
         return assessment

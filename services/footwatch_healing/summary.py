@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable
 from datetime import date, timedelta
+from string import ascii_uppercase
 
+from footwatch.chart.places import STUMP, part_of
 from footwatch.findings import day_text
 from footwatch.v1 import healing_pb2 as pb
 from footwatch_healing.areas import Area, leading
 from footwatch_healing.course import Course
+from footwatch_healing.evidence import code
 from footwatch_healing.four_weeks import FOUR_WEEKS, at_four_weeks
 from footwatch_healing.inputs import MOST_VISITS, inputs_of
 from footwatch_healing.one_year import INPUTS, OneYearModel
@@ -24,10 +27,14 @@ def describe(course: Course) -> pb.WoundCourse:
     """What the record says."""
     chart, wound = course.chart, course.wound
     areas = sorted((area for series in course.series for area in series), key=lambda a: a.day)
+    part = part_of(wound.site)
     described = pb.WoundCourse(
         id=wound.id,
         foot=wound.site.side or "",
         site=wound.site.label,
+        title=course.name,
+        place=wound.place or (STUMP if wound.stump and not part else part),
+        codes=(code(chart, diagnosis) for diagnosis in wound.diagnoses[-MOST_SHOWN:]),
         status=course.status,
         stump=wound.stump,
         began=day_text(chart, wound.began),
@@ -39,6 +46,7 @@ def describe(course: Course) -> pb.WoundCourse:
     if latest := course.latest:
         described.area_cm2, described.area_method = round(latest.cm2, 3), latest.method
         described.area_date = latest.day.isoformat()
+        described.area_stale = not course.is_current(latest.day)
     change, series = at_four_weeks(course.baselined), leading(course.baselined)
     if change:
         described.area_reduction_4w = round(change.reduction, 4)
@@ -58,13 +66,23 @@ def describe(course: Course) -> pb.WoundCourse:
     return described
 
 
+def tell_apart(wounds: Iterable[pb.WoundCourse]) -> None:
+    """Gives a letter, oldest first, to each of the wounds that would share a title."""
+    alike: dict[str, list[pb.WoundCourse]] = {}
+    for wound in wounds:
+        alike.setdefault(wound.title, []).append(wound)
+    for group in (group for group in alike.values() if len(group) > 1):
+        for number, wound in enumerate(group):
+            wound.title += f" ({ascii_uppercase[number % 26]}{number // 26 or ''})"
+
+
 def forecasts(
     course: Course, one_year: OneYearModel, sequence: SequenceModel | None
 ) -> pb.WoundCourse:
     """What is expected of an open wound. An old measurement supports no forecast."""
     latest, visits = course.latest, course.visits
-    path = course.paths[latest.method] if latest and course.is_recent(latest.day) else []
-    seen = visits and course.is_recent(visits[-1].day)
+    path = course.paths[latest.method] if latest and course.is_current(latest.day) else []
+    seen = visits and course.is_current(visits[-1].day)
     return pb.WoundCourse(
         margolis=_margolis(course),
         healing_1y=_one_year(course, one_year),
@@ -79,7 +97,7 @@ def missing_details(course: Course) -> list[str]:
         "deepest structure": not course.structures,
         "onset date": course.days_old(course.chart.today) is None,
     }
-    label = course.wound.site.label.capitalize()
+    label = course.name.capitalize()
     return [f"{label} wound: no {name} on record" for name, lacks in lacking.items() if lacks]
 
 
@@ -104,6 +122,15 @@ def _visit(visit: Visit) -> pb.WoundVisit:
         debrided=visit.debrided,
         structure=visit.answer("wound_structure") or "",
         photo_only=visit.photo_only,
+        length_cm=visit.number("wound_length"),
+        width_cm=visit.number("wound_width"),
+        area_cm2=round(visit.area.cm2, 3) if visit.area else None,
+        probe_to_bone=visit.answer("probe_to_bone") or "",
+        infection_grade=visit.infection_grade,
+        pus=visit.answer("wound_drainage") == "purulent",
+        debridement=visit.answer("wound_debridement") or "",
+        offloading=visit.answer("wound_offloading") or "",
+        resources=visit.resources,
     )
 
 

@@ -6,11 +6,14 @@ from datetime import date
 
 from footwatch.chart.chart import Chart
 from footwatch.chart.values import Measured
+from footwatch.chart.wound_history.sightings import INFECTED
 from footwatch.chart.wounds import Wound
 from footwatch_healing.areas import Area, Series
 
 EXUDATE = ("none", "scant", "small", "moderate", "large")
 STRUCTURES = ("skin", "fat", "muscle", "tendon", "joint", "bone")
+# These are charted for a foot as often as for one wound.
+OF_THE_FOOT = ("probe_to_bone", "infection_grade")
 _INFLAMED = {"erythema", "swollen", "warm", "painful"}
 
 
@@ -23,6 +26,7 @@ class Visit:
     area: Area | None = None
     tissue: dict[str, float] = field(default_factory=dict)
     skin: set[str] = field(default_factory=set)
+    resources: dict[str, None] = field(default_factory=dict)
     # The day's last value of each measure.
     values: dict[str, Measured] = field(default_factory=dict)
 
@@ -33,10 +37,16 @@ class Visit:
         return self.values[measure].answer if measure in self.values else None
 
     @property
+    def infection_grade(self) -> int:
+        """The grade that a clinician gave, or 0."""
+        said = INFECTED.get(self.answer("wound_infection") or "", 0)
+        return round(self.number("infection_grade") or 0) or (said if said > 2 else 0)
+
+    @property
     def infected(self) -> bool | None:
         """As the clinician says, or else by the IWGDF's two local signs."""
-        if said := self.answer("wound_infection"):
-            return said == "present"
+        if (said := self.answer("wound_infection")) or self.infection_grade:
+            return said in INFECTED or self.infection_grade > 1
         drainage = self.answer("wound_drainage")
         signs = len(self.skin & _INFLAMED) + (drainage == "purulent")
         return True if signs >= 2 else False if self.skin and not signs else None
@@ -64,6 +74,7 @@ def visits_of(
             visit = visits[day] = Visit(day, day in debrided)
         visit.photo_only &= value.from_photo
         visit.values[value.measure] = value
+        visit.resources[value.resource] = None
         if value.measure == "periwound" and value.answer:
             visit.skin.add(value.answer)
         elif value.measure == "wound_tissue":
@@ -71,6 +82,10 @@ def visits_of(
         elif value.measure == "wound_tissue_share" and (kind := tissue_of.get(value.resource)):
             visit.tissue = tissues.setdefault((day, value.from_photo), {})
             visit.tissue[kind] = (value.value or 0) / 100
+    for measure in OF_THE_FOOT:
+        for value in chart.results_of(wound, measure):
+            if visit := visits.get(chart.day(value.time)):
+                visit.values[measure] = value
     for areas in reversed(series):
         for area in areas:
             visits[area.day].area = area

@@ -1,11 +1,12 @@
 """One wound's depth and infection, from its charted visits and the diagnoses that stand."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import IntEnum
 from functools import cached_property
 
 from footwatch.chart.facts import Diagnosis
 from footwatch.chart.values import Measured
+from footwatch.chart.wound_history.sightings import INFECTED
 from footwatch.chart.wounds import Wound
 from footwatch.findings import evidence
 from footwatch.v1.common_pb2 import Evidence
@@ -32,9 +33,12 @@ class Examination:
         self.chart = limbs.chart
         self.wound = wound
         self.side = wound.site.side
+        self._results: dict[str, list[Measured]] = {}
 
     def coded(self, *concepts: str) -> list[Diagnosis]:
-        return [d for concept in concepts for d in self.limbs.standing(concept, self.side)]
+        """A code that names no part of the foot may be about any of that leg's wounds."""
+        found = (d for concept in concepts for d in self.limbs.standing(concept, self.side))
+        return [d for d in found if not d.site.regions or d.site.could_be(self.wound.site)]
 
     def cite(self, sources: list[Diagnosis] | list[Measured], text: str) -> list[Evidence]:
         return [evidence(self.chart, source, text) for source in sources[-1:]]
@@ -102,12 +106,12 @@ class Examination:
     @cached_property
     def infection(self) -> Grade:
         """The IWGDF/IDSA grade. A wound that nobody described is not called uninfected."""
-        stated = self._of_foot("infection_grade")
-        grade = max((round(value.value or 1) for value in stated), default=0)
-        shown = self.cite(stated, f"Infection graded {grade}")
-        coded: list[Diagnosis] | list[Measured] = self.coded("foot_infection", *SKIN_INFECTIONS)
-        charted = self._last(self.wound.series("wound_infection"))
-        coded = coded or [value for value in charted if value.answer == "present"]
+        stated = sorted(self._stated, key=_stated_grade)
+        grade = _stated_grade(stated[-1]) if stated else 0
+        said = "No infection" if grade == 1 else "Wound infected"
+        graded = bool(stated) and stated[-1].value is not None
+        shown = self.cite(stated, f"Infection graded {grade}" if graded else said)
+        coded = [d for d in self.coded("foot_infection", *SKIN_INFECTIONS) if self._stands(d.time)]
         local, looked = self._local_signs()
         if len(local) < 2 and not coded and not self.deep_infection and grade < 2:
             # Pus alone is only one of the two signs needed, but it rules out calling the wound
@@ -119,11 +123,25 @@ class Examination:
         shown += [*local, *self.cite(coded, "Infection of the foot or leg"), *self.deep_infection]
         if sepsis := self.limbs.sepsis:
             return Grade(4, 4, shown + sepsis.evidence)
-        wide = [v for v in self._of_foot("erythema_width") if not v.below(2)]
+        wide = [
+            v for v in self._of_foot("erythema_width") if not v.below(2) and self._stands(v.time)
+        ]
         if self.depth.low >= Depth.MUSCLE:
             return Grade(max(grade, 3), max(grade, 3), shown + self.depth.evidence)
         grade = max(grade, 3 if wide or self.deep_infection else 2)
         return Grade(grade, grade, shown + self.cite(wide, "Redness of 2 cm or more"))
+
+    @cached_property
+    def _stated(self) -> list[Measured]:
+        """What a clinician last said of infection, as a grade or as a yes or no."""
+        said = [*self._of_foot("infection_grade"), *self.wound.series("wound_infection")]
+        return self._last(sorted(said, key=lambda value: value.time))
+
+    def _stands(self, seen: datetime | None) -> bool:
+        """A sign or a code gives way to a later day's word that the wound is not infected."""
+        if seen is None or not self._stated or max(map(_stated_grade, self._stated)) > 1:
+            return True
+        return self.chart.day(seen) >= self.chart.day(self._stated[-1].time)
 
     def _local_signs(self) -> tuple[list[Evidence], list[Measured]]:
         """The signs at the latest visit that described the wound, and what was charted there."""
@@ -131,17 +149,23 @@ class Examination:
         signs = {_INFLAMED[v.answer]: v for v in skin if v.answer in _INFLAMED}
         signs.update(("pus", v) for v in drainage if v.answer == "purulent")
         signs.update(("redness", v) for v in self._of_foot("erythema_width") if v.above(0.5))
-        shown = [evidence(self.chart, v, f"Wound with {sign}") for sign, v in signs.items()]
+        shown = [
+            evidence(self.chart, v, f"Wound with {sign}")
+            for sign, v in signs.items()
+            if self._stands(v.time)
+        ]
         return shown, skin
 
     def _of_foot(self, measure: str) -> list[Measured]:
-        site, known = self.wound.site, self.limbs.last_results
-        if (measure, site) not in known:
-            here = [v for v in self.chart.series(measure) if v.site.could_be(site)]
-            known[measure, site] = self._last(here)
-        return known[measure, site]
+        if measure not in self._results:
+            self._results[measure] = self._last(self.chart.results_of(self.wound, measure))
+        return self._results[measure]
 
     def _last(self, values: list[Measured]) -> list[Measured]:
         window = timedelta(days=self.limbs.settings.infection_days)
         recent = [v for v in values if self.chart.within(v.time, window) and not v.from_photo]
         return [v for v in recent if self.chart.day(v.time) == self.chart.day(recent[-1].time)]
+
+
+def _stated_grade(said: Measured) -> int:
+    return INFECTED.get(said.answer, 1) if said.answer else round(said.value or 1)

@@ -86,7 +86,7 @@ _INFECTIONS = {*INFECTIONS, *DEEP_INFECTIONS, *SEPSIS, "gangrene", "skin_infecti
 )
 _INFECTED = {
     "wound_drainage": ("purulent",),
-    "wound_infection": ("present",),
+    "wound_infection": ("present", "moderate", "severe"),
     "wound_culture": ("growth",),
     "periwound": ("erythema", "warm"),
 }

@@ -41,8 +41,6 @@ class Limbs:
         self.feet = feet
         self.settings = settings
         self.concepts = {c for d in chart.facts(Diagnosis) if d.active for c in d.concepts}
-        # By measure and site, so that many wounds do not each search the same results.
-        self.last_results: dict[tuple[str, BodySite], list[Measured]] = {}
         self._standing: dict[tuple[str, Side | None], list[Diagnosis]] = {}
         self._tests: dict[Side, tuple[list[Measured], list[Measured]]] = {}
 

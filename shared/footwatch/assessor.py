@@ -10,6 +10,7 @@ from footwatch.chart.facts import AnyFact, Result
 from footwatch.chart.identity import Record
 from footwatch.fhir.reader import FactReader
 from footwatch.keys import to_key
+from footwatch.marks import mark_findings
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding
 
@@ -130,6 +131,7 @@ class Assessor:
         if dead:
             assessment.ClearField("findings")
             assessment.ClearField("missing")
+        mark_findings(chart, assessment.findings)
         for finding in assessment.findings:
             rests_on = {item.resource for item in finding.evidence}
             finding.waiting = bool(chart.importing) and rests_on <= chart.importing

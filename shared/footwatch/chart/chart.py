@@ -13,6 +13,7 @@ from footwatch.chart.diabetes import probable_diabetes
 from footwatch.chart.episodes import episodes
 from footwatch.chart.facts import (
     AnyFact,
+    Decision,
     Diagnosis,
     Encounter,
     Fact,
@@ -232,6 +233,28 @@ class Chart:
         """Codes for an ulcer that had healed, which seem to have been copied forward."""
         return self._wounds.recoded
 
+    @property
+    def wound_history(self) -> WoundHistory:
+        return self._wounds
+
+    def results_of(self, wound: Wound, measure: str) -> list[Measured]:
+        """For a measure that need not name a wound, such as a probe: what may be of this one."""
+        holder = self._wounds.holder
+        return [
+            value
+            for value in self.series(measure)
+            if (named := self._focus.get(value.resource, value.resource))
+            and holder.get(value.resource, holder.get(named, wound)) is wound
+            and (value.resource in holder or value.site.could_be(wound.site))
+        ]
+
+    @cached_property
+    def _focus(self) -> dict[str, str]:
+        """The wounds that results name. A recurrence takes over the name, so only open ones."""
+        held = self._wounds.holder
+        named = ((r.resource, r.focus[0]) for r in self.facts(Result) if r.focus)
+        return {result: key for result, key in named if (wound := held.get(key)) and wound.open}
+
     def is_open(self, wound: Wound) -> bool:
         """Whether it still needs care. Only a wound known from visits' codes alone lapses."""
         return wound.open and (wound.measured or self.is_current(wound))
@@ -303,9 +326,14 @@ class Chart:
         sightings.sort(key=lambda sighting: (sighting.time, sighting.resource))
         amputations = self.operations("amputation", "major_amputation")
         history = find_wounds(
-            self.facts(Diagnosis), sightings, amputations, self._words, self.facts(Encounter)
+            self.facts(Diagnosis),
+            sightings,
+            amputations,
+            self._words,
+            self.facts(Encounter),
+            self.facts(Decision),
         )
-        history.unassigned[:0] = unassigned
+        history.unassigned[:0] = [item for item in unassigned if history.holder.get(item[0], True)]
         return history
 
 

@@ -151,6 +151,8 @@ class Result(Fact, frozen=True, kw_only=True):
     focus: tuple[str, ...] = ()
     members: tuple[str, ...] = ()
     derived_from: tuple[str, ...] = ()
+    # For a visit that was entered here: some of its wound's evidence, as a `Decision` names it.
+    wound: tuple[str, ...] = ()
 
 
 class Diagnosis(Fact, frozen=True, kw_only=True):
@@ -170,6 +172,7 @@ class Diagnosis(Fact, frozen=True, kw_only=True):
     # For one that the chart made of a statement: its sentence, and its number in its resource.
     quote: str = ""
     part: int = 0
+    recurred: bool = False  # its status says that it has come back
     first_presented: datetime | None = None  # when the patient first showed it to any professional
 
     @property
@@ -259,10 +262,58 @@ class PhotoAnalysis(Fact, frozen=True, kw_only=True):
         return self.model == CLINICIAN
 
 
+DecisionKind = Literal[
+    "added",  # `wound` is at `place`, and is not the wound of `others`
+    "attended",  # the foot team is already treating `wound`
+    "healed",
+    "amputated",
+    "never_an_ulcer",
+    "joined",  # `wound` and `others` are of one wound
+    "split",  # `others` are of another wound, at `place`
+    "assigned",  # `others` are of `wound`
+    "of_no_wound",  # `others` are of no wound on a foot
+    "known",  # the `signs` of a `finding` are known and under treatment
+    "in_cast",
+    "unmarked",  # ends the decisions `others`, which are of the two kinds above
+]
+
+
+class KnownSign(Struct, frozen=True, omit_defaults=True):
+    """A sign of a finding, as it was when a clinician marked it as known."""
+
+    name: str
+    level: int = 0
+    site: BodySite = NOWHERE
+    measurements: tuple[str, ...] = ()
+
+
+class Decision(Fact, frozen=True, kw_only=True):
+    """A clinician's word on a wound or a problem. It holds from `time`, and was given at `made`."""
+
+    kind: DecisionKind
+    made: datetime
+    site: BodySite = NOWHERE
+    # Evidence is named by a diagnosis's key, or by the resource of a measurement or a photo.
+    wound: tuple[str, ...] = ()
+    others: tuple[str, ...] = ()
+    began: datetime | None = None  # when the wound did, to find it by if its evidence is replaced
+    place: str = ""  # one of `places.PLACES`
+    finding: str = ""  # its kind
+    signs: tuple[KnownSign, ...] = ()
+
+
 class ImportComplete(Fact, frozen=True, kw_only=True):
     """Everything that the import `import_id` held for this patient has been published."""
 
 
 AnyFact = (
-    Person | Encounter | Result | Diagnosis | Treatment | Photo | PhotoAnalysis | ImportComplete
+    Person
+    | Encounter
+    | Result
+    | Diagnosis
+    | Treatment
+    | Photo
+    | PhotoAnalysis
+    | ImportComplete
+    | Decision
 )

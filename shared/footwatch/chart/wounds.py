@@ -5,10 +5,11 @@ leaves. An *entry* is a diagnosis that stands for one wound, as on a problem lis
 visit's code.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from footwatch.chart.facts import BodySite, Diagnosis, Treatment
+from footwatch.chart.facts import BodySite, Decision, Diagnosis, Treatment
 from footwatch.chart.values import Measured
 
 # Two diagnoses that began this close together, at one site, are one wound coded twice.
@@ -37,6 +38,10 @@ class Wound:
     last_seen: datetime | None = None
     # Whether a clinician has charted it as open, and not merely coded it.
     measured: bool = False
+    # Where a clinician put it on the foot map, as one of `places.PLACES`.
+    place: str = ""
+    # A clinician has said that the foot team is already treating it.
+    attended: bool = False
 
     # The other fields are kept by `wound_history`. A model asks `open`, `healed` and `ended`.
     closed: datetime | None = None
@@ -53,6 +58,24 @@ class Wound:
     tied_times: list[datetime] = field(default_factory=list)
     # The resources that stand for it.
     resources: set[str] = field(default_factory=set)
+    # The decisions that end it, oldest first, and the one that has. Until their time it is open.
+    endings: list[Decision] = field(default_factory=list)
+    ended_by: Decision | None = None
+    # The endings that a later measurement showed to be too soon.
+    overruled: list[Decision] = field(default_factory=list)
+    # When its code was last copied forward after a clinician ended it.
+    copied: datetime | None = None
+    joined: bool = False
+    # Evidence that a clinician has said is another wound's.
+    barred: list[Collection[str]] = field(default_factory=list)
+
+    @property
+    def rejected(self) -> bool:
+        """Whether a clinician has said that it never was an ulcer."""
+        return self.ended_by is not None and self.ended_by.kind == "never_an_ulcer"
+
+    def bars(self, key: str) -> bool:
+        return any(key in keys for keys in self.barred)
 
     @property
     def concepts(self) -> set[str]:

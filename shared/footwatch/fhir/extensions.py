@@ -29,6 +29,8 @@ def body_locations(extensions: list[fhir.Extension]) -> list[fhir.Concept | None
 
 
 def extension_strings(extensions: list[fhir.Extension], url: str) -> tuple[str, ...]:
+    if not extensions:
+        return ()
     return tuple(extension.value_string or "" for extension in find_extensions(extensions, url))
 
 

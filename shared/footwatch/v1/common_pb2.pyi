@@ -230,6 +230,7 @@ class Finding(_message.Message):
     EXPIRES_FIELD_NUMBER: _builtins.int
     CHARTED_BY_FIELD_NUMBER: _builtins.int
     SIGNS_FIELD_NUMBER: _builtins.int
+    MARK_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
     NEXT_STEP_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
@@ -247,6 +248,8 @@ class Finding(_message.Message):
     """It rests only on an import that is not complete, so it raises no alert yet."""
     expires: _builtins.str
     """When it ends unless new evidence comes, if that is not at midnight."""
+    mark: _builtins.str
+    """known or in_cast, while a clinician's mark covers all of its signs."""
     title: _builtins.str
     """Set only where the words of its kind would mislead."""
     next_step: _builtins.str
@@ -273,12 +276,13 @@ class Finding(_message.Message):
         expires: _builtins.str = ...,
         charted_by: _abc.Iterable[_builtins.str] | None = ...,
         signs: _abc.Iterable[Global___Sign] | None = ...,
+        mark: _builtins.str = ...,
         title: _builtins.str = ...,
         next_step: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "charted_by", b"charted_by", "evidence", b"evidence", "expires", b"expires", "foot", b"foot", "kind", b"kind", "next_step", b"next_step", "severity", b"severity", "signs", b"signs", "summary", b"summary", "title", b"title", "urgency", b"urgency", "waiting", b"waiting", "wound", b"wound"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "charted_by", b"charted_by", "evidence", b"evidence", "expires", b"expires", "foot", b"foot", "kind", b"kind", "mark", b"mark", "next_step", b"next_step", "severity", b"severity", "signs", b"signs", "summary", b"summary", "title", b"title", "urgency", b"urgency", "waiting", b"waiting", "wound", b"wound"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

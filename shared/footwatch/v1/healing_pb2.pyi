@@ -25,20 +25,132 @@ class Healing(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     WOUNDS_FIELD_NUMBER: _builtins.int
+    AMPUTATIONS_FIELD_NUMBER: _builtins.int
+    UNASSIGNED_FIELD_NUMBER: _builtins.int
+    MARKS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def wounds(self) -> _containers.RepeatedCompositeFieldContainer[Global___WoundCourse]: ...
+    @_builtins.property
+    def amputations(self) -> _containers.RepeatedCompositeFieldContainer[Global___LostPart]: ...
+    @_builtins.property
+    def unassigned(self) -> _containers.RepeatedCompositeFieldContainer[Global___WoundEvidence]:
+        """The latest measurements and photos that fit no wound or several, for a person to assign."""
+
+    @_builtins.property
+    def marks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Mark]:
+        """Those that nobody has ended."""
+
     def __init__(
         self,
         *,
         wounds: _abc.Iterable[Global___WoundCourse] | None = ...,
+        amputations: _abc.Iterable[Global___LostPart] | None = ...,
+        unassigned: _abc.Iterable[Global___WoundEvidence] | None = ...,
+        marks: _abc.Iterable[Global___Mark] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["wounds", b"wounds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amputations", b"amputations", "marks", b"marks", "unassigned", b"unassigned", "wounds", b"wounds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Healing: _TypeAlias = Healing  # noqa: Y015
+
+@_typing.final
+class LostPart(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FOOT_FIELD_NUMBER: _builtins.int
+    LEVEL_FIELD_NUMBER: _builtins.int
+    TOES_FIELD_NUMBER: _builtins.int
+    DATE_FIELD_NUMBER: _builtins.int
+    foot: _builtins.str
+    """left or right; empty if the record does not say."""
+    level: _builtins.str
+    """leg, foot, midfoot, forefoot, toes, or unknown."""
+    date: _builtins.str
+    @_builtins.property
+    def toes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """From 1, the great toe, to 5. Empty if the record does not say which."""
+
+    def __init__(
+        self,
+        *,
+        foot: _builtins.str = ...,
+        level: _builtins.str = ...,
+        toes: _abc.Iterable[_builtins.int] | None = ...,
+        date: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["date", b"date", "foot", b"foot", "level", b"level", "toes", b"toes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LostPart: _TypeAlias = LostPart  # noqa: Y015
+
+@_typing.final
+class WoundEvidence(_message.Message):
+    """A code, a measurement or a photo."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    DATE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    FOOT_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    """As Type/id, with #number for one of several diagnoses that a resource gives."""
+    date: _builtins.str
+    text: _builtins.str
+    """What it says, in plain words."""
+    foot: _builtins.str
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        date: _builtins.str = ...,
+        text: _builtins.str = ...,
+        foot: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["date", b"date", "foot", b"foot", "key", b"key", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WoundEvidence: _TypeAlias = WoundEvidence  # noqa: Y015
+
+@_typing.final
+class Mark(_message.Message):
+    """A clinician's word that a problem is known and under treatment, or that a foot is in a cast."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESOURCE_FIELD_NUMBER: _builtins.int
+    FOOT_FIELD_NUMBER: _builtins.int
+    DATE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    resource: _builtins.str
+    foot: _builtins.str
+    date: _builtins.str
+    text: _builtins.str
+    """In plain words."""
+    def __init__(
+        self,
+        *,
+        resource: _builtins.str = ...,
+        foot: _builtins.str = ...,
+        date: _builtins.str = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["date", b"date", "foot", b"foot", "resource", b"resource", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Mark: _TypeAlias = Mark  # noqa: Y015
 
 @_typing.final
 class WoundCourse(_message.Message):
@@ -65,6 +177,10 @@ class WoundCourse(_message.Message):
     HEALING_1Y_FIELD_NUMBER: _builtins.int
     PATH_FIELD_NUMBER: _builtins.int
     SEQUENCE_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    PLACE_FIELD_NUMBER: _builtins.int
+    AREA_STALE_FIELD_NUMBER: _builtins.int
+    CODES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The Condition, or else the first Observation, that tells of it."""
     foot: _builtins.str
@@ -83,6 +199,14 @@ class WoundCourse(_message.Message):
     """traced, length_x_width (as an ellipse) or photo. Areas by different methods are never compared."""
     area_date: _builtins.str
     stump: _builtins.bool
+    title: _builtins.str
+    """As exact a name as the record allows. No two of a patient's wounds have the same."""
+    place: _builtins.str
+    """Its part of the foot map, such as toe_1, metatarsal_5, heel or stump, if that is known. It
+    follows "sole." or "top." where a clinician put it there.
+    """
+    area_stale: _builtins.bool
+    """The area is too old to stand for the wound today, and supports no forecast."""
     @_builtins.property
     def areas(self) -> _containers.RepeatedCompositeFieldContainer[Global___AreaPoint]: ...
     @_builtins.property
@@ -99,6 +223,10 @@ class WoundCourse(_message.Message):
     def path(self) -> Global___AreaPath: ...
     @_builtins.property
     def sequence(self) -> Global___SequenceForecast: ...
+    @_builtins.property
+    def codes(self) -> _containers.RepeatedCompositeFieldContainer[Global___WoundEvidence]:
+        """Its latest diagnoses, oldest first."""
+
     def __init__(
         self,
         *,
@@ -121,10 +249,14 @@ class WoundCourse(_message.Message):
         healing_1y: Global___HealingInYear | None = ...,
         path: Global___AreaPath | None = ...,
         sequence: Global___SequenceForecast | None = ...,
+        title: _builtins.str = ...,
+        place: _builtins.str = ...,
+        area_stale: _builtins.bool = ...,
+        codes: _abc.Iterable[Global___WoundEvidence] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "_area_reduction_4w", b"_area_reduction_4w", "area_cm2", b"area_cm2", "area_reduction_4w", b"area_reduction_4w", "four_week_rule", b"four_week_rule", "healing_1y", b"healing_1y", "margolis", b"margolis", "path", b"path", "sequence", b"sequence"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "_area_reduction_4w", b"_area_reduction_4w", "area_cm2", b"area_cm2", "area_date", b"area_date", "area_method", b"area_method", "area_reduction_4w", b"area_reduction_4w", "areas", b"areas", "began", b"began", "ended", b"ended", "foot", b"foot", "four_week_rule", b"four_week_rule", "healing_1y", b"healing_1y", "id", b"id", "last_seen", b"last_seen", "margolis", b"margolis", "path", b"path", "sequence", b"sequence", "site", b"site", "status", b"status", "stump", b"stump", "visits", b"visits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "_area_reduction_4w", b"_area_reduction_4w", "area_cm2", b"area_cm2", "area_date", b"area_date", "area_method", b"area_method", "area_reduction_4w", b"area_reduction_4w", "area_stale", b"area_stale", "areas", b"areas", "began", b"began", "codes", b"codes", "ended", b"ended", "foot", b"foot", "four_week_rule", b"four_week_rule", "healing_1y", b"healing_1y", "id", b"id", "last_seen", b"last_seen", "margolis", b"margolis", "path", b"path", "place", b"place", "sequence", b"sequence", "site", b"site", "status", b"status", "stump", b"stump", "title", b"title", "visits", b"visits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__area_cm2: _TypeAlias = _typing.Literal["area_cm2"]  # noqa: Y015
     _WhichOneofArgType__area_cm2: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2"]  # noqa: Y015
@@ -169,7 +301,7 @@ Global___AreaPoint: _TypeAlias = AreaPoint  # noqa: Y015
 
 @_typing.final
 class WoundVisit(_message.Message):
-    """What was charted on one day, besides the area."""
+    """What was charted on one day."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -203,6 +335,15 @@ class WoundVisit(_message.Message):
     DEBRIDED_FIELD_NUMBER: _builtins.int
     STRUCTURE_FIELD_NUMBER: _builtins.int
     PHOTO_ONLY_FIELD_NUMBER: _builtins.int
+    LENGTH_CM_FIELD_NUMBER: _builtins.int
+    WIDTH_CM_FIELD_NUMBER: _builtins.int
+    AREA_CM2_FIELD_NUMBER: _builtins.int
+    PROBE_TO_BONE_FIELD_NUMBER: _builtins.int
+    INFECTION_GRADE_FIELD_NUMBER: _builtins.int
+    PUS_FIELD_NUMBER: _builtins.int
+    DEBRIDEMENT_FIELD_NUMBER: _builtins.int
+    OFFLOADING_FIELD_NUMBER: _builtins.int
+    RESOURCES_FIELD_NUMBER: _builtins.int
     date: _builtins.str
     depth_cm: _builtins.float
     exudate: _builtins.str
@@ -215,12 +356,28 @@ class WoundVisit(_message.Message):
     """The deepest structure in view."""
     photo_only: _builtins.bool
     """All of it comes from a photo."""
+    length_cm: _builtins.float
+    width_cm: _builtins.float
+    area_cm2: _builtins.float
+    """By the most trusted method of the day."""
+    probe_to_bone: _builtins.str
+    """positive or negative."""
+    infection_grade: _builtins.int
+    """The clinician's own IWGDF/IDSA grade, from 1 to 4; 0 if none was given."""
+    pus: _builtins.bool
+    debridement: _builtins.str
+    """How it was debrided and offloaded, for a visit that was entered in Footwatch."""
+    offloading: _builtins.str
     @_builtins.property
     def tissue(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """Shares of the bed, by tissue."""
 
     @_builtins.property
     def surrounding_skin(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def resources(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As Type/id."""
+
     def __init__(
         self,
         *,
@@ -234,23 +391,44 @@ class WoundVisit(_message.Message):
         debrided: _builtins.bool = ...,
         structure: _builtins.str = ...,
         photo_only: _builtins.bool = ...,
+        length_cm: _builtins.float | None = ...,
+        width_cm: _builtins.float | None = ...,
+        area_cm2: _builtins.float | None = ...,
+        probe_to_bone: _builtins.str = ...,
+        infection_grade: _builtins.int = ...,
+        pus: _builtins.bool = ...,
+        debridement: _builtins.str = ...,
+        offloading: _builtins.str = ...,
+        resources: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_bed_score", b"_bed_score", "_depth_cm", b"_depth_cm", "_infected", b"_infected", "bed_score", b"bed_score", "depth_cm", b"depth_cm", "infected", b"infected"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "_bed_score", b"_bed_score", "_depth_cm", b"_depth_cm", "_infected", b"_infected", "_length_cm", b"_length_cm", "_width_cm", b"_width_cm", "area_cm2", b"area_cm2", "bed_score", b"bed_score", "depth_cm", b"depth_cm", "infected", b"infected", "length_cm", b"length_cm", "width_cm", b"width_cm"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bed_score", b"_bed_score", "_depth_cm", b"_depth_cm", "_infected", b"_infected", "bed_score", b"bed_score", "date", b"date", "debrided", b"debrided", "depth_cm", b"depth_cm", "exudate", b"exudate", "infected", b"infected", "photo_only", b"photo_only", "structure", b"structure", "surrounding_skin", b"surrounding_skin", "tissue", b"tissue"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "_bed_score", b"_bed_score", "_depth_cm", b"_depth_cm", "_infected", b"_infected", "_length_cm", b"_length_cm", "_width_cm", b"_width_cm", "area_cm2", b"area_cm2", "bed_score", b"bed_score", "date", b"date", "debrided", b"debrided", "debridement", b"debridement", "depth_cm", b"depth_cm", "exudate", b"exudate", "infected", b"infected", "infection_grade", b"infection_grade", "length_cm", b"length_cm", "offloading", b"offloading", "photo_only", b"photo_only", "probe_to_bone", b"probe_to_bone", "pus", b"pus", "resources", b"resources", "structure", b"structure", "surrounding_skin", b"surrounding_skin", "tissue", b"tissue", "width_cm", b"width_cm"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__area_cm2: _TypeAlias = _typing.Literal["area_cm2"]  # noqa: Y015
+    _WhichOneofArgType__area_cm2: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2"]  # noqa: Y015
     _WhichOneofReturnType__bed_score: _TypeAlias = _typing.Literal["bed_score"]  # noqa: Y015
     _WhichOneofArgType__bed_score: _TypeAlias = _typing.Literal["_bed_score", b"_bed_score"]  # noqa: Y015
     _WhichOneofReturnType__depth_cm: _TypeAlias = _typing.Literal["depth_cm"]  # noqa: Y015
     _WhichOneofArgType__depth_cm: _TypeAlias = _typing.Literal["_depth_cm", b"_depth_cm"]  # noqa: Y015
     _WhichOneofReturnType__infected: _TypeAlias = _typing.Literal["infected"]  # noqa: Y015
     _WhichOneofArgType__infected: _TypeAlias = _typing.Literal["_infected", b"_infected"]  # noqa: Y015
+    _WhichOneofReturnType__length_cm: _TypeAlias = _typing.Literal["length_cm"]  # noqa: Y015
+    _WhichOneofArgType__length_cm: _TypeAlias = _typing.Literal["_length_cm", b"_length_cm"]  # noqa: Y015
+    _WhichOneofReturnType__width_cm: _TypeAlias = _typing.Literal["width_cm"]  # noqa: Y015
+    _WhichOneofArgType__width_cm: _TypeAlias = _typing.Literal["_width_cm", b"_width_cm"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__area_cm2) -> _WhichOneofReturnType__area_cm2 | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__bed_score) -> _WhichOneofReturnType__bed_score | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__depth_cm) -> _WhichOneofReturnType__depth_cm | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__infected) -> _WhichOneofReturnType__infected | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__length_cm) -> _WhichOneofReturnType__length_cm | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__width_cm) -> _WhichOneofReturnType__width_cm | None: ...
 
 Global___WoundVisit: _TypeAlias = WoundVisit  # noqa: Y015
 

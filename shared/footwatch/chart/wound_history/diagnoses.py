@@ -4,8 +4,9 @@ from bisect import insort
 from collections.abc import Iterable
 from datetime import datetime
 
-from footwatch.chart.facts import Diagnosis
+from footwatch.chart.facts import BodySite, Diagnosis
 from footwatch.chart.problems import OF_A_STUMP
+from footwatch.chart.wound_history.endings import comes_after, repeats_ended
 from footwatch.chart.wound_history.healing import is_copy
 from footwatch.chart.wound_history.index import WoundIndex, any_near
 from footwatch.chart.wound_history.measurements import is_recent
@@ -17,13 +18,18 @@ def add_diagnosis(index: WoundIndex, diagnosis: Diagnosis, step: datetime) -> No
     for sighting in index.tied.get(diagnosis.resource, ()):
         site = site.refined(sighting.site)
     own, as_entry = index.measured_on(diagnosis), is_entry(diagnosis)
-    here = [
+    added = diagnosis.key in index.decided.added
+    here = _decided(index, diagnosis, site) or [
         wound
         for wound in _candidates(index, diagnosis, step)
         if wound.site.could_be(site) and _may_be(diagnosis, own, wound)
+        if not (wound.bars(diagnosis.key) or (added and wound.place))
+        if not comes_after(index, diagnosis, wound)
     ]
     matches = [wound for wound in here if wound.ongoing_at(start)] or here
-    if len(matches) > 1 and not own:
+    if not (matches or own or added) and repeats_ended(index, diagnosis):
+        return
+    if len(matches) > 1 and not (own or added):
         # The diagnosis could be of any of these wounds. Each stays current, and none takes the
         # diagnosis's site or depth.
         for wound in matches:
@@ -33,16 +39,21 @@ def add_diagnosis(index: WoundIndex, diagnosis: Diagnosis, step: datetime) -> No
         return
     wound = matches[0] if len(matches) == 1 else index.begin(diagnosis.key, site)
     index.assign(diagnosis.key, wound)
+    index.hold(diagnosis.key, wound)
     if not matches:
-        wound.stump = bool(diagnosis.concepts & OF_A_STUMP) or _follows_amputation(index, diagnosis)
+        wound.stump |= bool(diagnosis.concepts & OF_A_STUMP) or _follows_amputation(
+            index, diagnosis
+        )
     wound.diagnoses.append(diagnosis)
     wound.site = wound.site.refined(site)
     index.add_evidence(wound, start, diagnosis.time)
     for time in own:
         insort(wound.tied_times, time)
     if as_entry:
-        wound.has_entry = True
-        index.without_entry.pop(wound, None)
+        # The EHR will give a wound that was added here an entry of its own, with another onset.
+        if not added:
+            wound.has_entry = True
+            index.without_entry.pop(wound, None)
         if diagnosis.active:
             wound.active_entries.append(diagnosis)
         if diagnosis.active and diagnosis.listed:
@@ -74,6 +85,14 @@ def is_entry(diagnosis: Diagnosis) -> bool:
     if diagnosis.listed or diagnosis.per_encounter:
         return diagnosis.listed
     return diagnosis.encounter is None and bool(diagnosis.onset or diagnosis.ended)
+
+
+def _decided(index: WoundIndex, diagnosis: Diagnosis, site: BodySite) -> list[Wound]:
+    """The wound that a clinician put it with, or that it was part of when they ended that."""
+    if wound := index.decided_wound(diagnosis.key, site):
+        return [wound]
+    ended = (index.holding(e.wound) for e in index.decided.endings_of.get(diagnosis.key, ()))
+    return [w for w in ended if w and w.site.could_be(site) and not w.bars(diagnosis.key)][:1]
 
 
 def _follows_amputation(index: WoundIndex, diagnosis: Diagnosis) -> bool:
@@ -126,6 +145,9 @@ def _may_be(diagnosis: Diagnosis, own: list[datetime], wound: Wound) -> bool:
 
 def _closes(resolved: Diagnosis, wound: Wound) -> bool:
     """Whether a resolved diagnosis closes its wound, though others of it may still be active."""
+    # The EHR's entry for one of two joined wounds may be closed only because it is a duplicate.
+    if wound.joined and wound.active_entries:
+        return False
     start = start_of(resolved)
     return not any(
         not is_entry(resolved) or not start or (start_of(entry) or start) >= start - SAME_ONSET

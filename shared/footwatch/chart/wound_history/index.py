@@ -1,12 +1,14 @@
 """The wounds found so far, indexed so that no step has to look at all of them."""
 
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 
-from footwatch.chart.facts import BodySite, Diagnosis, Encounter, Treatment
+from footwatch.chart.facts import BodySite, Decision, Diagnosis, Encounter, Treatment
+from footwatch.chart.places import STUMP
 from footwatch.chart.statements import Stated, first_written
+from footwatch.chart.wound_history.decisions import Decided
 from footwatch.chart.wound_history.sightings import SIZES, Sighting
 from footwatch.chart.wounds import EPISODE_GAP, VISIT_GAP, Wound, is_foot_wound
 
@@ -20,7 +22,17 @@ class WoundIndex:
         diagnoses: Sequence[Diagnosis],
         words: Stated,
         visits: Sequence[Encounter],
+        decided: Decided,
     ) -> None:
+        self.decided = decided
+        # The wound that each diagnosis and sighting went to. Unlike `by_resource`, this stays
+        # with the episode.
+        self.holder: dict[str, Wound] = {}
+        # The stump or recurrence that took each one's place.
+        self.continued: dict[Wound, Wound] = {}
+        self.with_endings: dict[Wound, None] = {}
+        # The sightings that fit no wound or several.
+        self.homeless: list[Sighting] = []
         self.wounds: list[Wound] = []
         # The (resource, reason) of each measurement that a person must assign.
         self.unassigned: list[tuple[str, str]] = []
@@ -82,6 +94,65 @@ class WoundIndex:
         if name in self.tied:
             self.unfocused.pop(wound, None)
 
+    def hold(self, key: str, wound: Wound) -> None:
+        """This evidence is the wound's, and so is whatever a clinician has decided about it."""
+        decided = self.decided
+        if key in decided.shared:
+            return
+        self.holder[key] = wound
+        if not wound.joined:
+            wound.barred += (k for k in decided.apart.get(key, ()) if k not in wound.barred)
+        wound.attended |= key in decided.attended
+        if added := decided.added.get(key):
+            self.put(wound, added)
+        for ending in decided.endings_of.get(key, ()):
+            if ending not in (*wound.endings, *wound.overruled) and ending.site.could_be(
+                wound.site
+            ):
+                insort(wound.endings, ending, key=lambda each: (each.made, each.resource))
+                self.with_endings[wound] = None
+
+    def put(self, wound: Wound, decision: Decision) -> None:
+        wound.place, wound.site = decision.place, decision.site.refined(wound.site)
+        wound.stump |= decision.place == STUMP
+
+    def holding(self, evidence: Iterable[str]) -> Wound | None:
+        """The wound that holds the first of these that any holds."""
+        return next((self.holder[key] for key in evidence if key in self.holder), None)
+
+    def decided_wound(self, key: str, site: BodySite) -> Wound | None:
+        """The wound that a clinician has said that this evidence is of."""
+        wound = self.holding(self.decided.ties.get(key, ()))
+        if wound is None and (split := self.decided.split.get(key)):
+            wound = self.begin(key, split.site.refined(site))
+            self.put(wound, split)
+            wound.attended = True
+        return wound
+
+    def absorb(self, kept: Wound, gone: Wound) -> None:
+        """Puts one wound in the place of another, in every part of the index."""
+        self.wounds.remove(gone)
+        for name in gone.resources:
+            self.assign(name, kept)
+        self.holder |= {key: kept for key, wound in self.holder.items() if wound is gone}
+        self.continued = {
+            old: kept if new is gone else new
+            for old, new in self.continued.items()
+            if old is not gone and not (old is kept and new is gone)
+        }
+        for wound in self.wounds:
+            if wound.successor is gone:
+                wound.successor = None
+            if wound.predecessor is gone:
+                wound.predecessor = None
+        for part in (self.live, self.with_endings, *self.by_onset.values()):
+            if gone in part:
+                del part[gone]
+                part[kept] = None
+        for part in (self.without_entry, self.unlisted, self.unfocused):
+            if part.pop(gone, False) is False:
+                part.pop(kept, None)
+
     def add_evidence(self, wound: Wound, *times: datetime | None) -> None:
         began = wound.began
         wound.add_evidence(*times)
@@ -107,6 +178,7 @@ class WoundIndex:
             wound
             for wound in held
             if (wound.last_seen or time) < limit and wound.open and wound.site.could_be(new.site)
+            if not wound.bars(new.id)
         ]
         silent = [wound for wound in silent if wound.measured or wound.has_entry] or silent[-1:]
         if len(silent) == 1:

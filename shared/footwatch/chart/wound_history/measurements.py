@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from footwatch.chart.facts import Treatment
+from footwatch.chart.facts import Decision, Treatment
 from footwatch.chart.wound_history.index import WoundIndex, any_near
 from footwatch.chart.wound_history.sightings import SIZES, Sighting
 from footwatch.chart.wounds import DAY, VISIT_GAP, Wound
@@ -14,8 +14,9 @@ CHECK_HEALING = "check whether the wound has healed"
 
 
 def add_sighting(index: WoundIndex, sighting: Sighting) -> None:
-    placed = index.by_resource.get(sighting.focus or "") or _find_wound(index, sighting)
-    wound = placed if isinstance(placed, str) else _current_episode(index, placed, sighting)
+    wound = _wound_of(index, sighting)
+    if isinstance(wound, str) and sighting.site.on_foot is not False:
+        index.homeless.append(sighting)
     if isinstance(wound, Wound) and sighting.says_healed and wound.unclosed:
         doubt = _doubt_of_healing(index, wound, sighting)
         wound = f"{doubt}; {CHECK_HEALING}" if doubt else wound
@@ -24,12 +25,29 @@ def add_sighting(index: WoundIndex, sighting: Sighting) -> None:
         return
     if sighting.focus:
         index.assign(sighting.focus, wound)
+    index.hold(sighting.resource, wound)
     wound.values += sighting.values
     wound.site = wound.site.refined(sighting.site)
     wound.measured |= sighting.says_open
     index.add_evidence(wound, sighting.time)
     if sighting.says_healed and not wound.certain_end:
         wound.closed = sighting.time
+
+
+def _wound_of(index: WoundIndex, sighting: Sighting) -> Wound | str:
+    key, focus = sighting.resource, sighting.focus or ""
+    if wound := index.decided_wound(key, sighting.site):
+        while (after := index.continued.get(wound)) and (
+            after.began or sighting.time
+        ) <= sighting.time:
+            wound = after
+        # However long it has been silent, a clinician has said that this is the same wound.
+        if wound.open and not wound.operation:
+            return wound
+    elif not (wound := index.by_resource.get(focus) or index.holder.get(focus)):
+        found = _find_wound(index, sighting)
+        return found if isinstance(found, str) else _current_episode(index, found, sighting)
+    return _current_episode(index, wound, sighting)
 
 
 def _doubt_of_healing(index: WoundIndex, wound: Wound, sighting: Sighting) -> str | None:
@@ -51,6 +69,11 @@ def _doubt_of_healing(index: WoundIndex, wound: Wound, sighting: Sighting) -> st
 def _current_episode(index: WoundIndex, wound: Wound, sighting: Sighting) -> Wound | str:
     """The wound itself, or the stump or recurrence that has taken its place."""
     time, operation = sighting.time, wound.operation
+    if (ending := wound.ended_by) and sighting.says_open:
+        if ending in index.decided.endings_of.get(sighting.resource, ()):
+            return wound
+        if time > ending.made or not wound.ongoing_at(time):
+            return _after_ending(index, wound, sighting, ending)
     if operation and operation.time and time >= operation.time + DAY and not wound.closed:
         if sighting.says_open:
             wound.amputated = operation.time
@@ -66,10 +89,22 @@ def _current_episode(index: WoundIndex, wound: Wound, sighting: Sighting) -> Wou
     return "its wound had already ended" if sighting.from_photo else wound
 
 
+def _after_ending(index: WoundIndex, wound: Wound, sighting: Sighting, ending: Decision) -> Wound:
+    """A clinician has found it open since another ended it, and the later word stands."""
+    if ending.kind == "healed" and wound.just_ended(sighting.time):
+        wound.overruled += (each for each in wound.endings if each.made <= ending.made)
+        wound.endings = [each for each in wound.endings if each.made > ending.made]
+        wound.closed = wound.resolved_by = wound.ended_by = None
+        return wound
+    cuts = [o for o in index.operations if wound.amputated and o.site.could_be(wound.site)]
+    return _begin_successor(index, wound, sighting, cuts[-1] if cuts else None)
+
+
 def _begin_successor(
     index: WoundIndex, old: Wound, sighting: Sighting, operation: Treatment | None
 ) -> Wound:
     new = index.begin(sighting.resource, sighting.site.refined(old.site))
+    index.continued[old] = new
     if old.unclosed:
         old.successor, new.predecessor = new, old
     for name in old.resources:
@@ -94,6 +129,9 @@ def _find_wound(index: WoundIndex, sighting: Sighting) -> Wound | str:
     # name.
     held = index.prune(index.unfocused if sighting.focus else index.live, time)
     here = [w for w in held if w.site.could_be(site) and not w.replaced]
+    here = [w for w in here if not w.bars(sighting.resource)]
+    # What a clinician has ended gives way to a wound that is open.
+    here = [w for w in here if not w.ended_by] if any(w.open for w in here) else here
     matches = (
         [w for w in here if w.ongoing_at(time)]
         or [w for w in here if w.just_ended(time)]

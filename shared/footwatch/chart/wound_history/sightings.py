@@ -1,7 +1,7 @@
 """What one result or photo says of a wound, and whether its zeros are to be believed."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -10,13 +10,15 @@ from footwatch.chart.facts import BodySite
 from footwatch.chart.values import Measured
 
 SIZES = ("wound_area", "wound_length", "wound_width")
+# The answers of `wound_infection` that say that it is, each with the least IWGDF/IDSA grade.
+INFECTED = {"present": 2, "moderate": 3, "severe": 4}
 _ONE_VISIT = timedelta(hours=12)
-_OF_AN_OPEN_WOUND = {
+_OF_AN_OPEN_WOUND: dict[str, Collection[str]] = {
     "wound_status": ("open", "improving", "worsening"),
     "wound_exudate": ("small", "moderate", "large"),
     "wound_drainage": ("purulent",),
     "wound_structure": ("fat", "muscle", "tendon", "joint", "bone"),
-    "wound_infection": ("present",),
+    "wound_infection": INFECTED,
 }
 
 
@@ -30,6 +32,8 @@ class Sighting:
     focus: str | None
     values: Sequence[Measured]
     from_photo: bool = False
+    # Other evidence of its wound, for a visit that was entered here.
+    wound: tuple[str, ...] = ()
 
     @property
     def declares_healed(self) -> bool:

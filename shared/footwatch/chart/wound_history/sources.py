@@ -28,7 +28,8 @@ def charted_sightings(
             site = site.refined(parent.site)
         values = list(measured_values(tuple(readings), result, site))
         site = site.refined(values[0].site)
-        yield Sighting(result.resource, result.time, site, next(iter(named), None), values)
+        focus = next(iter(named), None)
+        yield Sighting(result.resource, result.time, site, focus, values, wound=result.wound)
 
 
 def photo_sightings(

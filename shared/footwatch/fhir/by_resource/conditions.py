@@ -74,6 +74,7 @@ def read_condition(
         onset=onset,
         active=not (ended or said_ended),
         said_ended=said_ended,
+        recurred=not status.isdisjoint(("recurrence", "relapse")),
         ended=ended,
         authors=authors(condition.recorder, condition.asserter),
         suspected=bool(verified & {"provisional", "differential"} or (said and said.suspected)),

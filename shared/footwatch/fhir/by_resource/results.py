@@ -7,12 +7,12 @@ import msgspec
 
 from footwatch.chart import facts
 from footwatch.events import Envelope
-from footwatch.fhir import references
+from footwatch.fhir import decisions, references
 from footwatch.fhir import resources as fhir
 from footwatch.fhir.by_resource.common import VOID, ReadContext, authors
 from footwatch.fhir.codes import body_site
 from footwatch.fhir.contained import inner
-from footwatch.fhir.extensions import body_locations, named_wounds
+from footwatch.fhir.extensions import body_locations, extension_strings, named_wounds
 from footwatch.fhir.photo_analysis import ANALYSIS_PREFIX, read_analysis
 from footwatch.fhir.result_words import observation_statements, report_statements
 from footwatch.fhir.values import read_component, read_value
@@ -28,6 +28,14 @@ def read_observation(
     when = _effective_times(observation)
     if event.origin in ("derived", "entered") and event.resource.startswith(ANALYSIS_PREFIX):
         return read_analysis(observation, **context.common_fields(observation, event, *when))
+    if decisions.is_decision(observation):
+        return decisions.read_decision(
+            observation,
+            context.time(observation.issued),
+            began=context.time(decisions.began_on(observation)),
+            site=body_site(context.terms, [observation.body_site]),
+            **context.common_fields(observation, event, *when),
+        )
     readings = _readings(context, observation)
     if observation.contained and observation.has_member:
         members = (
@@ -53,6 +61,7 @@ def read_observation(
         authors=authors(*observation.performer),
         members=references.targets(observation.has_member, "Observation"),
         derived_from=references.targets(observation.derived_from, "Media"),
+        wound=extension_strings(observation.extension, decisions.EVIDENCE_EXTENSION),
     )
 
 

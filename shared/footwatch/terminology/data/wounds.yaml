@@ -44,7 +44,26 @@ measures:
     wound: true
     answers:
       absent: {snomed: 2667000 373067005, words: '^(no|none|absent|uninfected|not infected)$'}
-      present: {snomed: 52101004 373066001, words: '^(yes|present|infected|mild|moderate|severe)$'}
+      present: {snomed: 52101004 373066001, words: '^(yes|present|infected|mild)$'}
+      moderate: {snomed: "6736007", words: '^moderate$'}
+      severe: {snomed: "24484000", words: '^severe$'}
+  # What was done at a visit that was entered here. An EHR sends these as procedures.
+  wound_debridement:
+    wound: true
+    answers:
+      none: {words: '^(no|none)$'}
+      sharp: {words: '^sharp$'}
+      surgical: {words: '^surgical$'}
+      other: {words: '^(yes|other)$'}
+  wound_offloading:
+    wound: true
+    answers:
+      none: {words: '^(no|none)$'}
+      fixed_knee_high: {words: '^total contact cast$'}
+      removable_knee_high: {words: '^removable knee-high'}
+      removable_ankle_high: {words: '^removable ankle-high'}
+      felt_or_footwear: {words: '^(felt|footwear)'}
+      other: {words: '^other$'}
   periwound:
     loinc: 72301-5
     wound: true

@@ -1,0 +1,38 @@
+"""The places on the foot map, at which a clinician can put a wound."""
+
+from footwatch.chart.facts import TOES, BodySite
+
+STUMP = "stump"
+_ORDINALS = ("first", "second", "third", "fourth", "fifth")
+_PARTS = {
+    **{f"toe_{number}": name for number, name in enumerate(TOES, 1)},
+    **{f"metatarsal_{n}": f"{name} metatarsal head" for n, name in enumerate(_ORDINALS, 1)},
+    "midfoot": "midfoot",
+    "heel": "heel",
+}
+# Each is `surface.part`, with its name in words.
+PLACES = {
+    **{f"sole.{part}": f"{name}, sole" for part, name in _PARTS.items()},
+    **{f"top.{part}": f"{name}, top" for part, name in _PARTS.items()},
+    "top.heel": "heel, back",
+    STUMP: "stump",
+}
+
+
+def part_of(site: BodySite) -> str:
+    """The one part of the map that a site from the EHR names, if it is that exact."""
+    heads = [point for point in site.points if point.startswith("point_metatarsal")]
+    if site.toe and site.regions == {"toe"}:
+        return f"toe_{site.toe}"
+    if len(heads) == 1 and site.regions == {"forefoot"}:
+        return heads[0].removeprefix("point_")
+    return next(iter(site.regions)) if site.regions in ({"midfoot"}, {"heel"}) else ""
+
+
+def place_name(site: BodySite, place: str = "") -> str:
+    """As exact a name as the record allows, such as "left first metatarsal head, sole"."""
+    if name := PLACES.get(place):
+        return f"{site.side or ''} {name}".strip()
+    name = _PARTS.get(part_of(site)) or site.label.removeprefix(f"{site.side} ")
+    edges = [edge for edge in ("medial", "lateral") if f"point_{edge}" in site.points]
+    return " ".join(filter(None, [site.side, *edges[: len(edges) == 1], name]))
