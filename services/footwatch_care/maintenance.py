@@ -39,6 +39,7 @@ class CareMaintenance(Maintenance):
         tables.listed: delete_by(tables.listed.c.patient),
         tables.outcomes: delete_by(tables.outcomes.c.patient),
         tables.patients: delete_by(tables.patients.c.patient),
+        tables.plan_changes: delete_by(tables.plan_changes.c.patient),
         tables.plans: delete_by(tables.plans.c.patient),
         tables.words: delete_by(tables.words.c.patient),
         tables.written: delete_by(tables.written.c.patient),

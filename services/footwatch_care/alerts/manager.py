@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 import sqlalchemy as sa
@@ -16,14 +16,15 @@ from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care.alerts.actions import Action, apply
 from footwatch_care.alerts.alert import CLOCK_SKEW_SECONDS, Alert
 from footwatch_care.alerts.matching import Changes, reconcile
-from footwatch_care.delivery.courier import WRITE_BACK_LANE, Lane
+from footwatch_care.delivery.courier import Lane, write_back_row
 from footwatch_care.delivery.notices import NO_TRACES, Notices, Traces
-from footwatch_care.settings import WRITE_BACK, CareSettings
+from footwatch_care.settings import CareSettings
 from footwatch_care.store import tables
 from footwatch_care.store.alerts import alert_from, load_alerts, place, save_alerts
 from footwatch_care.store.assessments import Assessed, load_assessments
 from footwatch_care.store.audit import record_audit
 from footwatch_care.store.directory import index_patients
+from footwatch_care.store.plans import NO_PLAN, Plan, save_plan
 from footwatch_care.store.tables import alerts
 
 # The kinds of alert that each goal of care suppresses for its wound.
@@ -92,7 +93,7 @@ class AlertManager:
             self.database.save(connection, tables.assessments, rows)
             index_patients(self.database, connection, before, after)
             changes += self._reconcile(connection, alerting)
-            self._queue_write_back(connection, after, traces)
+            self.queue_write_back(connection, after, traces)
 
     def act(self, shown: Alert, action: Action, channel: str = "") -> Alert:
         """Applies a person's action to the stored alert, which may be newer than `shown`.
@@ -112,19 +113,16 @@ class AlertManager:
         return self.act(alert, action, channel)
 
     def plan(
-        self, patient: str, user: str, wound: str, items: Mapping[str, Mapping[str, str]]
-    ) -> None:
-        """Saves a wound's checklist and goal. The goal takes effect at once."""
-        about = {"source": key_source(patient), "wound": wound, "patient": patient}
+        self, patient: str, user: str, wound: str, items: Plan, seen: Plan = NO_PLAN
+    ) -> set[tuple[str, str]]:
+        """Saves a wound's checklist and goal, as `save_plan` does. The goal counts at once."""
         with self._transaction([patient]) as (connection, changes):
-            rows = [{**about, "item": item, **entry} for item, entry in items.items()]
-            self.database.save(connection, tables.plans, rows)
-            detail = "; ".join(
-                f"{item}: {' '.join(e.values()).strip()}" for item, e in items.items()
+            clashes = save_plan(
+                self.database, connection, patient, wound, items, seen, user, self.clock()
             )
-            record_audit(connection, self.clock(), user, "plan", patient, f"{wound} {detail}")
             assessments = load_assessments(connection, [patient])[patient]
             changes += self._reconcile(connection, list(assessments.values()))
+        return clashes
 
     def follow_up(self, was_retracted: Callable[[Alert], bool]) -> bool:
         """Escalates, wakes, reopens or reports the end of a batch of alerts that are due.
@@ -173,7 +171,7 @@ class AlertManager:
             queued = self._notices.deliveries(connection, changes, self.clock(), traces)
             self.database.save(connection, tables.deliveries, queued)
             save_alerts(self.database, connection, (alert for alert, _ in changes))
-            self._queue_write_back(connection, {alert.patient for alert, _ in changes}, traces)
+            self.queue_write_back(connection, {alert.patient for alert, _ in changes}, traces)
         for lane in sorted({Lane(row["urgency"], row["team"]) for row in queued}):
             self.on_queued(lane)
         for alert, event in changes:
@@ -238,8 +236,8 @@ class AlertManager:
             )
         return changes
 
-    def _queue_write_back(
-        self, connection: sa.Connection, patients: Collection[str], traces: Traces
+    def queue_write_back(
+        self, connection: sa.Connection, patients: Collection[str], traces: Traces = NO_TRACES
     ) -> None:
         """Each patient has one row in the queue, so a burst of changes is written once."""
         if self._care.silent or not (sources := self._care.write_back):
@@ -247,20 +245,8 @@ class AlertManager:
         now = self.clock()
         trace_of = {patient: trace for (patient, _), trace in traces.items()}
         rows = [
-            {
-                "id": f"{WRITE_BACK}|{patient}",
-                "team": WRITE_BACK,
-                "patient": patient,
-                "alert": None,
-                "urgency": WRITE_BACK_LANE.urgency,
-                "digest": False,
-                "payload": patient.encode(),
-                "queued_at": now,
-                "attempt_at": now + _WRITE_BACK_DELAY_SECONDS,
-                "failures": 0,
-                "error": "",
-                "trace": trace_of.get(patient),
-            }
+            write_back_row(patient, patient, patient, now)
+            | {"attempt_at": now + _WRITE_BACK_DELAY_SECONDS, "trace": trace_of.get(patient)}
             for patient in sorted(patients)
             if key_source(patient) in sources
         ]

@@ -8,6 +8,7 @@ import msgspec
 import sqlalchemy as sa
 import structlog
 
+from footwatch.report import Json
 from footwatch.retrying import backoff
 from footwatch.runtime import metrics, tracing
 from footwatch.runtime.outbox import Row
@@ -41,6 +42,23 @@ class Lane(NamedTuple):
 
 
 WRITE_BACK_LANE = Lane(0, WRITE_BACK)
+
+
+def write_back_row(name: str, patient: str, payload: str, now: float) -> Json:
+    return {
+        "id": f"{WRITE_BACK}|{name}",
+        "team": WRITE_BACK,
+        "patient": patient,
+        "alert": None,
+        "urgency": WRITE_BACK_LANE.urgency,
+        "digest": False,
+        "payload": payload.encode(),
+        "queued_at": now,
+        "attempt_at": now,
+        "failures": 0,
+        "error": "",
+        "trace": None,
+    }
 
 
 def bring_forward(database: Database, now: float) -> None:

@@ -1,6 +1,7 @@
 """What Footwatch writes to the EHR, as FHIR R4. Ids are fixed, so writing twice changes nothing."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 
@@ -15,6 +16,7 @@ from footwatch_care.alerts.reports import iso
 TAG = {"system": "urn:footwatch:tag", "code": "written-by-footwatch"}
 DEVICE = {"reference": "Device/footwatch-device"}
 _VERIFICATION = "http://terminology.hl7.org/CodeSystem/condition-ver-status"
+_EHR_REFERENCE = re.compile(r"[A-Z][A-Za-z]+/(?!footwatch-|hl7v2-)[A-Za-z0-9.-]{1,64}")
 _PRIORITIES = {"emergency": "stat", "urgent": "urgent", "routine": "routine"}
 _TASK_STATES = {
     "open": "requested",
@@ -38,14 +40,14 @@ def patient_resources(
                 "status": "final" if photo.model == "clinician" else "preliminary",
                 "code": {"coding": [{"system": "http://loinc.org", "code": "89260-4"}]},
                 "subject": subject,
-                **({"focus": [{"reference": photo.wound}]} if _in_ehr(photo.wound) else {}),
+                **({"focus": [{"reference": photo.wound}]} if in_ehr(photo.wound) else {}),
                 "effectiveDateTime": photo.date,
                 "valueQuantity": area | {"system": "http://unitsofmeasure.org"},
                 "method": {"text": "Outlined in a photo"},
                 "device": DEVICE,
                 **(
                     {"derivedFrom": [{"reference": photo.resource}]}
-                    if _in_ehr(photo.resource)
+                    if in_ehr(photo.resource)
                     else {}
                 ),
             }
@@ -68,9 +70,7 @@ def retracted(resource: Json) -> Json:
 
 
 def transaction(changed: Sequence[Json], server: str, now: float) -> Json:
-    targets = [
-        {"reference": f"{resource['resourceType']}/{resource['id']}"} for resource in changed
-    ]
+    targets = [{"reference": resource_name(resource)} for resource in changed]
     provenance = _resource("Provenance", "provenance", repr(changed)) | {
         "target": targets,
         "recorded": iso(now),
@@ -83,10 +83,7 @@ def transaction(changed: Sequence[Json], server: str, now: float) -> Json:
         "deviceName": [{"name": "Footwatch", "type": "model-name"}],
         "version": [{"value": version("footwatch")}],
     }
-    named = {
-        f"{resource['resourceType']}/{resource['id']}": resource
-        for resource in (device, *changed, provenance)
-    }
+    named = {resource_name(resource): resource for resource in (device, *changed, provenance)}
     entries = [
         {
             "fullUrl": f"{server}/{name}",
@@ -98,9 +95,9 @@ def transaction(changed: Sequence[Json], server: str, now: float) -> Json:
     return {"resourceType": "Bundle", "type": "transaction", "entry": entries}
 
 
-def _in_ehr(reference: str) -> bool:
-    """What was entered in Footwatch is not there to refer to."""
-    return "/footwatch-" not in reference
+def in_ehr(reference: str) -> bool:
+    """What was entered in Footwatch, or made from HL7 v2, is not there to refer to."""
+    return bool(_EHR_REFERENCE.fullmatch(reference))
 
 
 def _resource(kind: str, purpose: str, about: str) -> Json:

@@ -7,11 +7,11 @@ import sqlalchemy as sa
 from footwatch.runtime.outbox import Row
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care.alerts.alert import Alert, Step
-from footwatch_care.store import tables
 from footwatch_care.store.alerts import alerts_of, load_histories, place
 from footwatch_care.store.assessments import current_assessments, merged_keys
 from footwatch_care.store.deliveries import unreached_teams
 from footwatch_care.store.entries import Entry, entries_of
+from footwatch_care.store.plans import load_plan_changes, load_plans
 
 _MOST_EARLIER = 20
 
@@ -31,6 +31,8 @@ class PatientPage:
     unreached_teams: dict[str, str]
     # By wound and checklist item.
     plans: dict[tuple[str, str], Row]
+    # Newest first.
+    plan_changes: list[Row]
     entries: list[Entry]
 
 
@@ -44,7 +46,6 @@ def load_patient_page(connection: sa.Connection, patient: str, now: float) -> Pa
     closed = [alert for alert in alerts if alert.closed and not alert.ended]
     ended = [alert for alert in reversed(alerts) if alert.ended and not alert.active]
     earlier = ended[:_MOST_EARLIER]
-    plans = connection.execute(tables.plans.select().where(tables.plans.c.patient.in_(keys))).all()
     return PatientPage(
         assessments,
         active,
@@ -52,6 +53,7 @@ def load_patient_page(connection: sa.Connection, patient: str, now: float) -> Pa
         earlier,
         load_histories(connection, [alert.id for alert in (*active, *closed, *earlier)]),
         unreached_teams(connection, [alert.id for alert in active], now),
-        {(row.wound, row.item): row for row in plans},
+        load_plans(connection, keys),
+        load_plan_changes(connection, keys),
         entries_of(connection, keys),
     )

@@ -170,6 +170,21 @@ plans = sa.Table(
     sa.Column("date", sa.Text, nullable=False),
     sa.Index("plans_patient", "patient"),
 )
+# Each change to a row of `plans`.
+plan_changes = sa.Table(
+    "plan_changes",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    sa.Column("patient", sa.Text, nullable=False),
+    sa.Column("wound", sa.Text, nullable=False),
+    sa.Column("item", sa.Text, nullable=False),
+    sa.Column("value", sa.Text, nullable=False),
+    sa.Column("owner", sa.Text, nullable=False),
+    sa.Column("date", sa.Text, nullable=False),
+    sa.Column("user", sa.Text, nullable=False),
+    sa.Column("at", sa.Double, nullable=False),
+    sa.Index("plan_changes_patient", "patient"),
+)
 audit = sa.Table(
     "audit",
     metadata,

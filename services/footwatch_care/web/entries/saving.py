@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from footwatch.report import Json
 from footwatch.runtime.rpc import InvalidRequest, PeerUnavailable
 from footwatch_care.app_state import AppState
-from footwatch_care.ehr.resources import resource_name, retracted
+from footwatch_care.ehr.entries import entry_resources
 from footwatch_care.store import entries
 from footwatch_care.store.audit import record_audit
 from footwatch_care.store.entries import State, Version
@@ -84,15 +84,13 @@ def _send(app: AppState, version: Version, past: Attempts) -> None:
             raise PeerUnavailable("the gateway answered too late")
         detail = " ".join([version.action, *(resource["id"] for resource in version.resources)])
         record_audit(connection, version.at, version.user, version.kind, version.patient, detail)
+        app.manager.queue_write_back(connection, [version.patient])
 
 
 def _submit(
     app: AppState, patient: str, standing: Version | None, past: Attempts, version_id: int
 ) -> None:
-    """Sends the resources that stand, and retracts every other that the entry has ever had."""
-    resources = {resource_name(r): retracted(r) for _, old in past for r in old.resources}
-    if standing and standing.action != "withdrawn":
-        resources |= {resource_name(resource): resource for resource in standing.resources}
+    resources = entry_resources(standing, (old for _, old in past))
     numbered = [_numbered(resource, version_id) for resource in resources.values()]
     submit(app.peers, patient, msgspec.json.encode(numbered))
 

@@ -1,19 +1,22 @@
 """The link that a notice carries, and the forms that act on an alert."""
 
-import msgspec
+import hashlib
+from contextlib import suppress
+
 from fastapi import Response
+from fastapi.responses import RedirectResponse
 
 from footwatch.chart.statements import REJECTED, VERDICTS
-from footwatch.fhir.result_words import VERDICT_CODE
 from footwatch_care.alerts.actions import WRONG, Action
-from footwatch_care.alerts.reports import iso
+from footwatch_care.alerts.alert import NotAllowed
 from footwatch_care.web.access import alert_in_path
-from footwatch_care.web.entries import new_resource, own_concept, submit
+from footwatch_care.web.entries import save_entry
 from footwatch_care.web.errors import HttpError
 from footwatch_care.web.forms import parse_number
 from footwatch_care.web.request import PageRequest
 from footwatch_care.web.routing import Routes
 from footwatch_care.web.urls import local_path, patient_url, redirect
+from footwatch_care.web.views.quotes import QUOTE
 
 routes = Routes()
 
@@ -46,22 +49,18 @@ def judge_quote(request: PageRequest) -> Response:
     quote = " ".join(request.field("quote").split())
     if verdict not in VERDICTS or not quote or quote not in quotes:
         raise HttpError(409, "This alert no longer quotes that sentence. Look again.")
+    entry_id = hashlib.sha256(f"{alert.id} {quote}".encode()).hexdigest()[:32]
+    response = save_entry(request, QUOTE, alert.patient, alert.id, entry_id)
     wrong = verdict == REJECTED and quotes == {quote}
-    action, reason = ("dismiss", WRONG) if wrong else ("acknowledge", None)
-    note = f"{verdict.capitalize()} “{quote}”"
-    request.app.manager.act(
-        alert, Action(action, request.user.name, note, reason, version=_version(request))
-    )
-    entry = new_resource("Observation", alert.patient, alert.finding.foot) | {
-        "status": "final",
-        "effectiveDateTime": iso(request.app.now()),
-        "code": own_concept(VERDICT_CODE),
-        "valueCodeableConcept": own_concept(verdict),
-        "performer": [{"display": request.user.name}],
-        "note": [{"text": quote}],
-    }
-    submit(request.app.peers, alert.patient, msgspec.json.encode(entry))
-    return redirect(patient_url(alert.patient, saved="decision"))
+    if isinstance(response, RedirectResponse) and (wrong or alert.state == "open"):
+        action, reason = ("dismiss", WRONG) if wrong else ("acknowledge", None)
+        note = f"{verdict.capitalize()} “{quote}”"
+        # The decision stands even if the alert has ended, or has a new sign that keeps it open.
+        with suppress(NotAllowed):
+            request.app.manager.act(
+                alert, Action(action, request.user.name, note, reason, version=_version(request))
+            )
+    return response
 
 
 def _version(request: PageRequest) -> int | None:

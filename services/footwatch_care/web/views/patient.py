@@ -8,7 +8,6 @@ from footwatch.keys import to_key
 from footwatch.report import demographics, missing_and_set_aside
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care.alerts.actions import DISMISSALS
-from footwatch_care.alerts.manager import GOALS
 from footwatch_care.store.patient_page import load_patient_page
 from footwatch_care.web import figures
 from footwatch_care.web.access import patient_in_path
@@ -16,7 +15,7 @@ from footwatch_care.web.explanations import explain
 from footwatch_care.web.forms import parse_number
 from footwatch_care.web.request import PageRequest
 from footwatch_care.web.routing import Routes
-from footwatch_care.web.views.plans import CHECKLIST, PROGRESS
+from footwatch_care.web.views.plans import CHECKLIST
 
 # Of the many inputs that the models take, those that a clinician would ask about.
 WHAT_IFS = (
@@ -25,8 +24,6 @@ WHAT_IFS = (
 )
 _CHOICES = {
     "checklist": CHECKLIST,
-    "progress": PROGRESS,
-    "goals": GOALS,
     "dismissals": DISMISSALS,
     "what_ifs": WHAT_IFS,
 }
@@ -58,6 +55,7 @@ def patient_page(request: PageRequest) -> Response:
         histories=page.histories,
         unsent=page.unreached_teams,
         plans=page.plans,
+        plan_changes=page.plan_changes,
         entries=page.entries,
         grades={grade.id: grade for grade in parts["survival"].survival.wounds},
         inputs={name: value for part in assessments for name, value in part.inputs.items()},
