@@ -1,6 +1,8 @@
 """The record that a site trains on: the gateway's archive, exported files or sheets."""
 
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
@@ -62,10 +64,21 @@ def _from_sheet(
 
 
 def _from_files(paths: list[Path], reader: FactReader, say: Say) -> Iterator[Event]:
-    intake = FileIntake(reader)
-    for file, document in documents(paths, reader.site.source(DEFAULT_SOURCE).hl7v2):
-        outcome = intake.accept(document)
-        if problems := outcome.problems:
-            say(printable(f"{file}: {len(problems):,} left out, such as {problems[0]}"))
-        for item, stamp in outcome.events:
-            yield events.Envelope(DEFAULT_SOURCE, item.entry.resource, stamp), item.body, None
+    with closing(FileIntake(reader)) as intake:
+        for file, document in documents(paths, reader.site.source(DEFAULT_SOURCE).hl7v2):
+            outcome = intake.accept(document)
+            if problems := outcome.problems:
+                say(printable(f"{file}: {len(problems):,} left out, such as {problems[0]}"))
+            for item, stamp in outcome.events:
+                if not item.links:
+                    yield (
+                        events.Envelope(DEFAULT_SOURCE, item.entry.resource, stamp),
+                        item.body,
+                        None,
+                    )
+        unread: Counter[str] = Counter()
+        for event, body, problems in intake.linked():
+            unread.update(problems[:1])
+            yield event, body, None
+    for reason, count in unread.most_common():
+        say(f"{count:,} notes or drug orders were not read in full, since {reason}.")

@@ -1,8 +1,8 @@
 """The path from files to patient reports, in memory and with the services' own code."""
 
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,11 +10,13 @@ from footwatch.assessor import Assessor
 from footwatch.chart.chart import Moment
 from footwatch.chart.facts import AnyFact, Photo, PhotoAnalysis
 from footwatch.chart.memory import records_of
-from footwatch.fhir.reader import FactReader
+from footwatch.fhir.reader import FactReader, InvalidResource, NoPatient
 from footwatch.fhir.references import literal
+from footwatch.fhir.subjects import stated
+from footwatch.keys import join_key
 from footwatch.report import Json, patient_report
 from footwatch.site import Site
-from footwatch.store.blobs import BlobStore, MissingBlob
+from footwatch.store.blobs import MissingBlob
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_cli.wiring import models
 from footwatch_gateway.files.intake import FileIntake
@@ -33,14 +35,11 @@ class OfflineRecord:
         self._newest: dict[str, tuple[bytes, AnyFact | None]] = {}
         self._binaries: dict[str, str | None] = {}
         self._intake = FileIntake(self.reader)
-        self._scratch = tempfile.TemporaryDirectory(prefix="footwatch-")
-        self._blobs = BlobStore(self._scratch.name)
+        self._blobs = self._intake.blobs
 
     def add(self, document: Document) -> list[str]:
         """Keeps what it can use, and returns what was wrong with the rest."""
         outcome = self._intake.accept(document)
-        for url, content in outcome.attachments.items():
-            self._blobs.write(url, content)
         for item, stamp in outcome.events:
             resource = item.entry.resource
             if stamp > self._newest.get(resource, (b"",))[0]:
@@ -50,6 +49,7 @@ class OfflineRecord:
         return outcome.problems
 
     def reports(self, moment: Moment) -> Iterator[Json]:
+        unread = self._follow_links()
         facts = [fact for _, fact in self._newest.values() if fact]
         records = records_of([*facts, *(self._analyse(f) for f in facts if isinstance(f, Photo))])
         for start in range(0, len(records), _BATCH):
@@ -58,10 +58,26 @@ class OfflineRecord:
                 charts = [assessor.chart(r, moment) for r in records[start : start + _BATCH]]
                 for patient, assessment in assessor.assess(charts).items():
                     parts[patient].append(assessment)
+            for record in (r for r in records[start : start + _BATCH] if r.patient in parts):
+                for resource, reason in (
+                    item for key in sorted(record.keys) for item in unread[key]
+                ):
+                    parts[record.patient][0].set_aside.add(resource=resource, reason=reason)
             yield from map(patient_report, parts.values())
 
     def close(self) -> None:
-        self._scratch.cleanup()
+        self._intake.close()
+
+    def _follow_links(self) -> defaultdict[str, list[tuple[str, str]]]:
+        """Gives each patient's resources that could not be read in full, and why."""
+        unread: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+        for event, body, problems in self._intake.linked():
+            if event.stamp == self._newest[event.resource][0]:
+                with suppress(InvalidResource, NoPatient):
+                    self._newest[event.resource] = event.stamp, self.reader.read(event, body)
+                patient = join_key(event.source, stated(event.resource, body) or "")
+                unread[patient] += [(event.resource, problem) for problem in problems[:1]]
+        return unread
 
     @cached_property
     def _analyzer(self) -> "Analyzer":

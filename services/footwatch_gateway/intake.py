@@ -8,22 +8,17 @@ import structlog
 from footwatch import events
 from footwatch.bus import LARGEST_VALUE, Message
 from footwatch.bus.dead_letters import DeadLetters
-from footwatch.chart.facts import Diagnosis, Photo
 from footwatch.runtime import metrics
 from footwatch.runtime.service import Context
 from footwatch.store.blobs import BlobStore
 from footwatch.store.erased import Erased
 from footwatch_gateway.archive.screening import Screen
 from footwatch_gateway.archive.store import Archive
-from footwatch_gateway.archive.tables import attachment_of
 from footwatch_gateway.ehr import fetch_queue
+from footwatch_gateway.ehr.related import RelatedFetches
 from footwatch_gateway.parsing.admission import Admitted
 from footwatch_gateway.parsing.documents import Document, Entry, Refused
 from footwatch_gateway.validation import Outcome, validate
-
-# How the id starts when the gateway imports a patient's history by itself.
-FETCHED_PREFIX = "pulled:"
-_MOST_ENQUEUED_REMEMBERED = 200_000
 
 log = structlog.get_logger()
 
@@ -41,10 +36,8 @@ class Intake:
         self._dead_letters = DeadLetters(archive.database)
         self._erased = Erased(archive.database)
         self.fetch_queue = fetch_queue.FetchQueue(archive.database)
-        self._servers = {
-            name: source.fhir for name, source in context.site.sources.items() if source.fhir
-        }
-        self._enqueued: set[tuple[str, str, str]] = set()
+        self._related = RelatedFetches(archive, context.site)
+        self.on_links: Callable[[], None] = lambda: None
 
     def accept(
         self, source: str, document: Document, import_id: str | None = None, only_new: bool = False
@@ -60,11 +53,9 @@ class Intake:
         only_new: bool = False,
     ) -> list[Outcome]:
         """Archives the documents in order, in as few transactions as that order allows."""
-        names, screen = (
-            partial(self._archive.names_starting, source),
-            partial(self._screened, source),
-        )
-        outcomes = validate(documents, source, self._context.reader, names, screen)
+        names = partial(self._archive.names_starting, source)
+        visits, screen = partial(self._archive.visits_of, source), partial(self._screened, source)
+        outcomes = validate(documents, source, self._context.reader, names, visits, screen)
         blobs = self._context.blobs
         files = {
             url: content for outcome in outcomes for url, content in outcome.attachments.items()
@@ -79,7 +70,9 @@ class Intake:
             # A delete with no version outranks all of its batch, so what follows it starts another.
             if outcome is outcomes[-1] or not all(item.body for item in admitted):
                 self._archive.append(source, batch, import_id, only_new=only_new)
-                self._fetch_related(source, batch, import_id)
+                self._related.of_new(source, [i.fact for i in batch if i.fact], import_id)
+                if any(item.links or item.is_target for item in batch):
+                    self.on_links()
                 batch = []
         # An erasure deletes the files that no event names, and until now none named these.
         for url in (url for url in files if not blobs.has(url)):
@@ -99,7 +92,7 @@ class Intake:
         return patients
 
     def can_fetch(self, source: str) -> bool:
-        return source in self._servers
+        return self._related.can_fetch(source)
 
     def keep_rejected(self, source: str, outcome: Outcome, content: bytes) -> None:
         """Keeps each rejected entry as a dead letter, where there is no sender to reply to."""
@@ -137,34 +130,3 @@ class Intake:
             self.fetch_queue.request_catch_up(source)
         if (document.wanted or document.ping or gap) and not self.can_fetch(source):
             log.warning("events cannot be read: the source has no fhir section", source=source)
-
-    def _fetch_related(self, source: str, batch: Sequence[Admitted], import_id: str | None) -> None:
-        """Queues the history of patients seen for the first time, and photos sent by reference."""
-        if (server := self._servers.get(source)) is None:
-            return
-        facts = [item.fact for item in batch if item.fact]
-        binaries = {attachment_of(fact) or "" for fact in facts if isinstance(fact, Photo)}
-        unsent = (
-            b for b in binaries if b.startswith("Binary/") and not self._archive.newest(source, b)
-        )
-        self.fetch_queue.enqueue(source, fetch_queue.READ, unsent)
-        if not server.history:
-            return
-        if not import_id:
-            # An HL7 v2 merge becomes a Patient that the EHR's server does not have.
-            people = {fact.subject for fact in facts if "/hl7v2-" not in fact.subject}
-            self._enqueue_once(source, fetch_queue.PATIENT, people)
-        # An import from files or from an export already holds the history.
-        if not import_id or import_id.startswith(FETCHED_PREFIX) or server.per_patient:
-            diagnoses = (fact for fact in facts if isinstance(fact, Diagnosis))
-            with_diabetes = {fact.subject for fact in diagnoses if "diabetes" in fact.concepts}
-            self._enqueue_once(source, fetch_queue.HISTORY, with_diabetes)
-
-    def _enqueue_once(self, source: str, kind: str, patients: set[str]) -> None:
-        if new := [
-            patient for patient in patients if (source, kind, patient) not in self._enqueued
-        ]:
-            self.fetch_queue.enqueue(source, kind, new)
-            if len(self._enqueued) > _MOST_ENQUEUED_REMEMBERED:
-                self._enqueued.clear()
-            self._enqueued.update((source, kind, patient) for patient in new)

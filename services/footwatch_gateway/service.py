@@ -4,12 +4,14 @@ import math
 import time
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import structlog
 from fastapi import Response
 
 from footwatch import events
 from footwatch.bus import Message
+from footwatch.runtime import metrics
 from footwatch.runtime.rpc import InvalidRequest, NotFound, Servicer
 from footwatch.runtime.service import Context, Service
 from footwatch.site import FhirServer, Hl7Feed, KafkaFeed
@@ -28,7 +30,9 @@ from footwatch.v1.gateway_pb2_grpc import add_GatewayServiceServicer_to_server
 from footwatch_gateway.archive import store, tables
 from footwatch_gateway.archive.canary import CanarySender
 from footwatch_gateway.archive.publishing import Publisher
+from footwatch_gateway.archive.rereading import Rereader
 from footwatch_gateway.archive.source_watch import SourceWatch
+from footwatch_gateway.archive.tables import Lane
 from footwatch_gateway.ehr import fetch_queue
 from footwatch_gateway.ehr.client import Ehr, EhrRefused
 from footwatch_gateway.ehr.fetch_worker import FetchWorker
@@ -38,6 +42,7 @@ from footwatch_gateway.inbound.kafka_feed import TopicReader, accept_records
 from footwatch_gateway.inbound.replies import reply
 from footwatch_gateway.inbound.routes import FhirRoutes
 from footwatch_gateway.intake import Intake
+from footwatch_gateway.links.linker import Linker
 from footwatch_gateway.parsing.admission import Admitted, Rejected, admit
 from footwatch_gateway.parsing.documents import Document, Refused
 from footwatch_gateway.parsing.unpacking import unpack
@@ -47,8 +52,11 @@ _FETCH_WORKER_KINDS = (
     [fetch_queue.READ],
     [fetch_queue.CHANGES],
     [fetch_queue.HISTORY, fetch_queue.PATIENT],
+    [fetch_queue.LINKED, fetch_queue.LINKED_BACKLOG],
 )
 _WATCH_SECONDS = 5
+# A step may hold many slow documents. Its faults must not take the gateway out of use.
+_PATIENT_WORK: dict[str, Any] = {"stuck_seconds": math.inf, "essential": False}
 
 log = structlog.get_logger()
 
@@ -60,6 +68,10 @@ class Gateway(Service):
         publisher = Publisher(self.archive, context.bus, context.reader)
         self._publishing = self.work("publish", publisher.step)
         self.intake = Intake(context, self.archive, self._publishing.wake)
+        self._follow_links()
+        rereader = Rereader(context, self.archive)
+        context.callback(rereader.release)
+        self.work("reread", rereader.step, idle_seconds=5, **_PATIENT_WORK)
         self.consume(events.DERIVED, self._accept_derived)
         self._credentials = all_credentials(context.site, context.settings)
         self._sources, self._watched_at = SourceWatch(self.archive, self._credentials), -math.inf
@@ -130,6 +142,7 @@ class Gateway(Service):
     def _watch(self) -> bool:
         if time.monotonic() - self._watched_at > _WATCH_SECONDS:
             self._sources.look()
+            metrics.UNLINKED.set(self.archive.count_pending())
             for name, ehr in list(self._servers.items()):
                 self.intake.fetch_queue.reset_future_times(name, ehr.server.catch_up_minutes * 60)
             for idle in self.archive.idle_imports():
@@ -137,6 +150,21 @@ class Gateway(Service):
                 self.complete_import(idle.source, idle.import_id)
             self._watched_at = time.monotonic()
         return False
+
+    def _follow_links(self) -> None:
+        """Each lane has a thread, so that a slow document or an import holds up no live note."""
+        linker = Linker(self.archive, self.context.reader, self.context.blobs)
+        workers = [
+            self.work(
+                f"link.{lane.name.lower()}",
+                partial(linker.step, lane),
+                background=lane != Lane.LIVE,
+                **_PATIENT_WORK,
+            )
+            for lane in Lane
+        ]
+        self.intake.on_links = workers[Lane.LIVE].wake
+        linker.on_linked = self._publishing.wake
 
     def _listen(self, source: str, feed: Hl7Feed) -> None:
         def accept(document: Document) -> list[str]:

@@ -1,6 +1,6 @@
 """Decides what is accepted of each document, both for the gateway and for reading files."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from footwatch.fhir.reader import FactReader
@@ -43,14 +43,16 @@ def validate(
     source: str,
     reader: FactReader,
     names_starting: Callable[[str], Iterable[str]],
+    visits_of: Callable[[str], Mapping[str, bytes]],
     screen: Callable[[Sequence[Entry]], Sequence[Entry | None]] = list,
 ) -> list[Outcome]:
     """One outcome for each document. It stores nothing, so a refused one leaves no photo behind.
 
     `names_starting` finds the resources accepted so far, which an HL7 v2 withdrawal may delete.
+    `visits_of` finds a patient's visits and diagnoses, of which a cancelled visit may have some.
     `screen` gives what to read in place of each entry, or None for one that is to be ignored.
     """
-    sent = [with_deletes(document.entries, names_starting) for document in documents]
+    sent = [with_deletes(document.entries, names_starting, visits_of) for document in documents]
     screened = iter(screen([entry for entries in sent for entry in entries]))
     staged: dict[str, bytes] = {}
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from footwatch.chart.facts import AnyFact
+from footwatch.chart.facts import AnyFact, Statement
 
 LIVE = "fhir.events"
 BACKFILL = "fhir.backfill"
@@ -17,8 +17,18 @@ TOPICS = (LIVE, BACKFILL, MEDIA, DERIVED, ASSESSMENTS)
 
 # The gateway's own marker on the backfill topic; not a FHIR type.
 IMPORT_COMPLETE = "ImportComplete"
+# How the id starts of an import that reading the archive again called for.
+_HISTORY_IMPORT = "reread:"
 
 Origin = Literal["live", "import", "entered", "derived"]
+
+
+class Linked(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What the gateway found by following an event's links: see `fhir.links`."""
+
+    statements: tuple[Statement, ...] = ()
+    # The Medication that it names, as the JSON of a CodeableConcept.
+    drug: str = ""
 
 
 class Envelope(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -39,6 +49,9 @@ class Envelope(msgspec.Struct, frozen=True, omit_defaults=True):
     only_version: bool = False
     # What the gateway read from the resource, which saves each service from reading it again.
     fact: AnyFact | None = None
+    linked: Linked | None = None
+    # Set when the archive is read again. Events up to this sequence number are history.
+    history_until: int | None = None
 
     @property
     def resource_type(self) -> str:
@@ -67,3 +80,29 @@ def rank_after(ranked: bytes) -> bytes:
 def stamp(ranked: bytes, sequence: int) -> bytes:
     """The archive's sequence number breaks ties, which makes the order total."""
     return ranked + struct.pack(">Q", sequence)
+
+
+def restamp(first: bytes, revision: int | None) -> bytes:
+    """For an event that is sent again. It outranks its own earlier messages, and no other's."""
+    return first + b"\x01" + (revision.to_bytes(4) if revision else b"")
+
+
+def first_stamp(stamped: bytes) -> bytes:
+    """Without what `restamp` added."""
+    return stamped[: len(stamped) // 8 * 8]
+
+
+def sequence_of(stamped: bytes) -> int:
+    """Its place in the archive. For what was derived from an event, it is that event's place."""
+    return int.from_bytes(stamped[16:24])
+
+
+def history_import(history_until: int, name: str) -> str:
+    return f"{_HISTORY_IMPORT}{history_until}:{name}"
+
+
+def history_of_import(import_id: str | None) -> int | None:
+    """The `history_until` of an id that `history_import` made."""
+    if import_id and import_id.startswith(_HISTORY_IMPORT):
+        return int(import_id.split(":")[1])
+    return None

@@ -23,6 +23,8 @@ from footwatch.errors import ConfigurationError
 
 DEFAULT_SOURCE = "ehr"
 LARGEST_SITE_FILE = 1 << 20
+# Many servers refuse these two, which must cost nothing else.
+OPTIONAL_TYPES = ("Appointment", "ServiceRequest")
 WATCHED_TYPES = (
     "Patient",
     "Condition",
@@ -36,6 +38,7 @@ WATCHED_TYPES = (
     "Coverage",
     "Media",
     "DocumentReference",
+    *OPTIONAL_TYPES,
 )
 SourceName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,62}$")]
 

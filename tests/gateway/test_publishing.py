@@ -83,6 +83,9 @@ def test_a_replay_outranks_its_first_message_and_no_later_version(tmp_path):
         run.context.bus.publish = (first := []).extend
         run.send(unitless)
     with stepped(tmp_path, {"codes": [mapped | {"unit": "mmol/mol"}]}, ["gateway", "risk"]) as run:
+        # The test replays by hand, so as to choose the order.
+        workers = run.services["gateway"].workers
+        workers[:] = [worker for worker in workers if worker.name != "gateway.reread"]
 
         def value_after(messages):
             run.context.bus.publish(messages)

@@ -16,6 +16,7 @@ from footwatch_cli.sources import SourceOption, printable, server_of, source_err
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+    from footwatch_gateway.ehr.bulk import Manifest
     from footwatch_gateway.ehr.client import Ehr
     from footwatch_gateway.files.importer import Importer
 
@@ -93,19 +94,10 @@ def _from_export(
     bars: "Progress",
 ) -> None:
     from footwatch_gateway.ehr import bulk
-    from footwatch_gateway.ehr.client import EhrFailed, EhrRefused
 
     progress = importer.progress
-    progress.export_url = progress.export_url or bulk.start_export(ehr, group, since)
-    importer.save()
     waiting = bars.add_task("Waiting for the export", total=None)
-    try:
-        manifest = bulk.await_export(ehr, progress.export_url)
-    except (EhrRefused, EhrFailed):
-        # It failed or has expired, so the next run asks for another.
-        progress.export_url = None
-        importer.save()
-        raise
+    manifest = _export(importer, ehr, group, since)
     bars.remove_task(waiting)
     for number, file in enumerate(
         bars.track(manifest.output + manifest.deleted, description="Importing"), 1
@@ -117,6 +109,29 @@ def _from_export(
                 _send(importer, Path(kept.name), name, f"file {number} ({file.type})", bars)
     if manifest.error:
         importer.complain(f"the EHR lists errors in this export, at {manifest.error[0].url}")
+
+
+def _export(importer: "Importer", ehr: "Ehr", group: str | None, since: str | None) -> "Manifest":
+    """If an export with the optional types fails, it asks for one without them."""
+    from footwatch.site import OPTIONAL_TYPES
+    from footwatch_gateway.ehr import bulk
+    from footwatch_gateway.ehr.client import REFUSALS
+
+    progress, everything = importer.progress, ehr.server.types
+    needed = [name for name in everything if name not in OPTIONAL_TYPES]
+    resumed = progress.export_url is not None
+    for types in [everything] if resumed or needed == everything else [everything, needed]:
+        try:
+            progress.export_url = progress.export_url or bulk.start_export(ehr, types, group, since)
+            importer.save()
+            return bulk.await_export(ehr, progress.export_url)
+        except REFUSALS as error:
+            refusal = error
+            # It failed or has expired, so another is asked for. A lapsed sign-in harms none.
+            if not isinstance(error, PermissionError):
+                progress.export_url = None
+                importer.save()
+    raise refusal
 
 
 def _send(importer: "Importer", file: Path, name: str, label: str, bars: "Progress") -> None:

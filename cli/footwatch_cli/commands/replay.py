@@ -1,7 +1,6 @@
 """`footwatch replay`: past events go to the services again, to be read with today's codes."""
 
 from datetime import datetime
-from itertools import islice
 from typing import Annotated
 
 import typer
@@ -10,8 +9,6 @@ from footwatch_cli.commands.site_models import installation
 from footwatch_cli.options import DataOption, SiteOption, day_option
 from footwatch_cli.sources import AnySourceOption, archive_of
 
-_BATCH = 500
-
 
 def replay(
     since: Annotated[datetime | None, day_option("Only what was received since.")] = None,
@@ -19,14 +16,11 @@ def replay(
     data: DataOption = None,
     site: SiteOption = None,
 ) -> None:
-    """Publish the archive again. First restart the services with the changed site file."""
-    from footwatch_gateway.archive.replay import replay_messages
+    """Publish the archive again. What the services newly find in it pages nobody."""
+    from footwatch_gateway.archive.replay import Replayer
 
     with installation(data, site) as context:
         start = since.replace(tzinfo=context.site.timezone) if since else None
-        messages = replay_messages(archive_of(context), context.reader, source, start)
-        count = 0
-        while batch := list(islice(messages, _BATCH)):
-            context.bus.publish(batch)
-            count += len(batch)
+        replayer = Replayer(archive_of(context), context.reader, context.blobs, context.bus)
+        count = replayer.replay_all(source, start)
     typer.echo(f"replayed {count:,} events")

@@ -23,6 +23,7 @@ CLOSING_SECONDS = 5
 CLOCK_SKEW_SECONDS = 30
 _CLOSED = ("resolved", "dismissed")
 _LEVELS = 1_000_000
+_QUIET = "It was found by reading old events again, so nobody was notified."
 
 
 class NotAllowed(Exception):
@@ -58,7 +59,8 @@ class Alert:
     finding: Finding
     raised_at: float
     due_at: float
-    # The worst urgency and severity that the team has been told of.
+    # The worst urgency and severity that the team has been told of. It is 0 for an alert that
+    # history alone has raised, until somebody acts on it.
     peak: int
     seen: SeenSigns = field(default_factory=SeenSigns)
     # What people have done with it. It stays closed until a sign is new.
@@ -82,11 +84,12 @@ class Alert:
     @classmethod
     def raised(cls, patient: str, service: str, finding: Finding, now: float) -> Self:
         due_at = now + _time_limit(finding)
-        alert = cls(uuid.uuid4().hex, patient, service, finding, now, due_at, _level(finding))
+        peak = 0 if is_history(finding) else _level(finding)
+        alert = cls(uuid.uuid4().hex, patient, service, finding, now, due_at, peak)
         alert.seen.news(finding, closed=False, dismissed=False)
         alert.keep_time(now)
         alert._open(now)
-        alert.log(now, "raised", note=finding.summary)
+        alert.log(now, "raised", note=finding.summary if peak else f"{finding.summary} {_QUIET}")
         return alert
 
     @property
@@ -115,6 +118,10 @@ class Alert:
     def log(
         self, now: float, action: str, user: str = "", reason: str = "", note: str = ""
     ) -> None:
+        if user and self.finding.history_signs:
+            # Whoever acts on it has seen all of its signs.
+            self.seen.assume_seen(self.finding.signs)
+            self.peak = max(self.peak, _level(self.finding))
         self.new_steps.append(Step(now, user, action, reason, note, self.due_at))
 
     # What people do
@@ -177,13 +184,16 @@ class Alert:
     def update(self, finding: Finding, now: float) -> Event | None:
         """Takes the finding as it is now, and says whether the team must be told."""
         self._revive(now)
-        if not self.seen.signs:
+        if self.peak and not self.seen.signs and not self.finding.history_signs:
             self.seen.assume_seen(self._told_without_names(finding))
         self._note_lapses(finding, now)
         self.finding = finding
         if finding.waiting:
             return None
         news = self.seen.news(finding, self.closed, self.state == "dismissed")
+        if is_history(finding):
+            return None
+        untold = not self.peak
         more_urgent = _level(finding) // _LEVELS > self.peak // _LEVELS
         # A model service that has yet to be upgraded names no signs.
         more_severe = not finding.signs and _level(finding) > self.peak
@@ -196,7 +206,7 @@ class Alert:
         self.seen.tell(said := "; ".join(dict.fromkeys(sign.text for sign in news)))
         self._open(now)
         self.log(now, "worsened", note=said or finding.summary)
-        return "worsened"
+        return "raised" if untold else "worsened"
 
     def end(self, ending: Ending, now: float, note: str = "") -> None:
         self._note_lapses(None, now)
@@ -248,6 +258,8 @@ class Alert:
             if self.ended in ("withdrawn", "retired") and not self.closed:
                 self.log(now, "withdrawn")
             return "closed"
+        if not self.peak:
+            return None
         if self.state == "open":
             return "raised" if not self.notices else "escalated" if self.emergency else None
         event: Event = "woken" if self.state == "snoozed" else "overdue"
@@ -308,6 +320,12 @@ class Alert:
     def _require_active(self) -> None:
         if not self.active:
             raise Conflict(f"This alert is already {self.status}.")
+
+
+def is_history(finding: Finding) -> bool:
+    """Whether all of its signs were found only by reading old events again."""
+    names = set(finding.history_signs)
+    return bool(names) and all(sign.name in names for sign in finding.signs)
 
 
 def _level(finding: Finding) -> int:

@@ -156,6 +156,7 @@ class AlertManager:
         stalled = (alerts.c.place == place("emergency", "open")) & alerts.c.check_at.is_(None)
         open_places = [place(urgency, "open") for urgency in URGENCIES]
         unheard = alerts.c.place.in_(open_places) & ((alerts.c.notices == 0) | stalled)
+        unheard &= alerts.c.peak > 0
         with self.database.write() as connection:
             connection.execute(alerts.update().where(unheard).values(check_at=0))
 

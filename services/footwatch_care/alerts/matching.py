@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from footwatch.v1.common_pb2 import Finding
-from footwatch_care.alerts.alert import Alert, Ending, Event
+from footwatch_care.alerts.alert import Alert, Ending, Event, is_history
 
 # The alerts that changed, each with what to tell the team.
 Changes = list[tuple[Alert, Event | None]]
@@ -39,7 +39,7 @@ def reconcile(
         alert = Alert.raised(patient, service, finding, now)
         if earlier := next((old for old in unmatched if _dealt_with(old, finding)), None):
             alert.continue_from(earlier, now)
-        changes.append((alert, None if earlier else "raised"))
+        changes.append((alert, None if earlier or is_history(finding) else "raised"))
     for alert in unmatched:
         before = alert.patient, alert.ended
         if ending == "resolved" and attended and not dead and alert.lapses(now):
@@ -75,9 +75,9 @@ def _dealt_with(ending: Alert, finding: Finding) -> bool:
     return acted and lesser and known and ending.finding.foot == finding.foot
 
 
-def _handling(alert: Alert) -> tuple[bool, bool, bool]:
-    """Sorts first the alert that people have done least with."""
-    return alert.closed, alert.state != "open", bool(alert.acted_at)
+def _handling(alert: Alert) -> tuple[bool, bool, bool, bool]:
+    """Sorts first the alert that people have done least with, of those that they were told of."""
+    return not alert.peak, alert.closed, alert.state != "open", bool(alert.acted_at)
 
 
 def _is_twin(other: Alert, alert: Alert, finding: Finding) -> bool:

@@ -47,6 +47,10 @@ class SeenSigns(Struct, omit_defaults=True):
         found, shown, any_worst = [], [], False
         for sign in finding.signs:
             known = self._matching(sign)
+            if sign.name in finding.history_signs:
+                # The team is not told of it, so it is still news when live evidence comes.
+                shown += [(seen, _at_level(sign, seen.level)) for seen in known]
+                continue
             any_worst |= (worst := _is_worst(sign, known))
             measured = worst or _any_new(sign.measurements, (seen.measurements for seen in known))
             recorded = measured or _any_new(sign.resources, (seen.resources for seen in known))
@@ -103,6 +107,13 @@ class SeenSigns(Struct, omit_defaults=True):
 
 def _site(sign: Sign) -> BodySite:
     return BodySite(regions=frozenset(sign.regions), toe=sign.toe or None)
+
+
+def _at_level(sign: Sign, level: int) -> Sign:
+    copy = Sign()
+    copy.CopyFrom(sign)
+    copy.level = level
+    return copy
 
 
 def _any_new(names: Iterable[str], known: Iterable[list[str]]) -> bool:

@@ -8,37 +8,27 @@ from msgspec.structs import replace
 
 from footwatch import events
 from footwatch.bus import Bus, Message
+from footwatch.fhir.links import NOTES
 from footwatch.fhir.reader import FactReader
 from footwatch.keys import join_key
 from footwatch.runtime.outbox import Outbox, Row, Throttle
 from footwatch.store.blobs import BlobStore
 from footwatch_gateway.archive.store import Archive
 from footwatch_gateway.archive.tables import archive, envelope
+from footwatch_gateway.archive.versions import SUPERSEDED
+from footwatch_gateway.parsing.attachments import without_words
 
 # Kafka limits a message's header and value together.
 _LONGEST_HEADER = 50_000
 # This gives every later step a batch to work on. A lone event does not wait.
 _GATHER_SECONDS = 0.075
 
-_other = archive.alias("other")
-_newer = sa.tuple_(_other.c.rank, _other.c.sequence) > sa.tuple_(archive.c.rank, archive.c.sequence)
-# Null if the row is its resource's only version, 1 if a newer one is there, and 0 otherwise.
-# The newest of the others tells, and the index finds that one without reading the rest.
-_SUPERSEDED = (
-    sa.select(sa.case((_newer, 1), else_=0))
-    .where(_other.c.source == archive.c.source, _other.c.resource == archive.c.resource)
-    .where(_other.c.sequence != archive.c.sequence)
-    .order_by(_other.c.rank.desc(), _other.c.sequence.desc())
-    .limit(1)
-    .scalar_subquery()
-    .label("superseded")
-)
-_UNSENT = ("version", "received_at", "published", "body", "earned", "fingerprint")
+_UNSENT = ("version", "received_at", "published", "body", "earned", "fingerprint", "problem")
 _COLUMNS = (
     *(c for c in archive.c if c.name not in _UNSENT),
     # An event that gave no fact can only retract one, which an empty message does.
     sa.case((archive.c.subject.is_not(None), archive.c.body), else_=b"").label("body"),
-    _SUPERSEDED,
+    SUPERSEDED,
 )
 
 
@@ -68,28 +58,46 @@ class Publisher:
 
     def _event_messages(self, row: Row) -> list[Message]:
         """The event's own message, after that of any newer version."""
-        event, topic = envelope(row), events.BACKFILL if row.import_id else events.LIVE
-        if not self._reader.reads(event.resource_type):
+        event = _latest_reading(row)
+        topic = events.BACKFILL if row.import_id or row.history_until else events.LIVE
+        # Without its notes, a new version would end the alerts of the last until they are read.
+        waits = row.pending is not None and row.linked is None and row.superseded is not None
+        if waits or not self._reader.reads(event.resource_type):
             return []
         messages = []
-        if row.superseded and (newest := self._newest(row.source, row.resource)):
-            messages.append(_message(topic, envelope(newest), newest))
+        newest = self._newest(row.source, row.resource) if row.superseded else None
+        if newest and newest.pending is None:
+            messages.append(_message(topic, _latest_reading(newest), newest))
         try:
             fact = self._store.fact_of(event, row.body, self._reader)
         except Exception:
             # It must not stop the outbox. Each service will meet it too, and keep a dead letter.
             fact = None
-        own = _message(topic, replace(event, only_version=row.superseded is None, fact=fact), row)
+        only = row.superseded is None and not row.revision
+        own = _message(topic, replace(event, only_version=only, fact=fact), row)
         messages.append(own if len(own.header) <= _LONGEST_HEADER else _message(topic, event, row))
         return messages
 
 
-def replayed(row: Row) -> Message:
+def replayed(row: Row, history_until: int | None = None) -> Message:
     """The event again, behind live ones, for the services to read afresh. It waits on no import."""
     event = envelope(row)
-    # The extra byte outranks only the event's first message, which may hold an outdated fact.
-    again = replace(event, stamp=event.stamp + b"\x01", import_id=None, trace=None)
+    stamp = events.restamp(event.stamp, row.revision)
+    again = replace(event, stamp=stamp, import_id=None, trace=None, history_until=history_until)
     return _message(events.BACKFILL, again, row)
+
+
+def _latest_reading(row: Row) -> events.Envelope:
+    """The envelope, stamped above the messages that were sent before its links were followed."""
+    event = envelope(row)
+    if not (row.revision or row.import_id):
+        return event
+    return replace(
+        event,
+        stamp=events.restamp(event.stamp, row.revision) if row.revision else event.stamp,
+        import_id=None if row.history_until else row.import_id,
+        history_until=row.history_until or events.history_of_import(row.import_id),
+    )
 
 
 def photo_messages(store: Archive, row: Row) -> Iterator[Message]:
@@ -99,7 +107,7 @@ def photo_messages(store: Archive, row: Row) -> Iterator[Message]:
         # The photos that name it may have come first.
         naming = (archive.c.attachment == row.resource) & (archive.c.source == row.source)
         with store.database.read() as connection:
-            standing = archive.select().where(naming, sa.func.coalesce(_SUPERSEDED, 0) == 0)
+            standing = archive.select().where(naming, sa.func.coalesce(SUPERSEDED, 0) == 0)
             photos = list(connection.execute(standing))
     for photo in photos:
         blob = photo.attachment
@@ -112,4 +120,5 @@ def photo_messages(store: Archive, row: Row) -> Iterator[Message]:
 
 def _message(topic: str, event: events.Envelope, row: Row) -> Message:
     key = join_key(row.source, row.subject or row.resource)
-    return Message(topic, key, row.body, events.encode_envelope(event))
+    body = without_words(row.body) if row.resource.startswith(NOTES) else row.body
+    return Message(topic, key, body if row.subject else b"", events.encode_envelope(event))

@@ -1,51 +1,97 @@
-"""Publishes the archive again. Events from a server that is now the source's own are refiled."""
+"""Reads archived events again with today's codes and readers, refiles them, and publishes them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 
 import msgspec
 from msgspec.structs import replace
 
-from footwatch.bus import Message
-from footwatch.fhir.bases import names_a_server
-from footwatch.fhir.reader import FactReader, InvalidResource, NoPatient
+from footwatch.bus import Bus, Message
+from footwatch.chart.facts import AnyFact
+from footwatch.fhir.links import may_have_links
+from footwatch.fhir.reader import FactReader
 from footwatch.fhir.references import base_of, literal
 from footwatch.keys import join_key
 from footwatch.runtime.outbox import Row
+from footwatch.store.blobs import BlobStore
 from footwatch.store.erased import Erased
 from footwatch_gateway.archive.publishing import photo_messages, replayed
-from footwatch_gateway.archive.store import Archive
+from footwatch_gateway.archive.store import PAGE, Archive
 from footwatch_gateway.archive.tables import attachment_of, envelope
+from footwatch_gateway.ehr.related import RelatedFetches
+from footwatch_gateway.links.linker import Linker
 
 
-def replay_messages(
-    store: Archive, reader: FactReader, source: str | None, since: datetime | None
-) -> Iterator[Message]:
-    gone = Erased(store.database).current()
-    for archived in store.rows(source, since):
-        resource = archived.resource
-        if (base := base_of(resource)) and not reader.bases.is_foreign(archived.source, base):
-            resource = literal(resource) or resource
-            if gone.bars(join_key(archived.source, resource)):
+class Replayer:
+    """What the services find in an event up to `history_until` is history, and pages nobody."""
+
+    def __init__(self, store: Archive, reader: FactReader, blobs: BlobStore, bus: Bus) -> None:
+        self._store, self._reader, self._bus = store, reader, bus
+        self._linker = Linker(store, reader, blobs)
+        self._related = RelatedFetches(store, reader.site)
+        self._erased = Erased(store.database)
+
+    def replay_all(self, source: str | None = None, since: datetime | None = None) -> int:
+        """Says how many messages it published."""
+        last = self._store.last_sequence()
+        pages = (self._store.page(n, n + PAGE, source, since) for n in range(0, last, PAGE))
+        return sum(self.replay(rows, last) for rows in pages)
+
+    def replay(self, rows: Sequence[Row], history_until: int) -> int:
+        """Safe to repeat. Says how many messages it published."""
+        # The linker has yet to publish a pending event, and will read it as we would.
+        rows = [row for row in rows if row.pending is None]
+        linking = [r for r in rows if may_have_links(r.resource.partition("/")[0], r.body)]
+        linked = self._linker.reread(linking, history_until)
+        skipped = {row.sequence for row in linking} - linked.keys()
+        rows = [linked.get(row.sequence, row) for row in rows if row.sequence not in skipped]
+        if messages := list(self._messages(rows, history_until)):
+            self._bus.publish(messages)
+        return len(messages)
+
+    def _messages(self, rows: Sequence[Row], history_until: int) -> Iterator[Message]:
+        gone, refiled = self._erased.current(), []
+        for row in rows:
+            resource = row.resource
+            if (base := base_of(resource)) and not self._reader.bases.is_foreign(row.source, base):
+                resource = literal(resource) or resource
+                if gone.bars(join_key(row.source, resource)):
+                    continue
+            fact = self._fact(row, resource)
+            if fact and gone and gone.bars(fact.patient):
                 continue
-        row = _refiled(store, reader, archived, resource)
-        newest = row if row is archived else store.newest(row.source, row.resource) or row
-        if reader.reads(resource.partition("/")[0]):
-            # A service may hold no tombstone for a version that was the only one.
-            yield from map(replayed, [row] if newest.sequence == row.sequence else [newest, row])
-        if row.attachment and row.attachment != archived.attachment:
-            yield from photo_messages(store, row)
+            refiled.append((row, _filing(row, resource, fact)))
+            if fact:
+                self._related.histories(row.source, [fact], row.import_id, history_until)
+        filed = self._store.refile(refiled)
+        standing = self._store.standing([row.sequence for row in filed.values()])
+        for archived, _ in refiled:
+            if archived.sequence not in filed:
+                continue
+            row = filed[archived.sequence]
+            if row.resource != archived.resource and row.sequence not in standing:
+                # A service may hold no tombstone for a version that was the only one.
+                sent = self._store.newest(row.source, row.resource)
+            else:
+                useful = row.sequence in standing and (row.subject or standing[row.sequence])
+                sent = row if useful else None
+            if sent and self._reader.reads(row.resource.partition("/")[0]):
+                yield replayed(sent, history_until)
+            if row.attachment and row.attachment != archived.attachment:
+                yield from photo_messages(self._store, row)
+
+    def _fact(self, row: Row, resource: str) -> AnyFact | None:
+        # One event that today's reader fails on must not stop the rest from being read.
+        with suppress(Exception):
+            return self._reader.read(replace(envelope(row), resource=resource), row.body)
+        return None
 
 
-def _refiled(store: Archive, reader: FactReader, row: Row, resource: str) -> Row:
-    subject, attachment = row.subject, row.attachment
-    moved = resource != row.resource
-    if moved and row.body and resource.startswith("Binary/"):
-        attachment = msgspec.json.decode(row.body).get("url")
-    elif moved or attachment == "elsewhere" or (not subject and names_a_server(row.body)):
-        with suppress(InvalidResource, NoPatient):
-            if fact := reader.read(replace(envelope(row), resource=resource), row.body):
-                subject, attachment = fact.subject, attachment_of(fact)
-    same = (resource, subject, attachment) == (row.resource, row.subject, row.attachment)
-    return row if same else store.refile(row, resource, subject, attachment)
+def _filing(row: Row, resource: str, fact: AnyFact | None) -> tuple[str, str | None, str | None]:
+    """Its resource, subject and attachment. One that no longer gives a fact keeps its patient."""
+    if resource != row.resource and row.body and resource.startswith("Binary/"):
+        return resource, None, msgspec.json.decode(row.body).get("url")
+    if fact is None or row.origin.endswith("derived"):
+        return resource, row.subject, row.attachment
+    return resource, fact.subject, attachment_of(fact)

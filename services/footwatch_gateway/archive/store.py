@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -19,19 +19,23 @@ from footwatch.keys import key_reference
 from footwatch.runtime import metrics, tracing
 from footwatch.runtime.outbox import Row
 from footwatch.store.database import Database
+from footwatch.store.in_list import among
 from footwatch_gateway.archive.fact_cache import FactCache
 from footwatch_gateway.archive.ordering import CLOCK_SKEW, places
 from footwatch_gateway.archive.tables import (
     STORED_ORIGINS,
+    Lane,
     archive,
     attachment_of,
     envelope,
+    links,
     open_imports,
 )
-from footwatch_gateway.archive.versions import ArchivedVersions
+from footwatch_gateway.archive.versions import SUPERSEDED, ArchivedVersions
+from footwatch_gateway.hl7v2.cancelled_visits import PARTS_OF_A_VISIT
 from footwatch_gateway.parsing.admission import Admitted
 
-_PAGE = 1_000
+PAGE = 1_000
 # An import with no event for so long has stopped, and what rests on it must wait no longer.
 IMPORT_IDLE_SECONDS = 600
 
@@ -68,6 +72,7 @@ class Archive:
                 batch, ArchivedVersions(connection, source), now, imported=bool(import_id)
             )
             stored_origin, received_at = STORED_ORIGINS[origin], time.time()
+            lane = int(Lane.BACKLOG if import_id else Lane.LIVE)
             rows = [
                 {
                     "source": source,
@@ -84,6 +89,7 @@ class Archive:
                     "body": item.body,
                     "earned": place.earned,
                     "fingerprint": place.fingerprint,
+                    "pending": lane if item.links or item.is_target else None,
                 }
                 for item, place in zip(batch, placed, strict=True)
             ]
@@ -99,7 +105,7 @@ class Archive:
 
     def fact_of(self, event: events.Envelope, body: bytes, reader: FactReader) -> AnyFact | None:
         """The same as `reader.read`, but quick for a live event that is about to be published."""
-        live = event.origin == "live"
+        live = event.origin == "live" and event.linked is None
         cached = self._unpublished_facts.pop(event.source, event.resource, body) if live else None
         return cached or reader.read(event, body)
 
@@ -113,12 +119,45 @@ class Archive:
         with self.database.write() as connection:
             connection.execute(archive.insert(), rows)
 
-    def refile(self, row: Row, resource: str, subject: str | None, attachment: str | None) -> Row:
-        """Files an event under what it is now read as. Its body stays as it was sent."""
-        filed = archive.update().where(archive.c.sequence == row.sequence).returning(archive)
+    def refile(
+        self, filings: Sequence[tuple[Row, tuple[str, str | None, str | None]]]
+    ) -> dict[int, Row]:
+        """Files each event under a resource, a subject and an attachment. Its body stays as sent.
+
+        Gives the rows by sequence, without any that was to change and has just been erased.
+        """
+        rows = {row.sequence: row for row, _ in filings}
+        moving = [(r, new) for r, new in filings if new != (r.resource, r.subject, r.attachment)]
+        if not moving:
+            return rows
         with self.database.write() as connection:
-            values = {"resource": resource, "subject": subject, "attachment": attachment}
-            return connection.execute(filed.values(values)).first() or row
+            for row, (resource, subject, attachment) in moving:
+                same = archive.update().filter_by(sequence=row.sequence, body=row.body)
+                filed = same.values(resource=resource, subject=subject, attachment=attachment)
+                del rows[row.sequence]
+                rows |= {r.sequence: r for r in connection.execute(filed.returning(archive))}
+        return rows
+
+    def standing(self, sequences: Collection[int]) -> dict[int, bool]:
+        """Those that are their resources' newest versions, each with whether there is an older."""
+        query = sa.select(archive.c.sequence, SUPERSEDED).where(
+            among(archive.c.sequence, sequences)
+        )
+        with self.database.read() as connection:
+            return {number: other == 0 for number, other in connection.execute(query) if not other}
+
+    def join_import(
+        self, connection: sa.Connection, source: str, import_id: str, subject: str
+    ) -> None:
+        """Sees that a marker follows for a patient whom an imported event has only now named."""
+        this = open_imports.update().filter_by(source=source, import_id=import_id)
+        if not connection.execute(this.values(last_event=time.time())).rowcount:
+            marker = _marker(source, import_id, subject)
+            sent = sa.select(archive.c.sequence).filter_by(
+                source=source, resource=marker["resource"]
+            )
+            if not connection.execute(sent.limit(1)).first():
+                connection.execute(archive.insert(), [marker])
 
     def complete_import(self, source: str, import_id: str) -> int:
         """Sends a marker after each patient's last event, and says how many patients there were."""
@@ -128,13 +167,8 @@ class Archive:
         with self.database.read() as connection:
             last_event = connection.scalar(sa.select(open_imports.c.last_event).where(this))
             subjects = connection.scalars(query.distinct()).all()
-        for start in range(0, len(subjects), _PAGE):
-            rows = []
-            for subject in subjects[start : start + _PAGE]:
-                name = hashlib.sha256(f"{import_id}|{subject}".encode()).hexdigest()[:32]
-                body = msgspec.json.encode({"subject": {"reference": subject}})
-                row = _row(source, f"{events.IMPORT_COMPLETE}/{name}", b"", "import", body)
-                rows.append(row | {"subject": subject, "import_id": import_id})
+        for start in range(0, len(subjects), PAGE):
+            rows = [_marker(source, import_id, name) for name in subjects[start : start + PAGE]]
             with self.database.write() as connection:
                 connection.execute(archive.insert(), rows)
         # It stays open if another event has come since.
@@ -156,10 +190,11 @@ class Archive:
             return connection.execute(newest_first.limit(1)).first()
 
     def mentions(self, source: str, resource: str) -> bool:
-        """Whether it holds the resource, or a photo whose attachment that resource is."""
+        """Whether it holds the resource, or a photo or a note whose attachment that is."""
         rows = sa.select(archive.c.sequence).where(archive.c.source == source)
         held, named = archive.c.resource == resource, archive.c.attachment == resource
-        query = sa.select(rows.where(held).exists() | rows.where(named).exists())
+        linking = links.select().filter_by(source=source, target=resource).exists()
+        query = sa.select(rows.where(held).exists() | rows.where(named).exists() | linking)
         with self.database.read() as connection:
             return bool(connection.scalar(query))
 
@@ -179,18 +214,39 @@ class Archive:
 
     def rows(self, source: str | None = None, since: datetime | None = None) -> Iterator[Row]:
         """Every event so far, oldest first, read in pages that hold no transaction open."""
-        with self.database.read() as connection:
-            last = connection.scalar(sa.select(sa.func.max(archive.c.sequence))) or 0
-        query = archive.select().where(archive.c.received_at >= (since.timestamp() if since else 0))
+        for start in range(0, self.last_sequence(), PAGE):
+            yield from self.page(start, start + PAGE, source, since)
+
+    def page(
+        self, after: int, last: int, source: str | None = None, since: datetime | None = None
+    ) -> Sequence[Row]:
+        """The events between two sequence numbers, without the gateway's own."""
+        query = archive.select().where(archive.c.sequence.between(after + 1, last))
+        query = query.where(archive.c.received_at >= (since.timestamp() if since else 0))
         query = query.where(~archive.c.resource.startswith(f"{events.IMPORT_COMPLETE}/"))
         query = query.where(archive.c.source != canary.SOURCE)
         # Not by the index on source, which would sort all of that source's events for each page.
         query = query.where(archive.c.source.concat("") == source) if source else query
-        for start in range(0, last, _PAGE):
-            page = query.where(archive.c.sequence.between(start + 1, start + _PAGE))
-            with self.database.read() as connection:
-                rows = connection.execute(page.order_by(archive.c.sequence)).all()
-            yield from rows
+        with self.database.read() as connection:
+            return connection.execute(query.order_by(archive.c.sequence)).all()
+
+    def last_sequence(self) -> int:
+        with self.database.read() as connection:
+            return connection.scalar(sa.select(sa.func.max(archive.c.sequence))) or 0
+
+    def count_pending(self) -> int:
+        query = sa.select(sa.func.count()).where(archive.c.pending.is_not(None))
+        with self.database.read() as connection:
+            return connection.scalar(query) or 0
+
+    def visits_of(self, source: str, patient: str) -> dict[str, bytes]:
+        """The visits and diagnoses from HL7 v2 that stand for this patient, by name."""
+        query = sa.select(archive.c.source, archive.c.resource).filter_by(subject=patient)
+        query = query.where(sa.or_(*map(archive.c.resource.startswith, PARTS_OF_A_VISIT)))
+        with self.database.read() as connection:
+            names = {name for origin, name in connection.execute(query) if origin == source}
+            newest = ArchivedVersions(connection, source).newest_rows(names, "resource", "body")
+        return {name: body for name, body in newest if body}
 
     def _not_held(self, source: str, batch: Sequence[Admitted]) -> list[Admitted]:
         unnumbered = {item.entry.resource for item in batch if not item.version}
@@ -214,6 +270,13 @@ class Archive:
         with self.database.read() as connection:
             at = connection.scalar(sa.select(sa.func.max(archive.c.received_at)).where(live))
         return datetime.fromtimestamp(at, UTC) if at else None
+
+
+def _marker(source: str, import_id: str, subject: str) -> dict[str, Any]:
+    name = hashlib.sha256(f"{import_id}|{subject}".encode()).hexdigest()[:32]
+    body = msgspec.json.encode({"subject": {"reference": subject}})
+    row = _row(source, f"{events.IMPORT_COMPLETE}/{name}", b"", "import", body)
+    return row | {"subject": subject, "import_id": import_id}
 
 
 def _row(

@@ -1,7 +1,9 @@
 """The archive's tables, and what their columns mean."""
 
+from enum import IntEnum
 from pathlib import Path
 
+import msgspec
 import sqlalchemy as sa
 
 from footwatch import events
@@ -21,6 +23,19 @@ STORED_ORIGINS: dict[events.Origin, str] = {
     "import": "2-import",
 }
 _ORIGINS = {stored: origin for origin, stored in STORED_ORIGINS.items()}
+# How the id starts when the gateway imports a patient's history by itself.
+FETCHED_PREFIX = "pulled:"
+_decode_linked = msgspec.json.Decoder(events.Linked).decode
+
+
+class Lane(IntEnum):
+    """Where an event waits for its links to be followed. A slow document moves to the next lane."""
+
+    LIVE = 0
+    LIVE_SLOW = 1
+    BACKLOG = 2
+    BACKLOG_SLOW = 3
+
 
 metadata = sa.MetaData()
 archive = sa.Table(
@@ -45,6 +60,18 @@ archive = sa.Table(
     # See ordering.Place. Both are null unless a time of the resource has been in doubt.
     sa.Column("earned", sa.LargeBinary),
     sa.Column("fingerprint", sa.Text),
+    # What its links gave, as events.Linked, and why one of them could not be read.
+    sa.Column("linked", sa.LargeBinary),
+    sa.Column("problem", sa.Text),
+    # Its Lane, while its links are to be followed, or it is new and others may link to it.
+    sa.Column("pending", sa.Integer),
+    # Grows each time that its links are to be followed, or have been.
+    sa.Column("revision", sa.Integer),
+    # Set if reading the archive again found that it links to something that had not arrived.
+    sa.Column("history_until", sa.BigInteger),
+    sa.Index("archive_pending", "pending", "sequence"),
+    sa.Index("archive_problem", "problem", "sequence"),
+    sa.Index("archive_subject", "subject"),
     sa.Index("archive_versions", "source", "resource", "rank", "sequence"),
     sa.Index("archive_fingerprint", "fingerprint", "source"),
     sa.Index("archive_received", "source", "origin", "received_at"),
@@ -59,13 +86,48 @@ open_imports = sa.Table(
     sa.Column("import_id", sa.Text, primary_key=True),
     sa.Column("last_event", sa.Double, nullable=False),
 )
+# The Binaries and Medications that each event links to.
+links = sa.Table(
+    "links",
+    metadata,
+    sa.Column("sequence", sa.BigInteger, primary_key=True),
+    sa.Column("target", sa.Text, primary_key=True),
+    sa.Column("source", sa.Text, nullable=False),
+    # Stands for what the event found there: see links.following.content_mark.
+    sa.Column("mark", sa.Text, nullable=False),
+    sa.Index("links_target", "source", "target", "mark"),
+)
+# One row for each time that the edition of the reader changed. Only the last is worked on.
+rereadings = sa.Table(
+    "rereadings",
+    metadata,
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("edition", sa.Text, nullable=False),
+    # Three sequence numbers: the last from before this edition, the last that has been read again,
+    # and the last that is to be. The goal is null until the reading begins.
+    sa.Column("history_until", sa.BigInteger, nullable=False),
+    sa.Column("position", sa.BigInteger, nullable=False),
+    sa.Column("goal", sa.BigInteger),
+    # The services that have a replica of another edition.
+    sa.Column("waiting_for", sa.Text, nullable=False),
+    # The replica that has the lease, and when it last renewed it.
+    sa.Column("holder", sa.Text, nullable=False),
+    sa.Column("held_at", sa.Double, nullable=False),
+    sa.Column("finished_at", sa.Double),
+)
 
 
 def envelope(row: Row) -> events.Envelope:
     """The envelope of an archived event."""
     stamp = events.stamp(row.rank, row.sequence)
     return events.Envelope(
-        row.source, row.resource, stamp, _ORIGINS[row.origin], row.import_id, trace=row.trace
+        row.source,
+        row.resource,
+        stamp,
+        _ORIGINS[row.origin],
+        row.import_id,
+        trace=row.trace,
+        linked=_decode_linked(row.linked) if row.linked else None,
     )
 
 

@@ -29,6 +29,19 @@ _FINGERPRINT = (
 )
 _IMPORT = STORED_ORIGINS["import"]
 _PLACE = ("resource", "rank", "received_at", "origin", "earned")
+_other = archive.alias("other")
+_newer = sa.tuple_(_other.c.rank, _other.c.sequence) > sa.tuple_(archive.c.rank, archive.c.sequence)
+# Null if the row is its resource's only version, 1 if a newer one is there, and 0 otherwise.
+# The newest of the others tells, and the index finds that one without reading the rest.
+SUPERSEDED = (
+    sa.select(sa.case((_newer, 1), else_=0))
+    .where(_other.c.source == archive.c.source, _other.c.resource == archive.c.resource)
+    .where(_other.c.sequence != archive.c.sequence)
+    .order_by(_other.c.rank.desc(), _other.c.sequence.desc())
+    .limit(1)
+    .scalar_subquery()
+    .label("superseded")
+)
 
 
 @cache

@@ -27,9 +27,9 @@ class Manifest(msgspec.Struct, rename="camel"):
     error: list[File] = []
 
 
-def start_export(ehr: Ehr, group: str | None, since: str | None) -> str:
+def start_export(ehr: Ehr, types: Collection[str], group: str | None, since: str | None) -> str:
     """Gives the URL at which to ask how it is going."""
-    query = {"_type": ",".join(ehr.server.types)} | ({"_since": since} if since else {})
+    query = {"_type": ",".join(types)} | ({"_since": since} if since else {})
     path = f"Group/{quote(group, safe='')}" if group else "Patient"
     prefer = {"Prefer": "respond-async"}
     reply = ehr.patiently("GET", f"{path}/$export?{urlencode(query)}", headers=prefer)

@@ -41,6 +41,10 @@ class EhrFailed(ConnectionError):
     """The server answered with a fault of its own."""
 
 
+# The ways in which a server turns down a resource type that it lacks, or that is out of scope.
+REFUSALS = (EhrRefused, EhrFailed, PermissionError)
+
+
 class EhrBusy(ConnectionError):
     """The server asked for a pause. `Ehr.pause` says how much of it is left."""
 

@@ -14,7 +14,10 @@ from footwatch_gateway.parsing.documents import Count
 READ = "read"  # a resource that was named and not sent
 CHANGES = "changes"  # a resource type; its mark is the time up to which nothing is missing
 PATIENT = "patient"  # someone seen for the first time
-HISTORY = "history"  # someone found to have diabetes
+HISTORY = "history"  # someone who may have diabetes; its mark is any `history_until`
+LINKED = "linked"  # a Binary or a Medication that a live event links to
+LINKED_BACKLOG = "linked-backlog"  # the same, for an import or a re-reading
+RESOURCES = (READ, LINKED, LINKED_BACKLOG)
 _COUNTER = "counter"  # a subscription, never due; its mark is the last event's number
 
 LEASE_SECONDS = 90
@@ -88,7 +91,8 @@ class FetchQueue:
         usual = sa.case((table.c.kind == CHANGES, catch_up_seconds), else_=0)
         wait = sa.case((failures > 0, delay), else_=usual)
         unfinished = sa.or_(
-            table.c.kind == CHANGES, table.c.kind.in_([READ, PATIENT, HISTORY]) & (table.c.due >= 0)
+            table.c.kind == CHANGES,
+            table.c.kind.in_([*RESOURCES, PATIENT, HISTORY]) & (table.c.due >= 0),
         )
         mine = table.update().where(table.c.source == source, unfinished)
         with self._database.write() as connection:
@@ -128,7 +132,7 @@ class FetchQueue:
         self, job: Row, mark: float | None = None, again_at: float | None = None, delay: float = 0
     ) -> None:
         not_requested_again = table.c.asked == job.asked
-        if job.kind == READ:
+        if job.kind in RESOURCES:
             with self._database.write() as connection:
                 if connection.execute(
                     table.delete().where(_is_row_of(job), not_requested_again)
@@ -138,7 +142,7 @@ class FetchQueue:
         self._set(job, due=due, mark=mark, held_until=time.time() + delay, failures=0, reason=None)
 
     def patients_with_diabetes(self, source: str) -> list[str]:
-        """The patients with diabetes, by their ids on the server."""
+        """The patients who may have diabetes, by their ids on the server."""
         query = sa.select(table.c.name).filter_by(source=source, kind=HISTORY)
         with self._database.read() as connection:
             return [name for name in connection.scalars(query) if name.startswith("Patient/")]

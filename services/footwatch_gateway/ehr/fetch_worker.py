@@ -10,13 +10,16 @@ from urllib.parse import quote, urlencode
 import structlog
 from msgspec.structs import replace
 
+from footwatch import events
 from footwatch.retrying import backoff
 from footwatch.runtime import metrics
 from footwatch.runtime.logs import fault
 from footwatch.runtime.outbox import Row
+from footwatch.site import OPTIONAL_TYPES
+from footwatch_gateway.archive.tables import FETCHED_PREFIX
 from footwatch_gateway.ehr import fetch_queue
-from footwatch_gateway.ehr.client import Ehr, EhrBusy, EhrRefused, Reply
-from footwatch_gateway.intake import FETCHED_PREFIX, Intake
+from footwatch_gateway.ehr.client import REFUSALS, Ehr, EhrBusy, EhrRefused, Reply
+from footwatch_gateway.intake import Intake
 from footwatch_gateway.parsing.documents import Document, Entry, Refused, digest
 from footwatch_gateway.parsing.unpacking import unpack
 
@@ -74,6 +77,11 @@ class FetchWorker:
 
     def _failed(self, job: Row, error: Exception) -> None:
         status = error.status if isinstance(error, EhrRefused) else None
+        if job.kind == fetch_queue.CHANGES and _is_optional(job.name, error):
+            log.info("the EHR refused an optional type", type=job.name, status=status)
+            wait = fetch_queue.LONGEST_BACKOFF_SECONDS
+            self._queue.finish(job, job.mark, time.time() + wait, wait)
+            return
         metrics.FAULTS.labels(f"gateway.{self._source}.{job.kind}").inc()
         log.warning(
             "could not read from the EHR",
@@ -85,10 +93,14 @@ class FetchWorker:
         # What is not found may not have reached the server's replica yet, or may never exist.
         if (
             status == 404
-            and job.kind == fetch_queue.READ
+            and job.kind in fetch_queue.RESOURCES
             and job.failures >= _TRIES_WHILE_NOT_FOUND
         ):
-            self._intake.keep_refused(self._source, b"", "the server does not have it", job.name)
+            # The event that links to it is listed as set aside.
+            if job.kind == fetch_queue.READ:
+                self._intake.keep_refused(
+                    self._source, b"", "the server does not have it", job.name
+                )
             self._queue.finish(job)
             return
         longest = (
@@ -105,10 +117,15 @@ class FetchWorker:
             again_at = time.time() + every if every else None
             self._queue.finish(job, mark, again_at, _PAUSE_AFTER_CHANGES_SECONDS)
             return
-        if job.kind == fetch_queue.READ:
+        if job.kind == fetch_queue.LINKED_BACKLOG:
+            # As an import, so that it is not taken for a sign that the live feed works.
+            import_id = FETCHED_PREFIX + digest(job.name.encode())
+            yield from self._read(job.name, import_id)
+            self._intake.complete_import(self._source, import_id)
+        elif job.kind in fetch_queue.RESOURCES:
             yield from self._read(job.name)
         else:
-            yield from self._history(job.kind, job.name)
+            yield from self._history(job.kind, job.name, job.mark)
         self._queue.finish(job)
 
     def _read(self, resource: str, import_id: str | None = None) -> Steps[None]:
@@ -143,14 +160,16 @@ class FetchWorker:
                 return began_at
         return (yield from self._search(kind, changed))
 
-    def _history(self, kind: str, patient: str) -> Steps[None]:
-        """First only who they are and their diagnoses; all the rest only if they have diabetes."""
+    def _history(self, kind: str, patient: str, history_until: float | None) -> Steps[None]:
+        """First only who they are and their diagnoses; the rest only if they may have diabetes."""
         import_id = FETCHED_PREFIX + digest(f"{kind}|{patient}".encode())
+        if history_until:
+            import_id = events.history_import(int(history_until), import_id)
         try:
             if not patient.startswith("Patient/"):
                 found = yield from self._find_patient(patient)
                 self._accept([found], import_id)
-                self._queue.enqueue(self._source, kind, [found.resource])
+                self._queue.enqueue(self._source, kind, [found.resource], history_until)
             elif kind == fetch_queue.PATIENT:
                 yield from self._read(patient, import_id)
                 yield from self._search("Condition", _about("Condition", patient), import_id)
@@ -158,10 +177,11 @@ class FetchWorker:
                 for name in self._ehr.server.types:
                     try:
                         yield from self._search(name, _about(name, patient), import_id)
-                    except EhrRefused as error:
-                        if name in _ESSENTIAL or not error.status:
+                    except (*REFUSALS, Refused) as error:
+                        status = error.status if isinstance(error, EhrRefused) else None
+                        if name not in OPTIONAL_TYPES and (name in _ESSENTIAL or not status):
                             raise
-                        log.warning("the EHR refused a search", type=name, status=error.status)
+                        log.warning("the EHR refused a search", type=name, status=status)
         except (EhrRefused, Refused):
             # The refusal may be permanent, so what did arrive must count now.
             self._intake.complete_import(self._source, import_id)
@@ -211,6 +231,11 @@ class FetchWorker:
         document = Document("several", [replace(entry, base=None) for entry in entries])
         outcome = self._intake.accept(self._source, document, import_id, only_new=True)
         self._intake.keep_rejected(self._source, outcome, b"")
+
+
+def _is_optional(resource_type: str, error: Exception) -> bool:
+    """A server may answer 401 to a type that the token's scope leaves out."""
+    return resource_type in OPTIONAL_TYPES and isinstance(error, EhrRefused | PermissionError)
 
 
 def _about(kind: str, patient: str) -> dict[str, str]:

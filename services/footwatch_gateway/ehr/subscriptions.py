@@ -6,7 +6,8 @@ from urllib.parse import quote, urlencode
 
 import msgspec
 
-from footwatch_gateway.ehr.client import Ehr
+from footwatch.site import OPTIONAL_TYPES
+from footwatch_gateway.ehr.client import REFUSALS, Ehr
 from footwatch_gateway.inbound.credentials import Credentials
 
 Json = dict[str, Any]
@@ -71,12 +72,19 @@ def register(ehr: Ehr, subscriptions: Sequence[Json]) -> Iterator[str]:
         held |= {each.criteria: each.id for each in found if each.channel == _Channel(endpoint)}
         url = ehr.next_page(page)
     for subscription in subscriptions:
-        if known := held.get(criteria := subscription["criteria"]):
-            body = msgspec.json.encode(subscription | {"id": known})
-            ehr.patiently("PUT", f"Subscription/{quote(known)}", body)
+        known = held.get(criteria := subscription["criteria"])
+        try:
+            if known:
+                body = msgspec.json.encode(subscription | {"id": known})
+                ehr.patiently("PUT", f"Subscription/{quote(known)}", body)
+            else:
+                ehr.patiently("POST", "Subscription", msgspec.json.encode(subscription))
+        except REFUSALS:
+            if criteria.removesuffix("?") not in OPTIONAL_TYPES:
+                raise
+            yield f"the server refused {criteria}, which Footwatch can do without"
         else:
-            ehr.patiently("POST", "Subscription", msgspec.json.encode(subscription))
-        yield f"{'renewed' if known else 'created'} {criteria}"
+            yield f"{'renewed' if known else 'created'} {criteria}"
 
 
 def _subscription(criteria: str, endpoint: str, credentials: Credentials) -> Json:

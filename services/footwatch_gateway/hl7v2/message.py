@@ -19,6 +19,8 @@ _EXACT: dict[str, tuple[int, ...]] = {"PID": (2, 3), "MRG": (1, 4)}
 _EXACT |= dict.fromkeys(["OBX", "DG1", "PRB", "PR1"], (3,))
 _HEADER = re.compile(r"MSH([^\w\s])([^\w\s]{4,5}?)\1")
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:MSH|FHS|BHS)[^\w\s]")
+# With ! for the message's escape character.
+_FORMATTING = r"!([FSRETHN]|X(?:[0-9A-Fa-f]{2}){1,20}|\.[a-z]{2} ?[-+]?\d{0,3})!"
 _LINE = re.compile(r"[^\r\n\x0b\x1c]+")
 
 
@@ -40,6 +42,11 @@ class Value:
         # Two quotation marks are HL7's null.
         return "" if part == '""' else self._message.unescape(part.strip())
 
+    def text(self, component: int) -> str:
+        """A component as free text."""
+        parts = [self._parsed] if isinstance(self._parsed, str) else self._parsed
+        return self._message.as_text(str(parts[component - 1])) if component <= len(parts) else ""
+
 
 class Segment:
     """`segment[3]` is the first repetition of field 3."""
@@ -58,6 +65,12 @@ class Segment:
     def raw(self, field: int) -> str:
         return str(self._parsed[field]) if field < len(self._parsed) else ""
 
+    def text(self, field: int) -> str:
+        """A field of free text, in which each repetition is a line."""
+        repetitions = self._parsed[field] if field < len(self._parsed) else ()
+        lines = [repetitions] if isinstance(repetitions, str) else repetitions
+        return "\n".join(self._message.as_text(str(line)) for line in lines)
+
 
 class Message:
     def __init__(self, lines: Sequence[str]) -> None:
@@ -71,6 +84,7 @@ class Message:
         self._marks = marks
         self._escaped = dict(zip("FSRET", marks, strict=False))
         self._escape = re.compile("{0}([^{0}]{{1,40}}){0}".format(re.escape(marks[3])))
+        self._formatting = re.compile(_FORMATTING.replace("!", re.escape(marks[3])))
         self.segments = [Segment(parsed, self) for parsed in hl7.parse(text)]
         self.header = self.segments[0]
         self.absent = Segment([], self)
@@ -81,6 +95,19 @@ class Message:
     def unescape(self, text: str) -> str:
         # The library's own would log the text of a field that it cannot read.
         return self._escape.sub(lambda match: self._escaped.get(match[1], " "), text)
+
+    def as_text(self, text: str) -> str:
+        """With its line breaks. A delimiter that the sender did not escape stays as it is."""
+        if text == '""' or text.startswith("{\\rtf"):
+            return text.strip('"')
+        return self._formatting.sub(self._formatted, text)
+
+    def _formatted(self, match: re.Match[str]) -> str:
+        if (code := match[1]).startswith("X"):
+            return bytes.fromhex(code[1:]).decode(errors="replace").replace("\x00", "")
+        if code.startswith("."):
+            return "\n" if code.startswith((".br", ".sp", ".ce")) else " "
+        return self._escaped.get(code, "")
 
     def acknowledgement(self, code: str, errors: Sequence[str] = ()) -> str:
         """`code` is A (accepted), E (some of it was not) or R (rejected)."""

@@ -13,10 +13,10 @@ _TIME = re.compile(
 )
 
 
-def read_time(segment: Segment, field: int) -> str | None:
+def read_time(segment: Segment, field: int, component: int = 1) -> str | None:
     """Raises ValueError."""
     # Some senders write zeros for no time.
-    if not (text := segment[field]()).strip("0") or text.startswith("0000"):
+    if not (text := segment[field](component)).strip("0") or text.startswith("0000"):
         return None
     if match := _TIME.fullmatch(text):
         year, month, day, hour, minute, second, fraction, zone, zone_minutes = match.groups("00")
@@ -29,10 +29,10 @@ def read_time(segment: Segment, field: int) -> str | None:
     raise ValueError(f"{segment.name}-{field} {text[:40]!r} is not a time, as YYYYMMDDHHMMSS")
 
 
-def optional_time(segment: Segment, field: int) -> str | None:
+def optional_time(segment: Segment, field: int, component: int = 1) -> str | None:
     """For a time that its segment can do without. An unreadable one must not cost the rest."""
     try:
-        return read_time(segment, field)
+        return read_time(segment, field, component)
     except ValueError:
         return None
 

@@ -2,11 +2,13 @@
 
 from footwatch.site import Hl7Feed
 from footwatch_gateway.hl7v2.message import Message, split
-from footwatch_gateway.hl7v2.segments import SegmentReader
+from footwatch_gateway.hl7v2.segments import ORDERS, SegmentReader
 from footwatch_gateway.parsing.documents import MOST_ENTRIES, Document, Entry, Refused
 
 MOST_MESSAGES = 50_000
 _READ = {"ADT", "ORU", "OUL", "MDM", "PPR", "BAR", "DFT"}
+# One of these may be about nobody, such as a blocked slot or an order for a ward's stock.
+_READ_IF_OF_A_PATIENT = {"SIU", *ORDERS}
 
 
 def unpack_hl7(content: bytes, feed: Hl7Feed, first: int = 1) -> Document:
@@ -25,12 +27,13 @@ def unpack_hl7(content: bytes, feed: Hl7Feed, first: int = 1) -> Document:
 
 
 def translate(message: Message, feed: Hl7Feed, within: str = "") -> list[Entry]:
-    """Raises Refused. Orders, schedules and other kinds of message give no entries."""
+    """Raises Refused. Other kinds of message give no entries."""
     if not (kind := message.header[9]().upper()):
         raise Refused("MSH-9 does not give the message's type")
-    if kind not in _READ:
+    has_patient = any(segment.name == "PID" for segment in message.segments)
+    if kind not in _READ and not (has_patient and kind in _READ_IF_OF_A_PATIENT):
         return []
-    if not any(segment.name == "PID" for segment in message.segments):
+    if not has_patient:
         raise Refused("the message has no PID segment")
     try:
         return list(SegmentReader(message, feed).entries(within))

@@ -27,7 +27,7 @@ from footwatch_gateway.inbound.batcher import MOST_BATCHED_ENTRIES, RequestBatch
 from footwatch_gateway.inbound.credentials import SIGNATURE_HEADER, Credentials
 from footwatch_gateway.inbound.replies import acceptance, capabilities, refusal
 from footwatch_gateway.inbound.uploads import Busy, Upload, Uploads
-from footwatch_gateway.parsing.admission import WITH_ATTACHMENTS
+from footwatch_gateway.parsing.attachments import has_attachments
 from footwatch_gateway.parsing.documents import Document, Refused
 from footwatch_gateway.parsing.unpacking import unpack, unpack_at, unpack_where
 
@@ -157,7 +157,7 @@ class FhirRoutes:
         document = read(source, body) if small else await run_in_threadpool(read, source, body)
         document = replace(document, trace=None if import_id else tracing.new_trace())
         # The blob store may be slow or away, which must hold up no other request.
-        attached = any(entry.resource.startswith(WITH_ATTACHMENTS) for entry in document.entries)
+        attached = any(has_attachments(entry.resource, entry.body) for entry in document.entries)
         if attached or import_id or len(document.entries) > MOST_BATCHED_ENTRIES:
             async with upload.turn(lane):
                 return await alone(document)

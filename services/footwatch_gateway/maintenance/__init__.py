@@ -10,15 +10,16 @@ import sqlalchemy as sa
 
 from footwatch.errors import ConfigurationError
 from footwatch.runtime.maintenance.base import Maintenance
-from footwatch.runtime.maintenance.checks import Check
+from footwatch.runtime.maintenance.checks import Caution, Check
 from footwatch.runtime.maintenance.erasure import Leaving, NoPatientData, Removal
 from footwatch.runtime.service import open_blobs
 from footwatch.site import Site
 from footwatch.store.blobs import BlobStore, urls_in
 from footwatch.store.erased import Digests, digest
 from footwatch.store.ledger import Ledger
+from footwatch_gateway.archive.rereading import latest_rereading
 from footwatch_gateway.archive.store import Archive
-from footwatch_gateway.archive.tables import HISTORY, archive, open_imports
+from footwatch_gateway.archive.tables import HISTORY, archive, links, open_imports, rereadings
 from footwatch_gateway.ehr import fetch_queue
 from footwatch_gateway.inbound.credentials import all_credentials
 from footwatch_gateway.maintenance import erasure, people, resending
@@ -28,11 +29,14 @@ class GatewayMaintenance(Maintenance):
     history = HISTORY
     erasure_rules = {
         open_imports: NoPatientData("each unfinished import's id, and the time of its last event"),
+        rereadings: NoPatientData("how far the archive has been read again"),
+        links: erasure.erase_links,
         fetch_queue.table: erasure.erase_fetches,
         # Last, because a second run would find everything else from it.
         archive: erasure.erase_events,
     }
     canary_columns = [archive.c.source, fetch_queue.table.c.source]
+    disposable_tables = [rereadings]
 
     def after_restore(self) -> None:
         """Sends again the photos that were waiting to be analysed."""
@@ -41,6 +45,8 @@ class GatewayMaintenance(Maintenance):
     def checks(self, site: Site) -> list[Check]:
         return [
             Check("sources", partial(self._check_sources, site), "mend the gateway database first"),
+            Check("re-reading", self._check_rereading, "mend the gateway database first"),
+            Check("notes", self._check_notes, "mend the gateway database first"),
             Check(
                 "erasures",
                 self._check_erasures,
@@ -72,8 +78,7 @@ class GatewayMaintenance(Maintenance):
         return fetch_queue.FetchQueue(self.database).waiting()
 
     def last_sequence(self) -> int:
-        with self.database.read() as connection:
-            return connection.scalar(sa.select(sa.func.max(archive.c.sequence))) or 0
+        return Archive(self.database).last_sequence()
 
     def blobs_in_archive(self, after: int = 0) -> set[str]:
         """The URLs of the blobs that the events after this sequence number name."""
@@ -105,6 +110,33 @@ class GatewayMaintenance(Maintenance):
             f"{name} last sent at {at:%F %R} UTC" if at else f"{name} has sent no live event"
             for name, at in heard.items()
         )
+
+    def _check_rereading(self) -> str:
+        if (job := latest_rereading(self.database)) is None:
+            return "the gateway will read the archive again, if need be, when it starts"
+        if job.finished_at:
+            return f"the archive has been read with edition {job.edition}"
+        if job.waiting_for:
+            raise Caution(
+                "the archive will be read again once every replica of these runs with the "
+                f"gateway's version and site file: {job.waiting_for}"
+            )
+        goal = job.goal or job.history_until
+        raise Caution(f"the archive is being read again: {job.position:,} of {goal:,} events")
+
+    def _check_notes(self) -> str:
+        problem, newest = archive.c.problem, sa.func.max(archive.c.sequence).label("newest")
+        counted = sa.select(problem, sa.func.count().label("events"), newest)
+        reasons = counted.where(problem.is_not(None)).group_by(problem).subquery()
+        query = sa.select(reasons.c.events, reasons.c.problem, archive.c.resource)
+        query = query.join(archive, archive.c.sequence == reasons.c.newest)
+        with self.database.read() as connection:
+            found = sorted(map(tuple, connection.execute(query)), reverse=True)
+        waiting = f"{Archive(self.database).count_pending():,} are waiting to be read"
+        if not found:
+            return f"{waiting}, and none is set aside"
+        listed = (f"{count:,} since {why} (the latest is {name})" for count, why, name in found)
+        raise Caution(f"{waiting}. Set aside: {'; '.join(listed)}")
 
     def _check_erasures(self) -> str:
         gone = self.erasures.current()

@@ -17,7 +17,7 @@ from footwatch.store.blobs import BlobStore, MissingBlob
 from footwatch.store.database import Database
 from footwatch.store.in_list import among
 from footwatch_gateway.archive.screening import Screen, binaries_in
-from footwatch_gateway.archive.tables import archive
+from footwatch_gateway.archive.tables import archive, links
 from footwatch_gateway.ehr import fetch_queue
 from footwatch_gateway.intake import refusal_letter
 
@@ -88,11 +88,19 @@ def erase_fetches(gateway: Database, removal: Removal) -> Counter[str]:
     return Counter(rows=change_rows(gateway, queue.delete(), key, removal))
 
 
+def erase_links(gateway: Database, removal: Removal) -> Counter[str]:
+    theirs = among(links.c.sequence, [*removal.deleted_events, *removal.emptied_events])
+    with gateway.write() as connection:
+        return Counter(rows=connection.execute(links.delete().where(theirs)).rowcount)
+
+
 def erase_events(gateway: Database, removal: Removal) -> Counter[str]:
     sequence, deleted, emptied = archive.c.sequence, removal.deleted_events, removal.emptied_events
     republished = archive.update().values(published=False, trace=None)
     # Kept as a delete, the event still outranks an older version that named the wrong patient.
-    as_delete = republished.values(body=b"", subject=None, attachment=None)
+    as_delete = republished.values(
+        body=b"", subject=None, attachment=None, linked=None, problem=None, pending=None
+    )
     with gateway.write() as connection:
         connection.execute(archive.delete().where(among(sequence, deleted)))
         connection.execute(as_delete.where(among(sequence, emptied)))

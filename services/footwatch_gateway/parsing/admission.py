@@ -13,12 +13,12 @@ from footwatch.bus import LARGEST_VALUE
 from footwatch.chart.facts import AnyFact, Person, Result
 from footwatch.fhir.bases import not_own
 from footwatch.fhir.dates import parse_time
+from footwatch.fhir.links import TARGETS, Link
 from footwatch.fhir.reader import FactReader, InvalidResource, NoPatient
-from footwatch_gateway.parsing.attachments import without_attachments
+from footwatch_gateway.parsing.attachments import has_attachments, without_attachments
 from footwatch_gateway.parsing.characters import REPLACEMENT
 from footwatch_gateway.parsing.documents import Entry
 
-WITH_ATTACHMENTS = ("Media/", "DocumentReference/", "Binary/")
 # Stands for a time, such as 9999-12-31, that is too late to be read as one.
 _FAR_AHEAD = datetime(2999, 12, 31, tzinfo=UTC)
 _HAS_ZONE = re.compile(r":\d\d(?:\.\d+)?(?:Z|[-+]\d\d:\d\d)$")
@@ -39,6 +39,12 @@ class Admitted(Struct, gc=False):
     updated_or_later: datetime | None = None
     # The servers, other than the source's own, that it is from or refers to.
     foreign: Sequence[str] = ()
+    # Until these are followed, `fact` is only what the resource says by itself.
+    links: Sequence[Link] = ()
+
+    @property
+    def is_target(self) -> bool:
+        return self.entry.resource.startswith(TARGETS)
 
 
 class Rejected(Struct, frozen=True):
@@ -65,9 +71,10 @@ def admit(
     if entry.error:
         return Rejected(entry, entry.error)
     body, blob, fact, warnings = entry.body, None, None, []
+    links: Sequence[Link] = ()
     elsewhere = entry.base if entry.base and reader.bases.is_foreign(source, entry.base) else None
     try:
-        if body and (entry.resource.startswith(WITH_ATTACHMENTS) or len(body) > LARGEST_VALUE):
+        if body and (has_attachments(entry.resource, body) or len(body) > LARGEST_VALUE):
             body, blob = without_attachments(body, put_blob)
         if len(body) > LARGEST_VALUE:
             return Rejected(entry, f"it is over {LARGEST_VALUE:,} bytes without its attachments")
@@ -75,7 +82,9 @@ def admit(
         if elsewhere:
             # Filed under its whole URL, it is never read, and replaces none of the source's own.
             entry, blob = replace(entry, resource=f"{elsewhere}/{entry.resource}"), None
-        fact = reader.read(events.Envelope(source, entry.resource, b"", origin), body)
+        event = events.Envelope(source, entry.resource, b"", origin)
+        links = reader.links(event, body)
+        fact = reader.read(event, body)
     except (InvalidResource, ValueError) as error:
         return Rejected(entry, str(error))
     except NoPatient as error:
@@ -85,7 +94,7 @@ def admit(
         if fact and (REPLACEMENT in fact.subject or _MENDED_IN_ALIAS in fact.subject):
             return Rejected(entry, "its patient is named with a character that is not UTF-8 text")
         warnings.append("a character that is not UTF-8 text, which is kept as U+FFFD")
-    used = fact or warnings
+    used = fact or warnings or links
     foreign = [elsewhere] if elsewhere else reader.bases.foreign_in(source, body) if used else []
     if foreign:
         warnings += map(not_own, foreign)
@@ -94,7 +103,7 @@ def admit(
     elif isinstance(fact, Person) and fact.unread_birth:
         warnings.append("its birthDate is not a date as YYYY-MM-DD, so the age is unknown")
     number = 0 if entry.version is None else _version_number(entry.version)
-    return Admitted(entry, body, number, updated, fact, warnings, blob, None, later, foreign)
+    return Admitted(entry, body, number, updated, fact, warnings, blob, None, later, foreign, links)
 
 
 def _version_number(version: str | int) -> int:

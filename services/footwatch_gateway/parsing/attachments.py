@@ -8,10 +8,32 @@ from typing import Any
 import msgspec
 
 from footwatch.bus import LARGEST_VALUE
+from footwatch.fhir.links import NOTES, is_words
 from footwatch.fhir.reader import InvalidResource
 
+# Replaces the type of a note whose data is broken. The data is then kept as the text that came.
+NOT_BASE64 = "application/x.footwatch.not-base64"
+_WITH_ATTACHMENTS = ("Media/", "DocumentReference/", "Binary/")
 _decode = msgspec.json.Decoder(float_hook=Decimal).decode
 _encode = msgspec.json.Encoder(decimal_format="number").encode
+
+
+def has_attachments(resource: str, body: bytes) -> bool:
+    is_report = resource.startswith("DiagnosticReport/") and b'"presentedForm"' in body
+    return is_report or resource.startswith(_WITH_ATTACHMENTS)
+
+
+def without_words(body: bytes) -> bytes:
+    """A note without its narrative or any inline data, which may hold the whole of its text."""
+    if b'"div"' not in body and b'"data"' not in body:
+        return body
+    resource = _decode(body)
+    for holder in list(_holders(resource)):
+        del holder["data"]
+    for holder in list(_objects(resource)):
+        if isinstance(narrative := holder.get("text"), dict) and "div" in narrative:
+            del holder["text"]
+    return _encode(resource)
 
 
 def without_attachments(body: bytes, put: Callable[[bytes], str]) -> tuple[bytes, str | None]:
@@ -22,7 +44,7 @@ def without_attachments(body: bytes, put: Callable[[bytes], str]) -> tuple[bytes
     try:
         resource = _decode(body)
         for holder in list(_holders(resource)):
-            holder["url"] = put(_bytes_of(holder.pop("data")))
+            holder["url"] = put(_bytes_of(holder, resource["resourceType"]))
         contained = resource.get("contained")
         binaries = [c for c in contained or () if isinstance(c, dict) and "url" in c]
         inline = {f"#{binary.get('id')}": binary["url"] for binary in binaries}
@@ -48,8 +70,15 @@ def _holders(resource: Any) -> Iterator[dict[str, Any]]:
     return (o for o in _objects(resource) if isinstance(o.get("data"), str) and "origin" not in o)
 
 
-def _bytes_of(data: str) -> bytes:
+def _bytes_of(holder: dict[str, Any], resource_type: str) -> bytes:
+    data: str = holder.pop("data")
     try:
         return base64.b64decode("".join(data.split()), validate=True)
     except ValueError as error:
+        # A broken note is set aside later, and must not have its whole transaction refused.
+        if resource_type in (*NOTES, "Binary") and is_words(
+            str(holder.get("contentType", "image/"))
+        ):
+            holder["contentType"] = NOT_BASE64
+            return data.encode()
         raise InvalidResource("an attachment's data is not base64") from error

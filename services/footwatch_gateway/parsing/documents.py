@@ -29,6 +29,9 @@ class Entry(Struct, frozen=True, gc=False):
     part_of: "Entry | None" = None
     # The base URL that its Bundle gives it.
     base: str | None = None
+    # It withdraws a visit and all that belongs to it. `resource` is empty if the visit has no
+    # number, and the body holds what else is known of it.
+    cancels_visit: bool = False
 
     def explain(self, text: str) -> str:
         return ": ".join(filter(None, [self.place, self.resource, text]))

@@ -3,7 +3,7 @@
 Delivery is at least once. Messages with one key on one topic keep their order.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
 LARGEST_VALUE = 900_000  # Kafka's default limit is a megabyte, with the key and header.
@@ -14,6 +14,10 @@ class Message(NamedTuple):
     key: str
     value: bytes = b""
     header: bytes = b""
+
+
+def group_name(service: str, topic: str) -> str:
+    return f"footwatch-{service}.{topic}"
 
 
 class BusUnavailable(ConnectionError):
@@ -49,5 +53,11 @@ class Bus(Protocol):
 
     def subscribe(self, topic: str, group: str) -> Subscription:
         """A new group starts from the oldest message that is kept."""
+
+    def editions(self, groups: Collection[str]) -> dict[str, set[str]]:
+        """For each group, the editions of the reader that its members run (see `fhir.edition`).
+
+        It is empty for a bus whose services all start and stop together.
+        """
 
     def close(self) -> None: ...

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -76,6 +76,9 @@ class EmbeddedBus:
         arrived = threading.Event()
         self._listeners.append((topic, arrived))
         return EmbeddedSubscription(self.database, topic, group, arrived)
+
+    def editions(self, groups: Collection[str]) -> dict[str, set[str]]:
+        return {}
 
     def close(self) -> None:
         self.database.close()

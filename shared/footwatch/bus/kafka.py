@@ -1,18 +1,21 @@
 """The bus on Apache Kafka."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import confluent_kafka as kafka
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
+from confluent_kafka.admin import AdminClient
 
 from footwatch.bus import BusUnavailable, Message, MessageRefused
 from footwatch.errors import ConfigurationError
 
 HEADER = "footwatch"
 PATIENCE_SECONDS = 30
+# A consumer's client id is this, and then its edition.
+_CLIENT_PREFIX = "footwatch-"
 # An offset is committed only once its message is handled, and an aborted write is never read.
 SAFE_READING = {
     "enable.auto.offset.store": False,
@@ -78,9 +81,9 @@ def connect(kind: Callable[[dict[str, Any]], Client], settings: ClientSettings) 
 
 
 class KafkaBus:
-    def __init__(self, client: ClientSettings, prefix: str = "") -> None:
+    def __init__(self, client: ClientSettings, prefix: str = "", edition: str = "") -> None:
         """`prefix` goes before the names of topics and groups."""
-        self._client, self._prefix = client, prefix
+        self._client, self._prefix, self._edition = client, prefix, edition
         self._producer: kafka.Producer | None = None
         self._publishing = threading.Lock()
 
@@ -106,7 +109,23 @@ class KafkaBus:
 
     def subscribe(self, topic: str, group: str) -> "KafkaSubscription":
         settings = {**self._client, "group.id": self._prefix + group}
+        settings["client.id"] = _CLIENT_PREFIX + self._edition
         return KafkaSubscription(settings, topic, self._prefix)
+
+    def editions(self, groups: Collection[str]) -> dict[str, set[str]]:
+        admin, found = connect(AdminClient, self._client), {}
+        names = [self._prefix + group for group in groups]
+        with transient_errors():
+            asked = admin.describe_consumer_groups(names, request_timeout=PATIENCE_SECONDS)
+            for group, name in zip(groups, names, strict=True):
+                try:
+                    members = asked[name].result().members
+                except KafkaException as error:
+                    if error.args[0].code() != KafkaError.GROUP_ID_NOT_FOUND:
+                        raise
+                    members = []
+                found[group] = {each.client_id.removeprefix(_CLIENT_PREFIX) for each in members}
+        return found
 
     def close(self) -> None:
         self._producer = None

@@ -9,8 +9,9 @@ from typing import Any
 import msgspec
 
 from footwatch.fhir import references
+from footwatch.fhir.by_resource.encounters import _is_patient
 from footwatch.fhir.extensions import BY_NUMBER_EXTENSION
-from footwatch.fhir.resources import Element, Patient, Reference
+from footwatch.fhir.resources import Appointment, Element, Patient, Reference
 
 _NAMED = re.compile(rb"""Patient\\?/([^\s/?#|"'<\\]{1,255})""")
 # Without one of these, a resource names patients by id alone, and need not be parsed.
@@ -27,6 +28,7 @@ class _About(Element):
 
 _decode = msgspec.json.Decoder(_About, strict=False).decode
 _decode_patient = msgspec.json.Decoder(Patient, strict=False).decode
+_decode_appointment = msgspec.json.Decoder(Appointment, strict=False).decode
 parse = msgspec.json.Decoder(float_hook=Decimal).decode
 serialise = msgspec.json.Encoder(decimal_format="number").encode
 
@@ -37,6 +39,8 @@ def stated(resource: str, body: bytes) -> str | None:
         numbers = identifiers(body) if BY_NUMBER_EXTENSION.encode() in body else []
         return numbers[0] if numbers else resource
     with suppress(*_MALFORMED):
+        if resource.startswith("Appointment/"):
+            return _booked(_decode_appointment(body))
         about = _decode(body)
         reference = about.subject or about.patient or about.beneficiary
         return references.patient(reference, about.contained)
@@ -97,6 +101,15 @@ def without_mentions(gone: Callable[[str], bool], body: bytes) -> bytes:
         parts = ((name, pruned(child)) for name, child in parse(body).items())
         body = serialise({name: part for name, part in parts if part is not None})
     return _NAMED.sub(in_text, body)
+
+
+def _booked(appointment: Appointment) -> str | None:
+    """None for a group's appointment, which only mentions each of its patients."""
+    actors = [each.actor for each in appointment.participant]
+    found = {
+        references.patient(a, appointment.contained) for a in actors if _is_patient(a, appointment)
+    }
+    return found.pop() if len(found) == 1 else None
 
 
 def _by_id(name: bytes) -> str:

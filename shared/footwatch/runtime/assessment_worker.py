@@ -19,6 +19,7 @@ from footwatch.chart.wounds import is_foot_wound
 from footwatch.retrying import TRANSIENT_ERRORS, isolate
 from footwatch.runtime import metrics, model_metrics, tracing
 from footwatch.runtime.background import yielding
+from footwatch.runtime.history_signs import mark_history
 from footwatch.runtime.logs import fault
 from footwatch.store import charts
 from footwatch.store.heavy_charts import HeavyCharts, Job
@@ -229,6 +230,7 @@ class AssessmentWorker:
             self._letters.add(connection, Message(UNASSESSED, patient), error)
             log.error("a chart could not be assessed", service=self._service, **fault(error))
         model_metrics.observe(self._service, outcome.assessments.values())
+        mark_history(connection, outcome.assessments)
         gone = patients - outcome.assessments.keys() - outcome.failed.keys()
         retired = {patient: assessor.retired(patient) for patient in gone}
         return self._store.save_changed(connection, outcome.assessments | retired, traces)

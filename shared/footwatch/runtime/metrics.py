@@ -5,6 +5,9 @@ from prometheus_client import Counter, Gauge, Histogram
 RECEIVED = Counter(
     "footwatch_events_received", "Resources sent to the gateway", ["source", "outcome"]
 )
+NOTES = Counter("footwatch_notes", "Notes and reports whose attachments were opened", ["outcome"])
+UNLINKED = Gauge("footwatch_links_pending", "Events whose notes or drug have yet to be read")
+REREADING = Gauge("footwatch_rereading_events_left", "Archived events yet to be read again")
 HANDLED = Counter("footwatch_messages_handled", "Messages read and handled", ["service", "topic"])
 LAG = Gauge("footwatch_consumer_lag", "Messages not yet read", ["service", "topic"])
 DEAD_LETTERS = Gauge("footwatch_dead_letters", "Dead letters that await a replay", ["service"])

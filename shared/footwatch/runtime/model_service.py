@@ -23,6 +23,8 @@ from footwatch.runtime.assessment_worker import (
     AssessmentWorker,
     next_midnight,
 )
+from footwatch.runtime.background import yielding
+from footwatch.runtime.history_signs import store_reread
 from footwatch.runtime.outbox import Outbox, Row
 from footwatch.runtime.oversized import shrunk
 from footwatch.runtime.rpc import NotFound, Servicer
@@ -133,15 +135,19 @@ class ModelService(Service):
         metrics.MODEL.labels(self.name, model.version).set(1)
 
     def _store_facts(self, due_at: float, batch: Sequence[Message]) -> None:
-        used = []
+        used: list[tuple[events.Envelope, AnyFact | None]] = []
+        reread = used.copy()
         for message in batch:
             event = events.decode_envelope(message.header)
             if self.context.reader.reads(event.resource_type):
                 fact = self._fact(event, message.value)
                 if fact or not event.only_version:
-                    used.append((event, fact))
-        if used:
-            self.store.store(used, due_at)
+                    (used if event.history_until is None else reread).append((event, fact))
+        self.store.store(used, due_at)
+        if reread:
+            with yielding():
+                store_reread(self.store, self.assessor, self._moment(), reread)
+        if used or reread:
             self._assessing.wake()
 
     def _fact(self, event: events.Envelope, body: bytes) -> AnyFact | None:

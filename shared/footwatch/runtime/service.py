@@ -10,7 +10,7 @@ import structlog
 from fastapi import APIRouter
 
 from footwatch import events
-from footwatch.bus import Bus, Message, dead_letters
+from footwatch.bus import Bus, Message, dead_letters, group_name
 from footwatch.bus.embedded import EmbeddedBus
 from footwatch.fhir.reader import FactReader
 from footwatch.fhir.subjects import stated
@@ -44,7 +44,7 @@ class Context(ExitStack):
         self.site = site or load_site(settings.site)
         self.reader = FactReader(self.site)
         self.blobs = open_blobs(settings)
-        self.bus = _open_bus(settings)
+        self.bus = _open_bus(settings, self.reader)
         self.callback(self.bus.close)
         self.peers = Peers(settings, settings.peers)
         self.callback(self.peers.close)
@@ -68,12 +68,12 @@ def open_blobs(settings: Settings) -> BlobStore:
     return BlobStore(settings.blobs or str(settings.folder("blobs").resolve()))
 
 
-def _open_bus(settings: Settings) -> Bus:
+def _open_bus(settings: Settings, reader: FactReader) -> Bus:
     if not settings.kafka:
         return EmbeddedBus(settings.folder("db") / "bus.sqlite")
     from footwatch.runtime.topics import open_kafka
 
-    return open_kafka(settings)
+    return open_kafka(settings, reader.edition)
 
 
 class Service:
@@ -102,7 +102,7 @@ class Service:
 
     @property
     def ready(self) -> bool:
-        failing = any(worker.failures > 1 for worker in self.workers)
+        failing = any(worker.essential and worker.failures > 1 for worker in self.workers)
         return self.alive and not (failing or self.trouble)
 
     def _watch_journal(self) -> bool:
@@ -121,7 +121,7 @@ class Service:
         self, topic: str, handle: Handler, batch_size: int = 500, background: bool = False
     ) -> None:
         """Each topic has a group and a thread of its own, so that none holds up another."""
-        subscription = self.context.bus.subscribe(topic, f"footwatch-{self.name}.{topic}")
+        subscription = self.context.bus.subscribe(topic, group_name(self.name, topic))
         self.context.callback(subscription.close)
 
         def unless_erased(batch: Sequence[Message]) -> None:

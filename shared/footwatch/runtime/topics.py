@@ -36,10 +36,10 @@ def kafka_client(settings: Settings) -> dict[str, str]:
     return {name: str(value) for name, value in client.items() if value}
 
 
-def open_kafka(settings: Settings) -> KafkaBus:
+def open_kafka(settings: Settings, edition: str = "") -> KafkaBus:
     """The bus, with any missing topic created."""
     Topics(settings).create_missing()
-    return KafkaBus(kafka_client(settings), settings.kafka_prefix)
+    return KafkaBus(kafka_client(settings), settings.kafka_prefix, edition)
 
 
 def topics_at(client: Mapping[str, Any], patience: float) -> dict[str, kafka.TopicMetadata]:

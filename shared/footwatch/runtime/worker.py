@@ -26,6 +26,7 @@ class Worker:
     does its own waiting, for up to the seconds that it is given. When a step raises, the worker
     backs off and calls it again: nothing is skipped. One in the `background` gives way when the
     processor is short. One whose step lasts over `stuck_seconds` no longer counts as alive.
+    One that is not `essential` may keep failing, and its service is still ready.
     """
 
     def __init__(
@@ -36,8 +37,9 @@ class Worker:
         background: bool = False,
         idle_seconds: float = IDLE_SECONDS,
         stuck_seconds: float = STUCK_SECONDS,
+        essential: bool = True,
     ) -> None:
-        self.name = name
+        self.name, self.essential = name, essential
         self.step = step
         self._background = background
         self._idle_seconds, self._stuck_seconds = idle_seconds, stuck_seconds

@@ -8,7 +8,8 @@ import msgspec
 import sqlalchemy as sa
 
 from footwatch.chart.facts import AnyFact, Person
-from footwatch.events import Envelope
+from footwatch.chart.identity import gather
+from footwatch.events import Envelope, first_stamp
 from footwatch.keys import join_key, key_reference, key_source
 from footwatch.store.database import MIGRATIONS, Database
 from footwatch.store.in_list import among
@@ -87,6 +88,13 @@ retries = sa.Table(
     sa.Column("crashes", sa.Integer, nullable=False),
     sa.Index("retries_attempt_at", "attempt_at"),
 )
+# For each patient, a list of HistorySign.
+history_signs = sa.Table(
+    "history_signs",
+    metadata,
+    sa.Column("patient", sa.Text, primary_key=True),
+    sa.Column("body", sa.LargeBinary, nullable=False),
+)
 
 # Built once: building a statement costs more than running it.
 _PATIENTS = sa.bindparam("patients", type_=sa.Text)
@@ -115,9 +123,42 @@ _CLAIM = due.delete().where(among(due.c.patient, _PATIENTS))
 _LAST = sa.select(assessments.c.patient, assessments.c.body, assessments.c.revision).where(
     among(assessments.c.patient, _PATIENTS)
 )
+_HELD = sa.select(facts.c.resource, facts.c.stamp, facts.c.body).where(
+    among(facts.c.resource, sa.bindparam("resources", type_=sa.Text))
+)
+_HISTORY_OF = history_signs.select().where(among(history_signs.c.patient, _PATIENTS))
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(AnyFact).decode
+
+
+class HistorySign(msgspec.Struct, frozen=True):
+    """A sign that only reading old events again has shown. See `runtime.history_signs`."""
+
+    # Its finding's kind, urgency and foot, and then its own name.
+    name: tuple[str, ...]
+    level: int
+    evidence: frozenset[str]
+
+    def covers(self, other: "HistorySign") -> bool:
+        """Whether the other is this sign, no worse and with no further evidence."""
+        same = self.name == other.name and self.level >= other.level
+        return same and self.evidence >= other.evidence
+
+
+def history_signs_of(
+    connection: sa.Connection, patients: Collection[str]
+) -> dict[str, list[HistorySign]]:
+    rows = run(connection, _HISTORY_OF, patients=patients)
+    return {patient: msgspec.msgpack.decode(body, type=list[HistorySign]) for patient, body in rows}
+
+
+def held(
+    connection: sa.Connection, resources: Collection[str]
+) -> dict[str, tuple[bytes, AnyFact | None]]:
+    """The stamp and the fact that are stored for each of these keys."""
+    rows = run(connection, _HELD, resources=list(resources))
+    return {name: (stamp, _decode(body) if body else None) for name, stamp, body in rows}
 
 
 class StoredFacts:
@@ -167,8 +208,16 @@ class ChartStore:
             },
         )
 
-    def store(self, events: Iterable[tuple[Envelope, AnyFact | None]], at: float) -> None:
-        """Keeps each resource's newest fact, and marks its old and new patients due."""
+    def store(
+        self,
+        events: Iterable[tuple[Envelope, AnyFact | None]],
+        at: float,
+        history: Mapping[str, list[HistorySign]] | None = None,
+    ) -> None:
+        """Keeps each resource's newest fact, and marks its old and new patients due.
+
+        `history` comes with events that were read again, and holds their patients' history signs.
+        """
         newest = {
             join_key(event.source, event.resource): (event.stamp, fact, event.trace)
             for event, fact in sorted(events, key=lambda pair: pair[0].stamp)
@@ -193,6 +242,30 @@ class ChartStore:
             # This comes after marking them due, which waits for any worker that is shelving.
             if corrected := {previous for _, _, previous in kept if previous}:
                 run(connection, _UNSHELVE, patients=corrected)
+            if history is not None:
+                self._save_history(connection, history)
+            elif len(kept) < len(newest):
+                lost = newest.keys() - {name for name, _, _ in kept}
+                self._overtaken(connection, {name: newest[name][0] for name in lost}, at)
+
+    def _save_history(
+        self, connection: sa.Connection, history: Mapping[str, list[HistorySign]]
+    ) -> None:
+        rows = [{"patient": p, "body": _encode(signs)} for p, signs in sorted(history.items())]
+        self.database.save(connection, history_signs, rows)
+
+    def _overtaken(self, connection: sa.Connection, stamps: Mapping[str, bytes], at: float) -> None:
+        """An event whose re-reading came before its own message was no history to this service."""
+        for name, (stamp, fact) in held(connection, stamps).items():
+            if fact and first_stamp(stamp) == first_stamp(stamps[name]):
+                patients = [r.patient for r in gather([fact.patient], StoredFacts(connection))]
+                marked = history_signs_of(connection, patients)
+                rest = {
+                    patient: [sign for sign in signs if fact.resource not in sign.evidence]
+                    for patient, signs in marked.items()
+                }
+                self._save_history(connection, rest)
+                self.mark_due(connection, dict.fromkeys(rest, at))
 
     def shelve(self, connection: sa.Connection, surplus: Collection[AnyFact]) -> None:
         if surplus:
@@ -214,9 +287,8 @@ class ChartStore:
             facts.c.resource == join_key(event.source, event.resource)
         )
         with self.database.read() as connection:
-            held: bytes = connection.scalar(query) or b""
-        # A replay's stamp is the first one's, and one byte more.
-        return held[: len(event.stamp)] > event.stamp
+            stamp: bytes = connection.scalar(query) or b""
+        return first_stamp(stamp) > first_stamp(event.stamp)
 
     def standing(self, keys: Collection[str], resources: Collection[str]) -> set[str]:
         """Those of the resources that are facts of these patients."""

@@ -231,6 +231,7 @@ class Finding(_message.Message):
     CHARTED_BY_FIELD_NUMBER: _builtins.int
     SIGNS_FIELD_NUMBER: _builtins.int
     MARK_FIELD_NUMBER: _builtins.int
+    HISTORY_SIGNS_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
     NEXT_STEP_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
@@ -261,6 +262,10 @@ class Finding(_message.Message):
 
     @_builtins.property
     def signs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Sign]: ...
+    @_builtins.property
+    def history_signs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of its signs that were found only by reading old events again. They page nobody."""
+
     def __init__(
         self,
         *,
@@ -277,12 +282,13 @@ class Finding(_message.Message):
         charted_by: _abc.Iterable[_builtins.str] | None = ...,
         signs: _abc.Iterable[Global___Sign] | None = ...,
         mark: _builtins.str = ...,
+        history_signs: _abc.Iterable[_builtins.str] | None = ...,
         title: _builtins.str = ...,
         next_step: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "charted_by", b"charted_by", "evidence", b"evidence", "expires", b"expires", "foot", b"foot", "kind", b"kind", "mark", b"mark", "next_step", b"next_step", "severity", b"severity", "signs", b"signs", "summary", b"summary", "title", b"title", "urgency", b"urgency", "waiting", b"waiting", "wound", b"wound"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "charted_by", b"charted_by", "evidence", b"evidence", "expires", b"expires", "foot", b"foot", "history_signs", b"history_signs", "kind", b"kind", "mark", b"mark", "next_step", b"next_step", "severity", b"severity", "signs", b"signs", "summary", b"summary", "title", b"title", "urgency", b"urgency", "waiting", b"waiting", "wound", b"wound"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -59,14 +59,13 @@ def _erase_log(bus: Database, removal: Removal) -> Counter[str]:
     removed = delete_by(messages.c.key)(bus, removal)
     if not removal.bodies_by_stamp:
         return removed
-    # A replay adds a byte to the stamp.
-    replayed = {stamp + b"\x01": body for stamp, body in removal.bodies_by_stamp.items()}
-    bodies, theirs, revised = removal.bodies_by_stamp | replayed, [], {}
+    bodies, theirs, revised = removal.bodies_by_stamp, [], {}
     with_body = sa.select(messages.c.id, messages.c.header).where(messages.c.value != b"")
     with bus.snapshot() as connection:
         for row in connection.execute(with_body):
-            if (event := envelope_in(row.header)) and event.stamp in bodies:
-                if body := bodies[event.stamp]:
+            event = envelope_in(row.header)
+            if event and (stamp := events.first_stamp(event.stamp)) in bodies:
+                if body := bodies[stamp]:
                     header = events.encode_envelope(msgspec.structs.replace(event, fact=None))
                     revised[row.id] = {"value": body, "header": header}
                 else:

@@ -10,7 +10,16 @@ from footwatch.chart.facts import AnyFact
 from footwatch.keys import join_key
 from footwatch.runtime.maintenance.base import Maintenance
 from footwatch.runtime.maintenance.erasure import Removal, change_rows, delete_by
-from footwatch.store.charts import HISTORY, assessments, due, facts, heavy_charts, links, retries
+from footwatch.store.charts import (
+    HISTORY,
+    assessments,
+    due,
+    facts,
+    heavy_charts,
+    history_signs,
+    links,
+    retries,
+)
 from footwatch.store.database import Database
 from footwatch.store.in_list import among
 from footwatch.v1.assessment_pb2 import Assessment
@@ -51,6 +60,7 @@ class ModelMaintenance(Maintenance):
         facts: _erase_facts,
         due: delete_by(due.c.patient),
         heavy_charts: delete_by(heavy_charts.c.patient),
+        history_signs: delete_by(history_signs.c.patient),
         links: delete_by(links.c.patient, links.c.other),
         retries: delete_by(retries.c.patient),
         assessments: delete_by(assessments.c.patient),
