@@ -6,14 +6,18 @@ import pytest
 
 from footwatch import events
 from footwatch.runtime.rpc import InvalidRequest
+from footwatch.site import OPTIONAL_TYPES
 from footwatch.v1.gateway_pb2 import WriteBackRequest
-from tests.fhir import bundle, condition, diabetic, media, observation, patient, ulcer
+from tests.fhir import ago, bundle, condition, diabetic, media, observation, patient, ulcer
 from tests.gateway.certificates import private_key
+from tests.gateway.documents import medication, note, order
 from tests.gateway.ehr_server import EhrServer
 from tests.gateway.messages import FEED, MRN_SYSTEM, notification, obr, obx, oru
 from tests.gateway.running import TOKEN, exchange, footwatch, gateway
 from tests.parts.servers import eventually
+from tests.stack import stepped
 
+NUMBER = {"system": MRN_SYSTEM, "value": "100"}
 TYPES = ["Patient", "Condition", "Observation"]
 
 
@@ -150,7 +154,7 @@ def test_a_history_is_read_on_first_sight_and_only_for_diabetes(tmp_path, ehr):
         eventually(
             lambda: (
                 seen.extend(backfill.poll(99, 0.1))
-                or sum(b"ImportComplete" in m.header for m in seen) == 4
+                or sum(b"ImportComplete" in m.header for m in seen) == 5
             )
         )
         served.put(condition("E11.9", 0, patient="p2"))
@@ -212,11 +216,11 @@ def test_subscribe_creates_once_and_then_renews(tmp_path, ehr):
 
     (site := tmp_path / "site.yaml").write_text(json.dumps(ehr.site()))
     command = ["subscribe", "--site", site, "--url", "https://footwatch.example"]
-    assert footwatch(*command).stdout.count("created") == 12
-    assert footwatch(*command).stdout.count("renewed") == 12
+    assert footwatch(*command).stdout.count("created") == 14
+    assert footwatch(*command).stdout.count("renewed") == 14
     footwatch(*command, "--topic", "https://ehr.example/topic", "--content", "id-only")
     held = [Subscription.model_validate(it) for it in ehr.current("Subscription").values()]
-    assert len(held) == 13 and "Observation?" in {it.criteria for it in held}
+    assert len(held) == 15 and "Observation?" in {it.criteria for it in held}
     assert {(it.channel.endpoint, *it.channel.header) for it in held} == {
         ("https://footwatch.example/fhir", f"Authorization: Bearer {TOKEN}")
     }
@@ -275,3 +279,58 @@ def test_pulls_and_withdrawals_on_postgresql(tmp_path, ehr, postgres):
             assert len(served.values("hba1c")) == 2
             exchange(connection, oru(obr(f25="X")))
         assert served.values("hba1c") == {"ehr|Patient/p1": [8, 8, 8]}
+
+
+@pytest.mark.parametrize(
+    ("sent", "fetched"),
+    [
+        ([hba1c("o1", 6.5)], True),
+        ([hba1c("o1", 6.4)], False),
+        ([order(), medication()], True),
+        ([order(), medication("paracetamol")], False),
+        ([ulcer(1)], True),
+        ([note()], True),
+    ],
+)
+def test_a_history_is_read_for_any_hint_of_diabetes_or_a_foot_problem(sent, fetched, tmp_path, ehr):
+    for resource in (patient(), observation("2160-0", 1, "mg/dL", 90, id="past")):
+        ehr.save(resource, 90)
+    with stepped(tmp_path, ehr.site(types=TYPES), ["gateway"]) as run:
+        run.send(*sent)
+        assert bool(run.services["gateway"].archive.newest("ehr", "Observation/past")) == fetched
+
+
+@pytest.mark.parametrize("status", [400, 401, 403, 500])
+def test_a_server_that_refuses_appointments_and_orders_costs_nothing_else(status, tmp_path, ehr):
+    for resource in (*diabetic(), hba1c("past")):
+        ehr.save(resource, 90)
+    answer = ehr.answer
+
+    def refusing(method, target, headers, body):
+        optional = any(name in f"{target}{body}" for name in OPTIONAL_TYPES)
+        return (status, {}, {}) if optional else answer(method, target, headers, body)
+
+    ehr.answer = refusing
+    with gateway(tmp_path, ehr.site()) as served:
+        served.post(condition("E11.9", 0))
+        eventually(lambda: served.held("Observation/past") and served.idle())
+        subscribed = served.command("subscribe", "--url", served.url)
+        assert subscribed.exit_code == 0
+        assert (subscribed.stdout.count("created"), subscribed.stdout.count("refused")) == (12, 2)
+        assert served.command("import", "--bulk").exit_code == 0
+
+
+def test_an_appointment_is_filed_and_erased_under_its_patient(tmp_path):
+    actors = [{"reference": "Practitioner/dr"}, {"reference": "Patient/p1"}]
+    missed = {"resourceType": "Appointment", "status": "noshow", "start": ago(1)}
+    missed["participant"] = [{"actor": actor} for actor in actors]
+    by_number = {"type": "Patient", "identifier": NUMBER}
+    unused = {"resourceType": "Appointment", "participant": [{"actor": by_number}]}
+    unused["participant"].append({"actor": {"identifier": {"system": "urn:staff", "value": "7"}}})
+    with stepped(tmp_path, services=["gateway"]) as run:
+        run.send(patient(identifier=[NUMBER]), missed | {"id": "a1"}, unused | {"id": "a2"})
+        archive = run.services["gateway"].archive
+        assert archive.newest("ehr", "Appointment/a1").subject == "Patient/p1"
+        assert footwatch("migrate", "--data", tmp_path).exit_code == 0
+        assert footwatch("erase", "p1", "--yes", "--data", tmp_path).exit_code == 0
+        assert list(archive.rows()) == []

@@ -72,11 +72,9 @@ def test_the_wound_guides_example_gives_the_measurements_that_it_states():
     assert wound.site.label == "right heel"
 
 
-def test_assess_finds_mimics_patients_with_diabetes_once_its_code_systems_are_named():
+def test_assess_finds_mimics_patients_with_diabetes():
     folder = samples("fhir/mimic-iv-demo")
     files = [folder / f"Mimic{name}.ndjson.gz" for name in ("Patient", "Condition", "Encounter")]
     command = ["assess", *files, "--as-of", "2210-01-01", "--json"]
-    assert "code_systems" in footwatch(*command).stderr
-    site = Path(__file__).parents[2] / "docs/examples/mimic-site.yaml"
-    reports = footwatch(*command, "--site", site).stdout.splitlines()
+    reports = footwatch(*command).stdout.splitlines()
     assert len({json.loads(report)["patient"] for report in reports}) == 35

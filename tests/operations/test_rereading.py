@@ -239,3 +239,14 @@ def test_a_rolling_upgrade_waits_for_the_last_old_replica(kafka, postgres, tmp_p
             "Patient/live",
             "Patient/recent",
         }
+
+
+def test_a_replay_for_a_service_that_missed_events_can_page(hospital):
+    with hospital.start() as run:
+        run.send(*diabetic())
+        publish, run.context.bus.publish = run.context.bus.publish, lambda lost: None
+        run.send(ulcer(1))
+        run.context.bus.publish = publish
+        assert footwatch("replay", "--notify", "--data", hospital.folder).exit_code == 0
+        run.settle()
+        assert hospital.paged("new_ulcer") == ["raised"]

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from footwatch.store import charts
+from footwatch_care.store.alerts import load_alerts
 from footwatch_gateway.archive.tables import archive
 from tests import fhir, stack
 from tests.care.web import Visitor
@@ -144,3 +145,21 @@ def check_alerts(client, nurse, holds):
                 step for step in alert["history"] if held["note"] in (step["note"] or "")
             ] == steps
             assert held["note"] in nurse.get(f"/alerts/{held['id']}").text
+
+
+@pytest.mark.parametrize("days_later", [0, 6])
+def test_the_released_archive_is_read_again_and_only_a_recent_emergency_pages(
+    days_later, holds, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(globals(), "THAT_DAY", THAT_DAY + days_later * 86_400)
+    missed = {f"ehr|Patient/{id}" for id in ("13a-note-only", "42a-uk-r02")}
+    with Receiver() as pager, stepped(tmp_path / "data", webhook_url=pager.url) as running:
+        gateway = running.services["gateway"]
+        assert not gateway.archive.newest("ehr", "DocumentReference/13a-note-only-2").subject
+        running.settle()
+        assert gateway.archive.newest("ehr", "DocumentReference/13a-note-only-2").subject
+        with running.services["care"].database.read() as connection:
+            alerts = [a for a in load_alerts(connection) if a.patient in missed and a.emergency]
+    assert {alert.patient for alert in alerts if alert.active} == missed
+    paged = {notice["id"] for notice in pager.notices()}
+    assert {alert.id in paged for alert in alerts} == {not days_later}

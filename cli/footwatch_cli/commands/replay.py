@@ -13,6 +13,9 @@ from footwatch_cli.sources import AnySourceOption, archive_of
 def replay(
     since: Annotated[datetime | None, day_option("Only what was received since.")] = None,
     source: AnySourceOption = None,
+    notify: Annotated[
+        bool, typer.Option("--notify", help="Page as for live events, if a service missed them.")
+    ] = False,
     data: DataOption = None,
     site: SiteOption = None,
 ) -> None:
@@ -22,5 +25,5 @@ def replay(
     with installation(data, site) as context:
         start = since.replace(tzinfo=context.site.timezone) if since else None
         replayer = Replayer(archive_of(context), context.reader, context.blobs, context.bus)
-        count = replayer.replay_all(source, start)
+        count = replayer.replay_all(source, start, notify)
     typer.echo(f"replayed {count:,} events")

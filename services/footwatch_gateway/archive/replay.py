@@ -32,23 +32,25 @@ class Replayer:
         self._related = RelatedFetches(store, reader.site)
         self._erased = Erased(store.database)
 
-    def replay_all(self, source: str | None = None, since: datetime | None = None) -> int:
-        """Says how many messages it published."""
+    def replay_all(
+        self, source: str | None = None, since: datetime | None = None, notify: bool = False
+    ) -> int:
+        """With `notify`, no event is history. Says how many it read."""
         last = self._store.last_sequence()
         pages = (self._store.page(n, n + PAGE, source, since) for n in range(0, last, PAGE))
-        return sum(self.replay(rows, last) for rows in pages)
+        return sum(self.replay(rows, 0 if notify else last) for rows in pages)
 
     def replay(self, rows: Sequence[Row], history_until: int) -> int:
-        """Safe to repeat. Says how many messages it published."""
+        """Safe to repeat. Says how many of the events are of a type that is read."""
         # The linker has yet to publish a pending event, and will read it as we would.
         rows = [row for row in rows if row.pending is None]
         linking = [r for r in rows if may_have_links(r.resource.partition("/")[0], r.body)]
         linked = self._linker.reread(linking, history_until)
         skipped = {row.sequence for row in linking} - linked.keys()
         rows = [linked.get(row.sequence, row) for row in rows if row.sequence not in skipped]
-        if messages := list(self._messages(rows, history_until)):
+        if messages := list(dict.fromkeys(self._messages(rows, history_until))):
             self._bus.publish(messages)
-        return len(messages)
+        return sum(self._reader.reads(row.resource.partition("/")[0]) for row in rows)
 
     def _messages(self, rows: Sequence[Row], history_until: int) -> Iterator[Message]:
         gone, refiled = self._erased.current(), []
@@ -77,7 +79,7 @@ class Replayer:
                 useful = row.sequence in standing and (row.subject or standing[row.sequence])
                 sent = row if useful else None
             if sent and self._reader.reads(row.resource.partition("/")[0]):
-                yield replayed(sent, history_until)
+                yield replayed(sent, history_until or None)
             if row.attachment and row.attachment != archived.attachment:
                 yield from photo_messages(self._store, row)
 

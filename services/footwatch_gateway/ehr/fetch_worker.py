@@ -33,6 +33,7 @@ _LOOK_BACK_SECONDS = 24 * 3_600
 _TRIES_WHILE_NOT_FOUND = 8
 # A history is of no use without these. A server may lack any other type.
 _ESSENTIAL = ("Condition", "Observation")
+_LINKED = (fetch_queue.LINKED, fetch_queue.LINKED_BACKLOG)
 
 T = TypeVar("T")
 # Work that yields after each request, so that its thread can stop, and can wait when told to.
@@ -77,12 +78,15 @@ class FetchWorker:
 
     def _failed(self, job: Row, error: Exception) -> None:
         status = error.status if isinstance(error, EhrRefused) else None
-        if job.kind == fetch_queue.CHANGES and _is_optional(job.name, error):
+        optional = job.kind == fetch_queue.CHANGES and job.name in OPTIONAL_TYPES
+        if optional and isinstance(error, REFUSALS):
             log.info("the EHR refused an optional type", type=job.name, status=status)
-            wait = fetch_queue.LONGEST_BACKOFF_SECONDS
-            self._queue.finish(job, job.mark, time.time() + wait, wait)
+            self._until_next_catch_up(job, job.mark)
             return
-        metrics.FAULTS.labels(f"gateway.{self._source}.{job.kind}").inc()
+        # A token whose scope lacks Binary has every note refused. Each is listed as set aside.
+        refused_link = job.kind in _LINKED and isinstance(error, EhrRefused | PermissionError)
+        if not refused_link:
+            metrics.FAULTS.labels(f"gateway.{self._source}.{job.kind}").inc()
         log.warning(
             "could not read from the EHR",
             source=self._source,
@@ -103,9 +107,8 @@ class FetchWorker:
                 )
             self._queue.finish(job)
             return
-        longest = (
-            _LONGEST_BACKOFF_SECONDS if status is None else fetch_queue.LONGEST_BACKOFF_SECONDS
-        )
+        may_pass = status is None and not refused_link
+        longest = _LONGEST_BACKOFF_SECONDS if may_pass else fetch_queue.LONGEST_BACKOFF_SECONDS
         self._queue.fail(job, str(error), backoff(job.failures, longest))
 
     def _run(self, job: Row) -> Steps[None]:
@@ -113,9 +116,7 @@ class FetchWorker:
             mark = yield from self._changes(job.name, job.mark)
             if job.mark - OVERLAP_SECONDS > mark:
                 mark = yield from self._changes(job.name, mark - _LOOK_BACK_SECONDS)
-            every = self._ehr.server.catch_up_minutes * 60
-            again_at = time.time() + every if every else None
-            self._queue.finish(job, mark, again_at, _PAUSE_AFTER_CHANGES_SECONDS)
+            self._until_next_catch_up(job, mark)
             return
         if job.kind == fetch_queue.LINKED_BACKLOG:
             # As an import, so that it is not taken for a sign that the live feed works.
@@ -127,6 +128,11 @@ class FetchWorker:
         else:
             yield from self._history(job.kind, job.name, job.mark)
         self._queue.finish(job)
+
+    def _until_next_catch_up(self, job: Row, mark: float) -> None:
+        every = self._ehr.server.catch_up_minutes * 60
+        again_at = time.time() + every if every else None
+        self._queue.finish(job, mark, again_at, _PAUSE_AFTER_CHANGES_SECONDS)
 
     def _read(self, resource: str, import_id: str | None = None) -> Steps[None]:
         try:
@@ -231,11 +237,6 @@ class FetchWorker:
         document = Document("several", [replace(entry, base=None) for entry in entries])
         outcome = self._intake.accept(self._source, document, import_id, only_new=True)
         self._intake.keep_rejected(self._source, outcome, b"")
-
-
-def _is_optional(resource_type: str, error: Exception) -> bool:
-    """A server may answer 401 to a type that the token's scope leaves out."""
-    return resource_type in OPTIONAL_TYPES and isinstance(error, EhrRefused | PermissionError)
 
 
 def _about(kind: str, patient: str) -> dict[str, str]:

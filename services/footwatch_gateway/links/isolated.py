@@ -8,7 +8,7 @@ from pathlib import Path
 from footwatch.text.documents import Unreadable, document_text
 
 LONGEST_SECONDS = 20
-MOST_MEMORY = 1 << 30
+MOST_MEMORY = 512 << 20
 _REFUSED = 3
 
 
@@ -23,7 +23,7 @@ def isolated_text(content: bytes, content_type: str) -> str:
     if done.returncode == _REFUSED:
         raise Unreadable(done.stdout.decode())
     if done.returncode:
-        raise Unreadable(f"it is broken, or needs over {MOST_MEMORY >> 30} GB to read")
+        raise Unreadable(f"it is broken, or needs over {MOST_MEMORY >> 20} MB to read")
     return done.stdout.decode()
 
 
