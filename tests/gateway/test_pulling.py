@@ -151,12 +151,13 @@ def test_a_history_is_read_on_first_sight_and_only_for_diabetes(tmp_path, ehr):
         eventually(served.idle)
         assert served.values("hba1c") == {"ehr|Patient/p1": [8] * 5 + [9], "ehr|Patient/p2": [5]}
         seen = []
-        eventually(
-            lambda: (
-                seen.extend(backfill.poll(99, 0.1))
-                or sum(b"ImportComplete" in m.header for m in seen) == 5
-            )
-        )
+
+        def unfinished():
+            seen.extend(events.decode_envelope(m.header) for m in backfill.poll(99, 0.1))
+            done = {e.import_id for e in seen if e.resource_type == events.IMPORT_COMPLETE}
+            return len(done) < 3 or {event.import_id for event in seen} - done
+
+        eventually(lambda: not unfinished())
         served.put(condition("E11.9", 0, patient="p2"))
         eventually(lambda: served.held("Observation/theirs"))
 

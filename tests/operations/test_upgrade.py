@@ -159,7 +159,11 @@ def test_the_released_archive_is_read_again_and_only_a_recent_emergency_pages(
         running.settle()
         assert gateway.archive.newest("ehr", "DocumentReference/13a-note-only-2").subject
         with running.services["care"].database.read() as connection:
-            alerts = [a for a in load_alerts(connection) if a.patient in missed and a.emergency]
+            held = load_alerts(connection)
+    alerts = [alert for alert in held if alert.patient in missed and alert.emergency]
+    newly_followed = {a.id for a in held if "14-uncoded" in a.patient and not a.emergency}
     assert {alert.patient for alert in alerts if alert.active} == missed
     paged = {notice["id"] for notice in pager.notices()}
     assert {alert.id in paged for alert in alerts} == {not days_later}
+    # Only now is this patient followed, on facts that were stored before.
+    assert newly_followed and paged.isdisjoint(newly_followed)

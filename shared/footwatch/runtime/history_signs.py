@@ -34,7 +34,7 @@ Held = dict[str, tuple[bytes, AnyFact | None]]
 def store_reread(
     store: charts.ChartStore, assessor: Assessor, moment: Moment, batch: Events
 ) -> None:
-    """Stores the facts that have changed, in one transaction with the signs that they add."""
+    """Stores the facts that matter, in one transaction with the signs that they add."""
     newest = {
         join_key(event.source, event.resource): (event, fact)
         for event, fact in sorted(batch, key=lambda pair: pair[0].stamp)
@@ -44,9 +44,11 @@ def store_reread(
     storing, patients = [], set()
     with store.database.read() as connection:
         held = charts.held(connection, newest)
+        followed = charts.scheduled(connection, {f.patient for _, f in newest.values() if f})
         for name, (event, fact) in newest.items():
             stamp, old = held.get(name, (b"", None))
-            if stamp <= event.stamp and old != fact:
+            # The same facts may now be enough for somebody to be followed.
+            if stamp <= event.stamp and (old != fact or (fact and fact.patient not in followed)):
                 changed[name] = event.stamp, fact
                 patients |= {each.patient for each in (old, fact) if each}
             # An earlier reading of its links may still be on its way, and must lose.
@@ -67,7 +69,8 @@ def _added_signs(
 ) -> dict[str, list[HistorySign]]:
     """For each patient with a finding, all of their history signs once the changes are stored."""
     records = gather(patients, _Changed(connection, {n: fact for n, (_, fact) in changed.items()}))
-    before = gather(patients.union(*(r.keys for r in records)), charts.StoredFacts(connection))
+    followed = charts.scheduled(connection, patients.union(*(r.keys for r in records)))
+    before = gather(followed, charts.StoredFacts(connection))
     by_key = {key: record for record in before for key in record.keys}
     marked = charts.history_signs_of(connection, [record.patient for record in records])
     signs = {}
@@ -103,10 +106,12 @@ def _only_history(
 ) -> Iterator[HistorySign]:
     old = [_named(finding, sign) for finding in known for sign in finding.signs]
     since = (moment.now - STILL_AN_EMERGENCY).date().isoformat()
+    # What has already raised an emergency was not missed, though more is now read in it.
+    raised = _cited([finding for finding in known if finding.urgency == "emergency"])
     for finding in findings:
         pressing = set(live)
         if finding.urgency == "emergency":
-            pressing |= {item.resource for item in finding.evidence if item.date >= since}
+            pressing |= {item.resource for item in finding.evidence if item.date >= since} - raised
         is_new = all(_identity(finding) != _identity(other) for other in known)
         if is_new and not pressing.isdisjoint(_cited([finding])):
             continue

@@ -126,6 +126,9 @@ _LAST = sa.select(assessments.c.patient, assessments.c.body, assessments.c.revis
 _HELD = sa.select(facts.c.resource, facts.c.stamp, facts.c.body).where(
     among(facts.c.resource, sa.bindparam("resources", type_=sa.Text))
 )
+_SCHEDULED = sa.union(
+    *(sa.select(t.c.patient).where(among(t.c.patient, _PATIENTS)) for t in (due, heavy_charts))
+)
 _HISTORY_OF = history_signs.select().where(among(history_signs.c.patient, _PATIENTS))
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -151,6 +154,11 @@ def history_signs_of(
 ) -> dict[str, list[HistorySign]]:
     rows = run(connection, _HISTORY_OF, patients=patients)
     return {patient: msgspec.msgpack.decode(body, type=list[HistorySign]) for patient, body in rows}
+
+
+def scheduled(connection: sa.Connection, patients: Collection[str]) -> set[str]:
+    """Those who are to be assessed, now or later. Everyone who is followed and alive is."""
+    return {patient for (patient,) in run(connection, _SCHEDULED, patients=patients)}
 
 
 def held(
