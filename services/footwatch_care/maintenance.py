@@ -35,6 +35,8 @@ class CareMaintenance(Maintenance):
         tables.deliveries: delete_by(tables.deliveries.c.patient),
         tables.entries: delete_by(tables.entries.c.patient),
         tables.episodes: delete_by(tables.episodes.c.patient),
+        tables.exported: delete_by(tables.exported.c.patient),
+        tables.unindexed: delete_by(tables.unindexed.c.patient),
         tables.home_links: delete_by(tables.home_links.c.patient),
         tables.listed: delete_by(tables.listed.c.patient),
         tables.outcomes: delete_by(tables.outcomes.c.patient),

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from footwatch.findings import KINDS, URGENCIES
+from footwatch.findings import URGENCIES, kind_of
 from footwatch.report import has_died
 from footwatch.v1.assessment_pb2 import Assessment
+from footwatch.v1.common_pb2 import Finding
 
 DUE_NOW = "due-now"
 LISTS = {
@@ -33,7 +34,11 @@ class Entry(NamedTuple):
     until: str = _ALWAYS
 
 
-def memberships(assessments: Mapping[str, Assessment]) -> Iterator[Entry]:
+# "dismissed" or "resolved", by the kind, foot and wound of each finding whose alert was closed.
+Closed = Mapping[tuple[str, str, str], str]
+
+
+def memberships(assessments: Mapping[str, Assessment], closed: Closed) -> Iterator[Entry]:
     """The lists that one patient belongs on, from their assessments by service."""
     if not assessments or has_died(assessments.values()):
         return
@@ -46,9 +51,10 @@ def memberships(assessments: Mapping[str, Assessment]) -> Iterator[Entry]:
         f for assessment in assessments.values() for f in assessment.findings if not f.waiting
     ]
     urgent = [f for f in findings if f.urgency != "routine" and f.kind != "photo_review"]
-    problems = [KINDS[f.kind].title for f in urgent] + [f"Ulcer, {w.site}" for w in open_wounds]
+    problems = [_titled(f, closed) for f in urgent] + [f"Ulcer, {w.site}" for w in open_wounds]
     problem = "; ".join(dict.fromkeys(problems))
-    urgency = min((URGENCIES.index(f.urgency) for f in urgent), default=2 if problem else 3)
+    standing = [f for f in urgent if closed.get((f.kind, f.foot, f.wound)) != "dismissed"]
+    urgency = min((URGENCIES.index(f.urgency) for f in standing), default=2 if problem else 3)
     place = 100 * urgency - 10 * risk.care_category - risk.priority
 
     yield Entry("everyone", place, problem)
@@ -71,6 +77,11 @@ def memberships(assessments: Mapping[str, Assessment]) -> Iterator[Entry]:
         yield Entry("never-examined", place, problem)
     if risk.screening_due_now:
         yield Entry(DUE_NOW, place, "; ".join(reason.text for reason in risk.nice_reasons))
+
+
+def _titled(finding: Finding, closed: Closed) -> str:
+    state = closed.get((finding.kind, finding.foot, finding.wound))
+    return kind_of(finding).title + (f" (alert {state})" if state else "")
 
 
 def _until(day: str) -> str:

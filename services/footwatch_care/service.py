@@ -32,9 +32,11 @@ from footwatch_care.ehr.write_back import write_back_channel
 from footwatch_care.settings import care_settings
 from footwatch_care.store import canary, tables
 from footwatch_care.store.deliveries import failed_deliveries
+from footwatch_care.store.directory import index_outdated
 from footwatch_care.web.app import web_router
 from footwatch_care.web.entries.saving import undo_lost_saves
 from footwatch_care.web.state import WebState
+from footwatch_care.web.unknown_address import STATUSES, unknown_address
 
 # For each team, so that an emergency need not wait for others that the receiver is slow to take.
 _SPARE_COURIERS = 7
@@ -71,6 +73,7 @@ class Care(Service):
         self.manager.on_queued = self._wake_couriers
         self.consume(events.ASSESSMENTS, self._receive)
         self.work("follow-up", self._follow_up)
+        self.work("index", lambda: index_outdated(self.database), idle_seconds=30)
 
         state = WebState(context, self.manager, care, TokenVerifier(client))
         self.work("entries", partial(undo_lost_saves, state), idle_seconds=2)
@@ -78,6 +81,7 @@ class Care(Service):
             bind(state, routes.router, actions.router, cds_hooks.router),
             web_router(state),
         ]
+        self.error_handlers = dict.fromkeys(STATUSES, partial(unknown_address, state))
         servicer = CareServicer(self.database)
         self.servicers.append(
             Servicer("footwatch.v1.CareService", add_CareServiceServicer_to_server, servicer)

@@ -14,28 +14,28 @@ from footwatch_risk.model import DEPRIVED_AREA, Case, RiskModel
 from footwatch_risk.ordering import COLUMNS
 
 INPUTS = [input_of(column) for column in COLUMNS]
+# A what-if may also change the history that the category rests on.
+_ADJUSTABLE = [*INPUTS, "past_ulcer", "past_amputation"]
 # The patient that GEMINI's terms are measured against, in its units.
 _REFERENCE = {"age": 66, "Hb_A1C": 7.0, "creatinine": 80, "albumin": 38}
 _SHIPPED_METHOD = (
-    "SHAP values in log odds, against the average NHANES participant. The model learned who has had"
-    " an ulcer, so it ranks and does not forecast."
+    "Compared with the average person with diabetes in a US health survey (NHANES), weightiest"
+    " first. The model learned who has had an ulcer, so it ranks and does not forecast."
 )
-_OWN_METHOD = (
-    "This site's model of an ulcer within a year, in log odds against its average patient."
-)
+_OWN_METHOD = "This site's model of an ulcer within a year, compared with its average patient."
 
 
 def explain(model: RiskModel, chart: Chart) -> ExplainRiskResponse:
     case = model.read(chart)
     (risk,) = model.score([case])
     parts = [_category(case), *_podus(case), *_gemini(case), _ordering(model, case, risk)]
-    offered = reasons.adjustable(chart, case.profile, INPUTS)
+    offered = reasons.adjustable(chart, case.profile, _ADJUSTABLE)
     return ExplainRiskResponse(risk=risk, explanations=parts, adjustable=offered)
 
 
 def what_if(model: RiskModel, chart: Chart, changes: Mapping[str, float]) -> WhatIfRiskResponse:
     case = model.read(chart)
-    reasons.with_changes(chart, case.profile, INPUTS, changes)
+    reasons.with_changes(chart, case.profile, _ADJUSTABLE, changes)
     actual, changed = model.score([case, model.read(chart, changes)])
     return WhatIfRiskResponse(actual=actual, changed=changed, caution=reasons.CAUTION)
 
@@ -85,7 +85,7 @@ def _gemini(case: Case) -> Iterator[Explanation]:
     yield Explanation(
         figure="foot_complication_1y",
         title="Foot complication after discharge",
-        method="GEMINI's terms as log hazard ratios, against a man of 66 with no other diagnosis,"
+        method="The GEMINI model, compared with a man of 66 with no other diagnosis,"
         " HbA1c 7%, creatinine 80 µmol/L and albumin 38 g/L. Death competes, so an illness that"
         " shortens life can lower the figure.",
         basis="published",

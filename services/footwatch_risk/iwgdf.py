@@ -57,11 +57,13 @@ def stratify(feet: Feet, changes: Mapping[str, float] | None = None) -> Stratum:
         "artery_disease": arteries.present,
         "deformity": bool(deformity),
         "dialysis": bool(feet.dialysis),
+        "past_ulcer": bool(feet.ulcers),
+        "past_amputation": bool(feet.amputations),
     } | {name: bool(value) for name, value in (changes or {}).items()}
-    held["ulcer"], held["amputation"] = bool(feet.ulcers), bool(feet.amputations)
+    held["ulcer"], held["amputation"] = held["past_ulcer"], held["past_amputation"]
     held["kidneys"] = bool(held["dialysis"] or transplant)
     examined = held["lost_sensation"], held["artery_disease"]
-    harmed = bool(feet.ulcers or feet.amputations)
+    harmed = bool(held["ulcer"] or held["amputation"])
     others = bool(held["deformity"]), bool(harmed or held["kidneys"])
     lowest = category(bool(examined[0]), bool(examined[1]), *others)
     highest = category(examined[0] is not False, examined[1] is not False, *others)

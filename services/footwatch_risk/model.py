@@ -21,6 +21,7 @@ from footwatch_risk import charcot, gemini, nice, podus, screening
 from footwatch_risk.admissions import hospital_stay
 from footwatch_risk.deprivation import area_rank, read_areas
 from footwatch_risk.hot_spots import HotSpot, hot_spots
+from footwatch_risk.identifiers import other_identifiers
 from footwatch_risk.iwgdf import HIGH, Stratum, stratify
 from footwatch_risk.ordering import SOCIAL, WEIGHTS, OrderingModel
 from footwatch_risk.settings import RiskSettings
@@ -75,6 +76,7 @@ class RiskModel:
             assessment = Assessment(
                 risk=None if case.chart.dead else risk,
                 stay=hospital_stay(case.chart),
+                identifiers=other_identifiers(case.chart),
                 findings=self.findings(case),
                 missing=case.stratum.to_examine,
             )
@@ -175,7 +177,7 @@ class RiskModel:
 
 def _add_podus(risk: Risk, case: Case) -> None:
     # A what-if names conditions, and PODUS counts test results, so it cannot follow these.
-    if case.changes.keys() & {"lost_sensation", "artery_disease"}:
+    if case.changes.keys() & {"lost_sensation", "artery_disease", "past_ulcer", "past_amputation"}:
         return
     if items := podus.items(case.chart, case.profile.feet):
         risk.podus_score = sum(points for points, _ in items.values())

@@ -21,6 +21,8 @@ class Kind:
 
 
 _DAY = timedelta(days=1)
+# For a routine finding of a kind that is usually urgent.
+_ROUTINE_STEP = "Read the evidence, and review the foot within a week."
 # The first five follow the timings of NICE NG19.
 KINDS = {
     "limb_threat": Kind(
@@ -78,6 +80,8 @@ KINDS = {
 def kind_of(found: Finding) -> Kind:
     """Its kind, in the finding's own words if it has any."""
     kind = KINDS[found.kind]
+    if found.urgency == "routine" and kind.urgency != "routine":
+        kind = replace(kind, next_step=_ROUTINE_STEP, time_limit=7 * _DAY)
     if not found.next_step:
         return kind
     return replace(kind, title=found.title or kind.title, next_step=found.next_step)

@@ -54,6 +54,11 @@ def amputation_text(level: str) -> str:
     return "Major amputation" if level == "major" else "Any amputation"
 
 
+def probable_text(grounds: str) -> str:
+    """For a patient who is followed with no diagnosis of diabetes. Empty for any other."""
+    return grounds and f"Probable diabetes, from {grounds}; not diagnosed"
+
+
 def has_died(parts: Collection[Assessment]) -> bool:
     """Only if every service says so: one may hold a sign of life that the others do not store."""
     return bool(parts) and all(part.demographics.deceased for part in parts)

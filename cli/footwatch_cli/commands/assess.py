@@ -91,10 +91,12 @@ def _risk_lines(risk: dict[str, Any]) -> list[str]:
 
 
 def _as_text(report: dict[str, Any]) -> str:
-    from footwatch.report import amputation_text, chance_text
+    from footwatch.report import amputation_text, chance_text, probable_text
 
     risk, survival = report["risk"], report["survival"]
     lines = [" ".join(filter(None, [report["patient"], report.get("name")]))]
+    if probable := probable_text(report.get("probable_diabetes", "")):
+        lines.append(f"  {probable}")
     if report.get("deceased"):
         lines.append("  Has died: no forecast or alert.")
     else:

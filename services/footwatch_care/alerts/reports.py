@@ -1,20 +1,26 @@
 """An alert and its history as JSON, for the API and for webhooks."""
 
-from datetime import UTC, datetime
+from collections.abc import Mapping
+from datetime import UTC, datetime, tzinfo
 
 from footwatch.keys import split_key
 from footwatch.report import Json, finding_report
 from footwatch_care.alerts.alert import Alert, Step
 
 
-def iso(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+def iso(seconds: float, zone: tzinfo = UTC) -> str:
+    return datetime.fromtimestamp(seconds, zone).isoformat(timespec="seconds")
 
 
-def alert_report(alert: Alert) -> Json:
-    """An alert as the API and the hospital's own webhooks give it."""
+def alert_report(alert: Alert, probable: Mapping[str, str]) -> Json:
+    """An alert as the API and the hospital's own webhooks give it.
+
+    `probable` has the grounds for each patient whose diabetes is only probable.
+    """
     source, reference = split_key(alert.patient)
     patient = {"patient": reference, "source": source}
+    if alert.patient in probable:
+        patient["probable_diabetes"] = probable[alert.patient]
     return anonymous_report(alert) | patient | finding_report(alert.finding)
 
 

@@ -14,7 +14,7 @@ from footwatch_care.patient_ids import reference_of
 from footwatch_care.store.alerts import load_alert, load_histories
 from footwatch_care.store.assessments import current_assessments
 from footwatch_care.store.audit import record_audit
-from footwatch_care.store.patients import find_by_number, find_patients
+from footwatch_care.store.patients import find_by_number, find_patients, probable_diabetes
 from footwatch_care.store.worklist import load_active_alerts
 
 router = APIRouter(prefix="/api", dependencies=[Depends(require_api_token)])
@@ -34,9 +34,10 @@ def get_patient(app: App, patient_id: str, source: str | None = None) -> Respons
         if not assessments:
             raise HTTPException(404, "no patient with diabetes has this id")
         alerts = load_active_alerts(connection, found)
+        probable = probable_diabetes(connection, found)
         record_audit(connection, app.now(), "api", "view", found[0])
     report = patient_report(assessments.values())
-    return json_response(report | {"alerts": list(map(alert_report, alerts))})
+    return json_response(report | {"alerts": [alert_report(a, probable) for a in alerts]})
 
 
 @router.get("/alerts")
@@ -48,7 +49,8 @@ def list_alerts(
 ) -> Response:
     with app.database.read() as connection:
         alerts = load_active_alerts(connection, limit=limit + 1, offset=offset)
-    response = json_response(list(map(alert_report, alerts[:limit])))
+        probable = probable_diabetes(connection, {alert.patient for alert in alerts})
+    response = json_response([alert_report(alert, probable) for alert in alerts[:limit]])
     if len(alerts) > limit:
         next_page = f"{request.url.path}?limit={limit}&offset={offset + limit}"
         response.headers["Link"] = f'<{next_page}>; rel="next"'
@@ -62,4 +64,5 @@ def get_alert(app: App, alert_id: str) -> Response:
             raise HTTPException(404, "there is no such alert")
         record_audit(connection, app.now(), "api", "view", alert.patient, alert.id)
         history = load_histories(connection, [alert.id])[alert.id]
-    return json_response(alert_report(alert) | {"history": list(map(step_report, history))})
+        report = alert_report(alert, probable_diabetes(connection, [alert.patient]))
+    return json_response(report | {"history": list(map(step_report, history))})

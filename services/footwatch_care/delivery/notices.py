@@ -1,6 +1,6 @@
 """What the teams are told. Deliveries are queued in the transaction that changes the alert."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -13,6 +13,7 @@ from footwatch_care.alerts.alert import Alert, Event
 from footwatch_care.alerts.reports import alert_report, anonymous_report
 from footwatch_care.delivery.routing import Recipient, next_escalation, recipients
 from footwatch_care.settings import CareSettings
+from footwatch_care.store.patients import probable_diabetes
 from footwatch_care.store.tables import deliveries
 
 # For a patient and a service, the trace of their newest assessment: see runtime.tracing.
@@ -27,12 +28,15 @@ class Notices:
     def deliveries(
         self,
         connection: sa.Connection,
-        changes: Iterable[tuple[Alert, Event | None]],
+        changes: Collection[tuple[Alert, Event | None]],
         now: float,
         traces: Traces,
     ) -> list[Json]:
         """Call it before the alerts are saved: it counts their notices and sets their clocks."""
         rows = []
+        announced = {alert.patient for alert, event in changes if event}
+        inside = any(team.inside_hospital for team in self._care.teams.values())
+        probable = probable_diabetes(connection, announced) if announced and inside else {}
         for alert, event in () if self._care.silent else changes:
             if event is None:
                 continue
@@ -41,13 +45,13 @@ class Notices:
                 told = self._webhooks_told(connection, alert, now)
             else:
                 told = recipients(self._care, alert, datetime.fromtimestamp(now, self._zone))
-                if alert.emergency:
+                if alert.emergency and alert.state == "open":
                     alert.check_at = next_escalation(self._care, alert, now)
             trace = None if event == "closed" else traces.get((alert.patient, alert.service))
             for recipient in told:
                 # A notice that waits for its team's hours says nothing of Footwatch's speed.
                 at_once = {"trace": trace if recipient.at.timestamp() < now + 1 else None}
-                rows.append(self._delivery(alert, event, recipient, now) | at_once)
+                rows.append(self._delivery(alert, event, recipient, now, probable) | at_once)
         return rows
 
     def _webhooks_told(
@@ -62,9 +66,11 @@ class Notices:
             if team in self._care.teams and self._care.teams[team].webhook
         ]
 
-    def _delivery(self, alert: Alert, event: Event, to: Recipient, now: float) -> Json:
+    def _delivery(
+        self, alert: Alert, event: Event, to: Recipient, now: float, probable: Mapping[str, str]
+    ) -> Json:
         inside = self._care.teams[to.team].inside_hospital
-        report = alert_report(alert) if inside else anonymous_report(alert)
+        report = alert_report(alert, probable) if inside else anonymous_report(alert)
         link = f"{self._url}/alerts/{alert.id}"
         payload = {"event": event, "sequence": alert.notices, **report, "link": link}
         return {

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from footwatch.findings import kind_of
 from footwatch.keys import key_source
-from footwatch.report import Json
+from footwatch.report import Json, probable_text
 from footwatch_care.alerts.alert import Alert
 from footwatch_care.api.request_bodies import decoded, limited_body
 from footwatch_care.api.tokens import LEEWAY_SECONDS, BadToken
@@ -20,7 +20,7 @@ from footwatch_care.settings import CdsCaller
 from footwatch_care.store.alerts import load_alert
 from footwatch_care.store.audit import record_audit
 from footwatch_care.store.nonces import use_nonce
-from footwatch_care.store.patients import find_patients
+from footwatch_care.store.patients import find_patients, probable_diabetes
 from footwatch_care.store.worklist import load_active_alerts
 
 SERVICE = "footwatch-foot-alerts"
@@ -93,7 +93,8 @@ def cards(app: App, ehr: Caller, content: Body) -> Json:
         if shown := [alert for alert in active if alert.state != "snoozed"]:
             user = f"ehr:{call.context.user_id}"
             record_audit(connection, app.now(), user, "cds-view", found[0])
-    return {"cards": [_card(alert, app.settings.url) for alert in shown]}
+        probable = probable_diabetes(connection, found)
+    return {"cards": [_card(a, app.settings.url, probable.get(a.patient, "")) for a in shown]}
 
 
 @router.post(f"/{SERVICE}/feedback")
@@ -108,14 +109,14 @@ def feedback(app: App, ehr: Caller, content: Body) -> Json:
     return {}
 
 
-def _card(alert: Alert, url: str) -> Json:
+def _card(alert: Alert, url: str, probable: str) -> Json:
     kind, finding = kind_of(alert.finding), alert.finding
     summary = f"{kind.title}: {finding.summary}"
     # Only our own words go in `detail`, which the EHR renders as Markdown.
     return {
         "uuid": str(uuid.UUID(alert.id)),
         "summary": summary if len(summary) < 140 else summary[:138] + "…",
-        "detail": kind.next_step,
+        "detail": f"{kind.next_step} {probable_text(probable)}." if probable else kind.next_step,
         "indicator": _INDICATORS[finding.urgency],
         "source": {"label": "Footwatch"},
         "links": [

@@ -63,6 +63,7 @@ def save_alerts(database: Database, connection: sa.Connection, alerts: Iterable[
             "finding": alert.finding.SerializeToString(),
             "seen": msgspec.json.encode(alert.seen),
             "kind": alert.finding.kind,
+            "urgency": alert.finding.urgency,
             "place": place(alert.finding.urgency, alert.state) if alert.active else None,
         }
         for alert in distinct

@@ -13,11 +13,10 @@ Rows = Sequence[Row]
 
 
 def with_people(query: Query) -> Query:
-    """Adds each patient's name, record number and risk category to their rows."""
+    """Adds to each row what a list shows of its patient."""
     theirs = patients.c.patient == query.selected_columns.patient
-    return query.add_columns(*patients.c["name", "record_number", "category"]).join(
-        patients, theirs
-    )
+    shown = patients.c["name", "record_number", "category", "probable_diabetes"]
+    return query.add_columns(*shown).join(patients, theirs)
 
 
 def fetch(connection: sa.Connection, query: Query, limit: int | None, offset: int) -> Rows:

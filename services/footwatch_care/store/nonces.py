@@ -17,3 +17,12 @@ def use_nonce(database: Database, nonce: str, now: float, expires_at: float) -> 
 
 def is_used(connection: sa.Connection, nonce: str) -> bool:
     return bool(connection.scalar(sa.select(sa.exists().where(used_nonces.c.nonce == nonce))))
+
+
+def claim_link(database: Database, link: str, claim: str, expires_at: float) -> bool:
+    """Uses up the link and marks the claim, both or neither. False if the link had been used."""
+    insert = database.insert(used_nonces).values(expires_at=expires_at).on_conflict_do_nothing()
+    with database.write() as connection:
+        if won := bool(connection.scalar(insert.values(nonce=link).returning(used_nonces.c.nonce))):
+            connection.execute(insert.values(nonce=claim))
+        return won

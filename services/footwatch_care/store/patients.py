@@ -1,8 +1,11 @@
 """Finding a patient by their id or record number. For a search by name, see `search`."""
 
+from collections.abc import Collection
+
 import sqlalchemy as sa
 
 from footwatch.keys import key_source
+from footwatch.store.in_list import among
 from footwatch_care.store import tables
 
 
@@ -22,3 +25,12 @@ def find_by_number(connection: sa.Connection, number: str, source: str | None) -
     query = sa.select(people.c.patient).where(people.c.record_number == number, people.c.followed)
     found = connection.scalars(query.where(people.c.reference.startswith("Patient?")))
     return sorted(key for key in found if source in (None, key_source(key)))
+
+
+def probable_diabetes(connection: sa.Connection, patients: Collection[str]) -> dict[str, str]:
+    """For those of them who have no diagnosis of diabetes: what makes it probable."""
+    people = tables.patients
+    query = sa.select(people.c.patient, people.c.probable_diabetes).where(
+        among(people.c.patient, patients), people.c.probable_diabetes != ""
+    )
+    return {row.patient: row.probable_diabetes for row in connection.execute(query)}

@@ -19,6 +19,7 @@ patients = sa.Table(
     sa.Column("record_number", sa.Text, nullable=False),
     sa.Column("followed", sa.Boolean, nullable=False),
     sa.Column("category", sa.Integer),
+    sa.Column("probable_diabetes", sa.Text),
     sa.Index("patients_reference", "reference"),
     sa.Index("patients_number", "record_number"),
 )
@@ -30,6 +31,7 @@ aliases = sa.Table(
     sa.Column("alias", sa.Text, primary_key=True),
     sa.Column("reference", sa.Text, nullable=False),
     sa.Index("aliases_reference", "reference"),
+    sa.Index("aliases_alias", "alias"),
 )
 # What a patient can be searched by. Words that begin alike must sort together, as in "C".
 words = sa.Table(
@@ -75,6 +77,8 @@ alerts = sa.Table(
     sa.Column("seen", sa.LargeBinary),
     sa.Column("changed_at", sa.Double),
     sa.Column("snoozed_until", sa.Double),
+    sa.Column("urgency", sa.Text),
+    sa.Index("alerts_closed", "closed_at", "id"),
     sa.Index("alerts_changed", "changed_at"),
     sa.Index("alerts_patient", "patient"),
     sa.Index("alerts_worklist", "place", "due_at", "id"),
@@ -95,6 +99,8 @@ alert_steps = sa.Table(
     sa.Column("reason", sa.Text, nullable=False),
     sa.Column("note", sa.Text, nullable=False),
     sa.Column("due_at", sa.Double, nullable=False),
+    # See alerts.undo.
+    sa.Column("before", sa.LargeBinary),
     sa.Index("alert_steps_alert", "alert", "id"),
     sa.Index("alert_steps_patient", "patient"),
     sa.Index("alert_steps_action", "action", "reason", "at"),
@@ -197,6 +203,16 @@ audit = sa.Table(
     sa.Index("audit_patient", "patient", "id"),
     sa.Index("audit_user", "user", "id"),
 )
+# Who was in each export. `entry` is the export's id in the audit log.
+exported = sa.Table(
+    "exported",
+    metadata,
+    sa.Column("entry", sa.BigInteger, primary_key=True),
+    sa.Column("patient", sa.Text, primary_key=True),
+    sa.Index("exported_patient", "patient"),
+)
+# Patients whose derived rows must be written again. A migration that outdates those lists everyone.
+unindexed = sa.Table("unindexed", metadata, sa.Column("patient", sa.Text, primary_key=True))
 # Links with which a patient sends photos from home. Only a hash of each is kept.
 home_links = sa.Table(
     "home_links",

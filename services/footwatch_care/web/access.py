@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Final, Literal
 
 from footwatch.v1.healing_pb2 import WoundCourse
@@ -10,11 +11,11 @@ from footwatch_care.patient_ids import reference_of
 from footwatch_care.settings import Role
 from footwatch_care.store.alerts import load_alert
 from footwatch_care.store.assessments import current_assessments
-from footwatch_care.store.nonces import is_used
+from footwatch_care.store.nonces import claim_link, is_used
 from footwatch_care.store.patients import find_patients
 from footwatch_care.web.errors import HttpError
 from footwatch_care.web.request import PageRequest
-from footwatch_care.web.sessions import COOKIE, SESSION_SECONDS, User
+from footwatch_care.web.sessions import CLAIM_SECONDS, COOKIE, SESSION_SECONDS, User
 
 # In place of a role, this opens a route to people who have not signed in.
 ANYONE: Final = "anyone"
@@ -29,10 +30,28 @@ def session_user(request: PageRequest) -> User:
     """The user whom the session cookie names, unless it is forged, too old or signed out."""
     cookie = request.http.cookies.get(COOKIE, "")
     if session := request.app.signer.verify(COOKIE, cookie, SESSION_SECONDS):
-        with request.app.database.read() as connection:
-            if not is_used(connection, session["nonce"]):
-                return User(**session)
+        user = User(**session)
+        if not _is_used(request, user.nonce) and (not user.link or _holds_link(request, user)):
+            return user
     return anonymous_user()
+
+
+def _holds_link(request: PageRequest, user: User) -> bool:
+    """A link is used up by the first session that comes back, which a preview's never does."""
+    app, claim = request.app, f"claim {user.nonce}"
+    if _is_used(request, claim):
+        return True
+    if not app.signer.verify(COOKIE, request.http.cookies[COOKIE], CLAIM_SECONDS):
+        return False
+    if claim_link(app.database, user.link, claim, app.now() + SESSION_SECONDS):
+        replace(request, user=user).audit("sign-in", None, " ".join(user.roles))
+    # Another request of the same session may have made the claim.
+    return _is_used(request, claim)
+
+
+def _is_used(request: PageRequest, nonce: str) -> bool:
+    with request.app.database.read() as connection:
+        return is_used(connection, nonce)
 
 
 def require_role(user: User, roles: Collection[Audience], path: str) -> None:

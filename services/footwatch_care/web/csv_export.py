@@ -8,6 +8,7 @@ from fastapi import Response
 
 from footwatch.keys import split_key
 from footwatch.runtime.outbox import Row
+from footwatch_care.store.audit import record_export
 from footwatch_care.web.request import PageRequest
 
 _PATIENT_COLUMNS = ("source", "patient", "name", "record_number", "risk_category")
@@ -21,12 +22,13 @@ def export_csv(
     cells: Callable[[Row], Sequence[object]],
 ) -> Response:
     """Each line names the patient, and then has the row's `cells`. The export is audited."""
-    request.audit("export", None, f"{name}, {len(rows)} rows")
+    app, detail = request.app, f"{name}, {len(rows)} rows"
+    record_export(app.database, app.now(), request.user.name, detail, (r.patient for r in rows))
     lines = (
-        [*split_key(row.patient), row.name, row.record_number, row.category, *cells(row)]
-        for row in rows
+        [*split_key(r.patient), r.name, r.record_number, r.category, *cells(r), r.probable_diabetes]
+        for r in rows
     )
-    return csv_response(name, [*_PATIENT_COLUMNS, *columns], lines)
+    return csv_response(name, [*_PATIENT_COLUMNS, *columns, "probable_diabetes"], lines)
 
 
 def csv_response(name: str, columns: Sequence[str], lines: Iterable[Sequence[object]]) -> Response:

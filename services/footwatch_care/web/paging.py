@@ -9,6 +9,11 @@ from footwatch_care.web.request import PageRequest
 PAGE_SIZE = 50
 
 
+def whole(text: str) -> int | None:
+    """A count or an id from a URL or a form. None if it is not one."""
+    return int(text) if text.isdecimal() and len(text) < 10 else None
+
+
 class Paging:
     """The page that the URL asks for. Query with its `limit` and `offset`, then call `values`."""
 
@@ -16,8 +21,7 @@ class Paging:
     limit = PAGE_SIZE + 1
 
     def __init__(self, request: PageRequest) -> None:
-        asked = request.query("page")[:7]
-        self._number = max(1, int(asked)) if asked.isdecimal() else 1
+        self._number = whole(request.query("page")[:7]) or 1
         self._query = request.http.query_params
         self.offset = (self._number - 1) * PAGE_SIZE
 

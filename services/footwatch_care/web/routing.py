@@ -75,6 +75,12 @@ class Routes:
         return register
 
 
+async def respond(view: View, state: WebState, http: Request) -> Response:
+    """Runs a view that has no route, and is open to anyone."""
+    route = _Route("GET", "", (access.ANYONE,), access.session_user, None, view)
+    return await _respond(route, state, http)
+
+
 async def _respond(route: _Route, state: WebState, http: Request) -> Response:
     request = PageRequest(state, http, access.anonymous_user())
     try:

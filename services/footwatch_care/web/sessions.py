@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from fastapi import Response
@@ -14,6 +14,8 @@ from footwatch_care.settings import ROLES
 COOKIE = "footwatch_session"
 SESSION_SECONDS = 12 * 3_600
 LINK_SECONDS = 3_600
+# How long a browser has to come back with the cookie that a link gave it.
+CLAIM_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,15 @@ class User:
     patient: str | None = None
     # Names the session, and guards its forms against other sites.
     nonce: str = field(default_factory=lambda: secrets.token_urlsafe(16))
+
+    @property
+    def link(self) -> str:
+        """The nonce of the sign-in link that began this session, if one did."""
+        return self.nonce.rpartition(".")[0]
+
+    def by_link(self) -> "User":
+        """A new session for the user whom a link names."""
+        return replace(self, nonce=f"{self.nonce}.{secrets.token_urlsafe(16)}")
 
     def may(self, role: str) -> bool:
         return role in self.roles or (role == "viewer" and "clinician" in self.roles)

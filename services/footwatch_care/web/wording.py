@@ -7,7 +7,7 @@ from datetime import date, datetime, tzinfo
 from typing import Any
 
 from footwatch.keys import key_reference, key_source
-from footwatch.report import amputation_text, category_text, chance_text
+from footwatch.report import amputation_text, category_text, chance_text, probable_text
 
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 _BASES = {
@@ -33,6 +33,7 @@ _STEPS = {
     "resolve": "Resolved",
     "dismiss": "Dismissed",
     "reopen": "Reopened",
+    "undo": "Last step undone",
     "lapsed": "Its signs became too old or too doubtful to count, with no action on record",
     "returned": "Came back with its record",
     "ended": "Ended, since its finding no longer stands",
@@ -87,6 +88,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "chance": chance_text,
     "category": category_text,
     "amputation": amputation_text,
+    "probable": probable_text,
     "span": span,
     "reference": key_reference,
     "source": key_source,

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from footwatch.chart.chart import Chart
 from footwatch.clinical.profile import RESULTS, Profile
+from footwatch.clinical.social_needs import SOCIAL_NEEDS
 from footwatch.findings import evidence
 from footwatch.learning.features import LABELS
 from footwatch.v1.common_pb2 import Evidence
@@ -37,7 +38,7 @@ def term_reasons(
         effects["egfr" if from_egfr else name] += effect
     reasons = []
     for name, effect in effects.items():
-        said = _described(chart, name, profile.values[name])
+        said = _described(chart, profile, name)
         shown = [evidence(chart, source, said) for source in profile.sources.get(name, ())]
         reasons.append(weighed(name, said, effect, shown))
     return weightiest(reasons)
@@ -91,11 +92,17 @@ def _scale(chart: Chart, name: str) -> tuple[str, float, float]:
     return ("years", 0, math.inf) if name in _YEARS else ("", 0, 1)
 
 
-def _described(chart: Chart, name: str, value: float) -> str:
-    if math.isnan(value):
+def _described(chart: Chart, profile: Profile, name: str) -> str:
+    if math.isnan(value := profile.values[name]):
         return f"{LABELS[name]}: unknown, so estimated from the rest of the record"
     if name == "female":
         return "Female" if value else "Male"
     if unit := _scale(chart, name)[0]:
         return f"{LABELS[name]}: {value:.4g} {unit}"
-    return f"{LABELS[name]}: {'yes' if value else 'no'}"
+    if value or name in profile.sources:
+        return f"{LABELS[name]}: {'yes' if value else 'no'}"
+    if need := SOCIAL_NEEDS.get(name):
+        answers = (given for question, _ in need.answers for given in chart.series(question))
+        answered = any(given.answer != "declined" for given in answers)
+        return f"{LABELS[name]}: {'no' if answered else 'not known, so not counted'}"
+    return f"{LABELS[name]}: none on record"

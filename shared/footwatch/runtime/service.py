@@ -1,13 +1,13 @@
 """What a service is made of, and what it is given."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import structlog
-from fastapi import APIRouter
+from fastapi import APIRouter, Request, Response
 
 from footwatch import events
 from footwatch.bus import Bus, Message, dead_letters, group_name
@@ -88,6 +88,8 @@ class Service:
         self.dead_letters = dead_letters.DeadLetters(self.database)
         self.workers: list[Worker] = []
         self.routers: list[APIRouter] = []
+        # By HTTP status, what answers in place of the usual JSON.
+        self.error_handlers: dict[int, Callable[[Request, Exception], Awaitable[Response]]] = {}
         self.servicers: list[Servicer] = []
         # Set while an interrupted command makes the service unready. It says what to run.
         self.trouble = ""

@@ -149,6 +149,7 @@ class Assessment(_message.Message):
     SET_ASIDE_FIELD_NUMBER: _builtins.int
     STAY_FIELD_NUMBER: _builtins.int
     EPISODES_FIELD_NUMBER: _builtins.int
+    IDENTIFIERS_FIELD_NUMBER: _builtins.int
     RISK_FIELD_NUMBER: _builtins.int
     SURVIVAL_FIELD_NUMBER: _builtins.int
     PHOTOS_FIELD_NUMBER: _builtins.int
@@ -188,6 +189,12 @@ class Assessment(_message.Message):
         """From the survival service, oldest first. They stay on record after a death."""
 
     @_builtins.property
+    def identifiers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """From the risk service alone: the values of the patient's identifiers, and of merged records',
+        other than `demographics.record_number`.
+        """
+
+    @_builtins.property
     def risk(self) -> _risk_pb2.Risk: ...
     @_builtins.property
     def survival(self) -> _survival_pb2.Survival: ...
@@ -215,6 +222,7 @@ class Assessment(_message.Message):
         set_aside: _abc.Iterable[_common_pb2.SetAside] | None = ...,
         stay: Global___Stay | None = ...,
         episodes: _abc.Iterable[_survival_pb2.UlcerEpisode] | None = ...,
+        identifiers: _abc.Iterable[_builtins.str] | None = ...,
         risk: _risk_pb2.Risk | None = ...,
         survival: _survival_pb2.Survival | None = ...,
         photos: _wound_pb2.Photos | None = ...,
@@ -223,7 +231,7 @@ class Assessment(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["demographics", b"demographics", "detail", b"detail", "healing", b"healing", "patient", b"patient", "photos", b"photos", "risk", b"risk", "shadow", b"shadow", "stay", b"stay", "survival", b"survival"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_known_as", b"also_known_as", "demographics", b"demographics", "detail", b"detail", "episodes", b"episodes", "findings", b"findings", "healing", b"healing", "inputs", b"inputs", "missing", b"missing", "model", b"model", "patient", b"patient", "photos", b"photos", "retired", b"retired", "revision", b"revision", "risk", b"risk", "service", b"service", "set_aside", b"set_aside", "shadow", b"shadow", "stay", b"stay", "survival", b"survival"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_known_as", b"also_known_as", "demographics", b"demographics", "detail", b"detail", "episodes", b"episodes", "findings", b"findings", "healing", b"healing", "identifiers", b"identifiers", "inputs", b"inputs", "missing", b"missing", "model", b"model", "patient", b"patient", "photos", b"photos", "retired", b"retired", "revision", b"revision", "risk", b"risk", "service", b"service", "set_aside", b"set_aside", "shadow", b"shadow", "stay", b"stay", "survival", b"survival"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_detail: _TypeAlias = _typing.Literal["risk", "survival", "photos", "healing"]  # noqa: Y015
     _WhichOneofArgType_detail: _TypeAlias = _typing.Literal["detail", b"detail"]  # noqa: Y015

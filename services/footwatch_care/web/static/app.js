@@ -26,6 +26,13 @@ if (live) {
   setTimeout(refresh, 3000);
 }
 
+// A keyboard can scroll a wide table only if it can reach it.
+new ResizeObserver(() => {
+  for (const box of document.querySelectorAll(":has(> table)")) {
+    if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;
+  }
+}).observe(document.body);
+
 document.querySelector("[data-print]")?.addEventListener("click", () => print());
 addEventListener("beforeprint", () => {
   for (const part of document.querySelectorAll("[data-printed]")) part.open = true;

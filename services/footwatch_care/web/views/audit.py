@@ -2,8 +2,8 @@
 
 from fastapi import Response
 
-from footwatch_care.store.audit import audit_rows
-from footwatch_care.web.paging import Paging
+from footwatch_care.store.audit import audit_entries
+from footwatch_care.web.paging import Paging, whole
 from footwatch_care.web.request import PageRequest
 from footwatch_care.web.routing import Routes
 
@@ -12,7 +12,7 @@ routes = Routes()
 
 @routes.get("/audit", "auditor")
 def audit_page(request: PageRequest) -> Response:
-    paging = Paging(request)
+    paging, search, export = Paging(request), request.query("q"), whole(request.query("export"))
     with request.app.database.read() as connection:
-        rows = audit_rows(connection, request.query("q"), paging.limit, paging.offset)
-    return request.render("audit.html", **paging.values(rows))
+        rows = audit_entries(connection, search, export, paging.limit, paging.offset)
+    return request.render("audit.html", export=export, **paging.values(rows))

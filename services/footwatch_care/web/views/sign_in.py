@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from fastapi import Response
 
 from footwatch.keys import split_key
-from footwatch_care.store.nonces import use_nonce
+from footwatch_care.store.nonces import is_used, use_nonce
 from footwatch_care.store.patients import find_patients
 from footwatch_care.web.access import ANYONE
 from footwatch_care.web.errors import HttpError
@@ -29,9 +29,12 @@ def sign_in(request: PageRequest) -> Response:
         openid_provider = len(app.identity_providers) - 1
         return _begin_flow(request, openid_provider, local_path(request.query("then")))
     link = app.signer.verify("link", request.query("token"), LINK_SECONDS)
-    if not link or not _use_nonce(request, invited := User(**link), LINK_SECONDS):
-        raise HttpError(401, "This link has been used, or is more than an hour old.")
-    return _start_session(request, User(invited.name, invited.roles), "/")
+    with app.database.read() as connection:
+        if not link or is_used(connection, link["nonce"]):
+            raise HttpError(401, "This link has been used, or is more than an hour old.")
+    if request.http.method == "HEAD":
+        return Response()
+    return _with_session(request, User(**link).by_link(), "/")
 
 
 @routes.get("/launch", ANYONE)
@@ -63,7 +66,8 @@ def oauth_callback(request: PageRequest) -> Response:
 
 @routes.post("/sign-out", ANYONE)
 def sign_out(request: PageRequest) -> Response:
-    _use_nonce(request, request.user, SESSION_SECONDS)
+    now = request.app.now()
+    use_nonce(request.app.database, request.user.nonce, now, now + SESSION_SECONDS)
     response = redirect("/")
     response.delete_cookie(COOKIE)
     return response
@@ -80,12 +84,11 @@ def _begin_flow(request: PageRequest, provider: int, then: str, **parameters: st
 def _start_session(request: PageRequest, user: User, then: str) -> Response:
     request.user = user
     request.audit("sign-in", user.patient, " ".join(user.roles))
+    return _with_session(request, user, then)
+
+
+def _with_session(request: PageRequest, user: User, then: str) -> Response:
     response = redirect(then if user.may("viewer") else "/audit")
     request.app.signer.set_cookie(response, COOKIE, asdict(user))
     response.delete_cookie(_FLOW_COOKIE)
     return response
-
-
-def _use_nonce(request: PageRequest, user: User, seconds: float) -> bool:
-    now = request.app.now()
-    return use_nonce(request.app.database, user.nonce, now, now + seconds)
