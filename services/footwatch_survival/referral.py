@@ -27,7 +27,8 @@ _RESULT_DAYS = {
     "hba1c": 180,
     "smoking": 730,
 }
-_ENDED_DRUG = timedelta(days=90)
+# An ended drug is shown for as long as a course of antibiotics may last.
+_COURSE, _PRESCRIPTION = timedelta(days=90), timedelta(days=365)
 # A drug takes the first of these that fits.
 _DRUGS = {
     "anticoagulant": "Anticoagulant",
@@ -192,15 +193,26 @@ def _drugs(feet: Feet, chart: Chart) -> list[pb.Recorded]:
         held[:] = [drug] if drug.active else [*(d for d in held if d.active), drug]
     order = list(_DRUGS.values())
     listed = [
-        pb.Recorded(kind=kind, detail=d.name, date=day_text(chart, d.time), ended=not d.active)
+        _drug(chart, kind, *held)
         for (kind, _), held in sorted(latest.items(), key=lambda item: order.index(item[0][0]))
-        for d in held
-        if held[0].active or d.time is None or chart.within(d.time, _ENDED_DRUG)
+        if held[0].active or held[0].time is None or chart.within(held[0].time, _COURSE)
     ]
     coded = [code for code in feet.coded("insulin_use") if code.active]
     if coded and not any(drug.kind == "Insulin" for drug in listed):
         listed.append(pb.Recorded(kind="Insulin", date=day_text(chart, coded[-1].time)))
     return listed
+
+
+def _drug(chart: Chart, kind: str, drug: Treatment, later: Treatment | None = None) -> pb.Recorded:
+    lasts = _COURSE if "antibiotic" in drug.concepts else _PRESCRIPTION
+    return pb.Recorded(
+        kind=kind,
+        detail=drug.name,
+        date=day_text(chart, drug.time),
+        ended=not drug.active,
+        ended_later=day_text(chart, later.time) if later else "",
+        old=drug.time is not None and not chart.within(drug.time, lasts),
+    )
 
 
 def _illnesses(feet: Feet, chart: Chart) -> Iterator[pb.Recorded]:

@@ -63,6 +63,7 @@ def threatened_limb(id):
         *(drug(id, name, 30) for name in ("Metformin 1 g", "Jardiance 10 mg", "Insulin glargine")),
         drug(id, "Metformin 1 g", 3, "stopped"),
         drug(id, "Co-amoxiclav 625 mg", 5),
+        drug(id, "Doxycycline", 120),
         drug(id, "Warfarin 3 mg", 400, "stopped"),
     ]
 
@@ -124,7 +125,7 @@ def test_a_referral_is_written_and_printed(ward, width):
     text = " ".join(sheets)
     for line in (
         "Test Right foot Left foot",
-        f"Foot pulses Present (1 of 2); Absent (1 of 2) {day(1)} Absent (2 of 2) {day(1)}",
+        f"Foot pulses Present (1 of 2) Absent (1 of 2) {day(1)} Absent (2 of 2) {day(1)}",
         f"Ankle-brachial index 0.5 {day(100)}, from before a revascularisation 0.35 {day(1)}",
         "Toe-brachial index Not recorded Not recorded",
         f"Toe pressure Not recorded 22 mmHg {day(1)}",
@@ -142,7 +143,8 @@ def test_a_referral_is_written_and_printed(ward, width):
         "Antibiotic: Co-amoxiclav 625 mg active",
         "Insulin: Insulin glargine active",
         "SGLT2 inhibitor: Jardiance 10 mg active",
-        f"Metformin: Metformin 1 g given, finished or stopped; record of {day(3)}",
+        f"Metformin 1 g active on a record of {day(30)}; given, finished or stopped on a later",
+        f"Doxycycline active on a record of {day(120)}, old",
         "This is not a full history",
         *("Type 2 diabetes", "Chronic kidney disease", "Heart failure", "Atrial fibrillation"),
     ):

@@ -57,7 +57,7 @@ def value_text(values: Sequence[Observed]) -> str:
     """One day's values of a test, such as "Absent (1 of 2)" for a foot's pulses."""
     counts = Counter(_text(each.measure, each.input) for each in values)
     if len(values) > 1 and values[0].input.answer:
-        return "; ".join(f"{text} ({count} of {len(values)})" for text, count in counts.items())
+        return "\n".join(f"{text} ({count} of {len(values)})" for text, count in counts.items())
     return "; ".join(counts)
 
 
@@ -69,7 +69,7 @@ def _text(measure: str, given: Input) -> str:
     if measure not in _SI:
         return text
     offset, factor, other = _SI[measure]
-    return f"{text} ({given.bound}{(given.value - offset) * factor:.0f} {other})"
+    return f"{text}\n({given.bound}{(given.value - offset) * factor:.0f} {other})"
 
 
 def reasons(page: PatientPage) -> list[tuple[Finding, Alert | None]]:

@@ -297,6 +297,8 @@ class Recorded(_message.Message):
     DETAIL_FIELD_NUMBER: _builtins.int
     DATE_FIELD_NUMBER: _builtins.int
     ENDED_FIELD_NUMBER: _builtins.int
+    ENDED_LATER_FIELD_NUMBER: _builtins.int
+    OLD_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
     """What Footwatch takes it for, in plain words."""
     detail: _builtins.str
@@ -304,6 +306,10 @@ class Recorded(_message.Message):
     date: _builtins.str
     ended: _builtins.bool
     """A drug that was given, finished or stopped, or an illness that is over."""
+    ended_later: _builtins.str
+    """For an active drug: the date of a later record on which it was given, finished or stopped."""
+    old: _builtins.bool
+    """An active drug whose record is too old to rely on."""
     def __init__(
         self,
         *,
@@ -311,10 +317,12 @@ class Recorded(_message.Message):
         detail: _builtins.str = ...,
         date: _builtins.str = ...,
         ended: _builtins.bool = ...,
+        ended_later: _builtins.str = ...,
+        old: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["date", b"date", "detail", b"detail", "ended", b"ended", "kind", b"kind"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["date", b"date", "detail", b"detail", "ended", b"ended", "ended_later", b"ended_later", "kind", b"kind", "old", b"old"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
