@@ -140,9 +140,7 @@ def _wound(limbs: Limbs, wound: Wound) -> pb.ReferredWound:
         # A photo's figure is given only where no clinician has measured it.
         values = wound.series(measure)
         latest += ([v for v in values if not v.from_photo] or values)[-1:]
-    probed = wound.series("probe_to_bone") or [
-        v for v in chart.series("probe_to_bone") if v.site.could_be(wound.site)
-    ]
+    probed = chart.results_of(wound, "probe_to_bone")
     latest += [v for v in probed if wound.began is None or v.time >= wound.began][-1:]
     return pb.ReferredWound(
         id=wound.id,

@@ -12,12 +12,11 @@ from itertools import takewhile
 from msgspec.structs import replace
 
 from footwatch.chart.chart import Chart, Moment
-from footwatch.chart.facts import AnyFact, Diagnosis, Encounter, Treatment
+from footwatch.chart.facts import AnyFact, Decision, Diagnosis, Encounter, Treatment
 from footwatch.chart.identity import Record
 from footwatch.chart.statements import first_written
 from footwatch.chart.values import Measured
-from footwatch.chart.wound_history.measurements import is_recent
-from footwatch.chart.wounds import EPISODE_GAP, SAME_ONSET, Wound, is_foot_wound
+from footwatch.chart.wounds import DAY, EPISODE_GAP, SAME_ONSET, VISIT_GAP, Wound, is_foot_wound
 from footwatch.clinical.audit_windows import SIX_MONTHS, TWELVE_WEEKS
 from footwatch.clinical.feet import Feet
 from footwatch.v1.survival_pb2 import UlcerEpisode
@@ -29,6 +28,9 @@ from footwatch_survival.settings import SurvivalSettings
 # Each score needs the chart as it stood that day. An earlier episode's score is left unknown.
 MOST_SCORED = 12
 _HIGHEST_SINBAD = 6
+_STUMP_WITHIN = 2 * VISIT_GAP
+# These say which wound the evidence was always about, whenever they were made.
+_CORRECTIONS = ("added", "joined", "split", "assigned", "of_no_wound")
 _LEVELS = ("major", "unstated", "minor")
 
 
@@ -142,7 +144,7 @@ def _grouped(chart: Chart) -> list[_Episode]:
     episodes: list[_Episode] = []
     for wound in chart.wounds:
         suspected = not wound.values and all(d.suspected for d in wound.diagnoses)
-        if wound.began is None or suspected:
+        if wound.began is None or suspected or wound.rejected:
             continue
         if episodes and episodes[-1].takes(wound):
             episodes[-1].wounds.append(wound)
@@ -159,10 +161,10 @@ def _continues(later: Wound, wound: Wound) -> bool:
 
 
 def _is_stump_of(stump: Wound, wound: Wound) -> bool:
-    cut = wound.operation
-    if not (stump.stump and stump is not wound and stump.began and cut and cut.time):
+    cut = wound.amputated or (wound.operation.time if wound.operation else None)
+    if not (stump.stump and stump is not wound and stump.began and cut):
         return False
-    return cut.time <= stump.began and is_recent(cut, stump.began)
+    return -DAY < stump.began - cut <= _STUMP_WITHIN
 
 
 def _charted_open(wound: Wound) -> Iterator[Measured]:
@@ -238,7 +240,9 @@ def _chart_on(episode: _Episode, day: date) -> Chart:
     facts: list[AnyFact] = []
     for fact in chart.record.facts:
         later = fact.time is not None and fact.time > moment.now
-        if not isinstance(fact, Diagnosis):
+        if later and isinstance(fact, Decision) and fact.kind in _CORRECTIONS:
+            facts.append(replace(fact, time=moment.now))
+        elif not isinstance(fact, Diagnosis):
             facts += [] if later else [fact]
         elif not later:
             facts.append(_not_yet_over(fact, episode))

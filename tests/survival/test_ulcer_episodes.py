@@ -2,6 +2,7 @@
 
 import pytest
 
+from footwatch.fhir.decisions import write_decision
 from footwatch_survival.model import SurvivalModel
 from footwatch_survival.ulcer_episodes import MOST_SCORED
 from tests.fhir import READER, ago, area, assess, condition, diabetic, observation, procedure, ulcer
@@ -157,3 +158,28 @@ def test_what_was_not_recorded_leaves_a_range_and_the_worst_ulcer_is_the_index()
 def test_the_oldest_of_very_many_episodes_are_counted_with_no_score():
     found = episodes(*(healed(100 * n + 50, 100 * n + 10) for n in range(MOST_SCORED + 2)))
     assert [episode.sinbad_at_least for episode in found] == [0, 0] + [1] * MOST_SCORED
+
+
+def decided(kind, days, **fields):
+    about = {"resourceType": "Observation", "id": kind, "subject": {"reference": "Patient/p1"}}
+    return about | write_decision(kind, ago(1), time=ago(days), wound=["Condition/w"], **fields)
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [
+        ("healed", [("ulcer_free", "none")]),
+        ("amputated", [("unknown", "unstated")]),
+        ("never_an_ulcer", []),
+    ],
+)
+def test_a_clinicians_word_settles_an_episode(kind, expected):
+    found = episodes(ulcer(300, id="w"), area(2, 300, wound="w"), decided(kind, 250))
+    assert [(episode.at_12_weeks, episode.amputation) for episode in found] == expected
+
+
+def test_a_measurement_that_was_assigned_later_counts_for_the_first_score():
+    loose = area(3, 28, id="loose")
+    both = [ulcer(30, TOE, id="w"), ulcer(30, "right great toe"), loose]
+    (episode,) = episodes(*both, decided("assigned", 1, others=["Observation/loose"]))
+    assert (episode.assessed, episode.site, episode.sinbad_at_least) == (day(28), TOE, 1)

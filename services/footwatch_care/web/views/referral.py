@@ -80,6 +80,7 @@ def referral_page(request: PageRequest) -> Response:
         written={line.field: line.text for line in current.latest.lines} if current else {},
         reasons=referral_wording.reasons(page),
         histories=page.histories,
+        plans=page.plans,
         record=_record(request, patient),
         outlook=page.assessments.get("survival", Assessment()).survival,
         set_aside=missing_and_set_aside(assessments)["set_aside"],
