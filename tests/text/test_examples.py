@@ -55,7 +55,7 @@ def written(statement, concept, wanted):
 
 @pytest.mark.parametrize(
     ("title", "text", "wanted"),
-    [*examples("complaints", "clinic", "forms", "reports", "letters", "stories")],
+    [*examples("complaints", "clinic", "forms", "reports", "letters", "stories", "look_alikes")],
 )
 def test_a_note_is_read(title, text, wanted):
     found = [(one, concept) for one in read_note(text, title) for concept in one.concepts]

@@ -160,6 +160,7 @@ def _was_for(operation: Mention, illness: Mention) -> bool:
         return given and not parted and not between & {"stop", "affirmed"} and not illness.on_stump
     # "Wound infection s/p TMA" is the operation's complication.
     follows = illness.concept in {"wound", "foot_infection"} and not illness.site.regions
+    follows = follows and "once" in sentence.tags(illness.term.end, operation.term.start)
     far = is_dated(operation) and "comma" in sentence.tags(illness.term.end, operation.term.start)
     return not (follows or far or illness.on_stump) and _takes(operation, illness)
 
@@ -187,6 +188,8 @@ def _takes(operation: Mention, illness: Mention) -> bool:
     cut, ill = operation.site, illness.site
     if not BodySite(cut.side).could_be(ill) or (ill.both and not cut.both):
         return False
+    if cut.both and not any("both" in place.tags for place in operation.sentence.places):
+        return False  # both feet were ill, and it does not say which was operated on
     if operation.concept == "revascularisation":
         return illness.concept in ISCHAEMIA
     if "major" in operation.term.tags or (cut.on_leg and not cut.regions):

@@ -34,19 +34,15 @@ def _locates(sentence: Sentence, place: Place) -> bool:
     )
 
 
-def own_places(mention: Mention) -> list[Place]:
-    """The places that its sentence gives it. There are several in "ulcers of heel and hallux"."""
+def _joined_places(mention: Mention) -> list[Place]:
+    """The places that are joined to it. There are two in "ulcers of the heel and hallux"."""
     sentence, term = mention.sentence, mention.term
     if "told" in term.tags and "wound" not in term.tags:  # "infected ulcer" is where the ulcer is
         noun = next((t for t in sentence.terms if t.start >= term.end and "wound" in t.tags), None)
         plain = noun and not sentence.tags(term.end, noun.start) & {"link", "the", "again"}
         if noun and plain and only_small_words(sentence, term.end, noun.start):
-            return own_places(replace(mention, term=noun))
-    places = [place for place in sentence.places if _locates(sentence, place)]
-    if mention.concept not in OPERATIONS:
-        places = [p for p in places if "lost" not in p.tags or _touches(p, mention)]
-    before = [place for place in places if place.start < term.end]
-    after = [place for place in places if place.start >= term.end]
+            return _joined_places(replace(mention, term=noun))
+    before, after = _candidates(mention)
     leads = bool(before) and _leads(sentence, before[-1], term.start)
     follows = bool(after) and _follows(mention, after[0], leads)
     if leads and follows:
@@ -57,8 +53,21 @@ def own_places(mention: Mention) -> list[Place]:
         follows = bool(second.site.on_foot) and not first.site.on_foot
     if follows:
         return _listed(mention, after)
-    if leads:
-        return _listed(mention, before[::-1])
+    return _listed(mention, before[::-1]) if leads else []
+
+
+def _candidates(mention: Mention) -> tuple[list[Place], list[Place]]:
+    """The sentence's places before it and after it."""
+    sentence, end = mention.sentence, mention.term.end
+    places = [place for place in sentence.places if _locates(sentence, place)]
+    if mention.concept not in OPERATIONS:
+        places = [p for p in places if "lost" not in p.tags or _touches(p, mention)]
+    return [p for p in places if p.start < end], [p for p in places if p.start >= end]
+
+
+def _nearest_place(mention: Mention) -> list[Place]:
+    sentence, term = mention.sentence, mention.term
+    before, after = _candidates(mention)
     start, end = bounds(sentence, term, frozenset({"stop"}))
     # A place that is only passed on the way, as in "chest clear, wound infected", is not its own.
     nearest = [p for p in before[::-1] if _of_a_leg(p.site) or _is_topic(mention, p, start)]
@@ -170,6 +179,7 @@ class _Seen:
     number: int = -_NEAR - 1  # of the sentence
     ill: bool = False
     stump: bool = False
+    past: bool = False
 
 
 class Locator:
@@ -180,17 +190,26 @@ class Locator:
         self.heading, self.illness, self.recent = _Seen(), _Seen(), _Seen()
         self.heading_is_inline = False
         self.arm_seen = -_NEAR - 1
+        self.leg_seen_last = title.on_foot is not False or title.on_leg
 
     def locate(self, sentence: Sentence, mentions: list[Mention]) -> list[Mention]:
         self._read_heading(sentence)
         if any({"not_leg", "elsewhere"} <= place.tags for place in sentence.places):
-            self.arm_seen = sentence.number
+            self.arm_seen, self.leg_seen_last = sentence.number, False
+        if any(_of_a_leg(p.site) and "any_limb" not in p.tags for p in sentence.places):
+            self.leg_seen_last = True
         located = []
         for mention in mentions:
             if mention.concept in WHOLE_BODY:
                 located.append(mention)
                 continue
-            places = own_places(mention)
+            joined = _joined_places(mention)
+            start = mention.term.start
+            mention.beside = any(
+                "vague" not in mention.term.tags or only_small_words(sentence, place.end, start)
+                for place in joined
+            )
+            places = joined or _nearest_place(mention)
             each = [self._at(mention, place) for place in places] or [self._unplaced(mention)]
             located += each
             self._note_illness(each[0])
@@ -241,7 +260,8 @@ class Locator:
                 stump = site if site.on_foot else BodySite(site.side, True, both=site.both)
                 self.illness = _Seen(stump, mention.sentence.number, stump=not site.on_foot)
         else:
-            self.illness = _Seen(site, mention.sentence.number, mention.current)
+            past = mention.status is Status.PAST and mention.concept in FOOT_PROBLEMS
+            self.illness = _Seen(site, mention.sentence.number, mention.current, past=past)
 
     def _topic(self, mention: Mention) -> BodySite:
         number, term = mention.sentence.number, mention.term
@@ -250,6 +270,8 @@ class Locator:
             "vague" in term.tags and mention.concept != "wound"
         )
         if fleeting and number - illness.number > _NEAR + 1 and not mention.sentence.has("wound"):
+            illness = _Seen()
+        if illness.past and number - illness.number > _NEAR:
             illness = _Seen()
         if heading.site != NOWHERE and heading.number > illness.number:
             agrees = illness.site.on_foot and _of_a_leg(heading.site) and not heading.site.regions
@@ -302,12 +324,16 @@ class Locator:
             same = part.side in (None, site.side)
             site = site.refined(part if same else BodySite(None, part.on_foot, on_leg=part.on_leg))
             placed = bool(parts)
+        elif "any_limb" in place.tags and site.on_foot is None and not self.leg_seen_last:
+            site = BodySite(site.side, False)
         elif "unsure" in place.tags:  # a digit or a stump, which an arm has too
             arm = mention.sentence.number - self.arm_seen <= _NEAR and not topic.on_foot
             if arm or (self.title.on_foot is False and not self.title.on_leg):
                 site = BodySite(site.side, False)
         elif site.on_foot is None and topic.on_foot and site.could_be(topic):
-            site = site.refined(topic)  # "the leg" of the foot that was spoken of
+            # "The leg" of the foot that was spoken of. A wound of the leg is another wound.
+            same = mention.concept != "wound" and (self.illness.ill or mention.concept in SIGNS)
+            site = site.refined(topic) if same else site
         same = "unsure" in place.tags or word_at(mention.sentence.words, place.start - 1) == "the"
         if same and site.regions and site.regions == topic.regions and site.could_be(topic):
             site = site.refined(topic)  # "the toe"

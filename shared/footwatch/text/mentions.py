@@ -50,6 +50,7 @@ class Mention:
     status: Status = Status.PRESENT
     site: BodySite = NOWHERE
     placed: bool = False  # its own sentence, or a heading over it, names the place
+    beside: bool = False  # the place is joined to it, as in "ulcer of the heel"
     on_stump: bool = False
 
     @property

@@ -135,6 +135,8 @@ def _of_the_feet(
         for m in mentions
     )
 
+    firm = any(m.concept in FOOT_PROBLEMS - {"foot_infection"} and m.current for m in mentions)
+
     def stands(mention: Mention) -> bool:
         tags, site = mention.term.tags, mention.site
         if not mention.current and mention.status is not Status.ENDED:
@@ -142,6 +144,10 @@ def _of_the_feet(
         if "placed" in tags and not (mention.placed and (site.on_foot or site.on_leg)):
             return False
         if mention.concept == "exposed_bone" and operated and not troubled:
+            return False
+        # "Infection" has so many seats that a foot somewhere near it is not enough.
+        loose = not (mention.beside or firm or title.on_foot)
+        if mention.concept == "foot_infection" and "vague" in tags and site.on_foot and loose:
             return False
         if mention.concept == "charcot":
             return _is_active_charcot(mention, inflamed, settled=heat == {False})

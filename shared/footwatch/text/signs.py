@@ -42,7 +42,7 @@ def _alone(sign: Mention, wounded: bool, vascular: bool, of_bone: bool) -> Itera
         case "blister" if site.on_foot and sentence.has("burst"):
             if "denied" not in sentence.tags(sign.term.end):
                 yield _as("wound", sign)
-        case "black" if site.on_foot and sign.placed and "necro" in sentence.words[sign.term.start]:
+        case "black" if site.on_foot and sign.beside and "necro" in sentence.words[sign.term.start]:
             yield _as("wound", sign)
         case "pulseless" if on_leg and sign.placed:
             yield _as("absent_pulse", sign)
@@ -52,7 +52,7 @@ def _alone(sign: Mention, wounded: bool, vascular: bool, of_bone: bool) -> Itera
             if site.on_foot or site.on_leg:
                 foot = BodySite(site.side, site.on_foot, on_leg=site.on_leg, both=site.both)
                 yield replace(sign, concept="absent_pulse", status=Status.PRESENT, site=foot)
-        case "ischemic" if on_leg and (sign.placed or _ischaemic_topic(sign)):
+        case "ischemic" if on_leg and _is_ischaemic_leg(sign, wounded):
             acute = "acute" in sentence.tags(max(sign.term.start - 4, 0), sign.term.start)
             yield _as("acute_limb_ischaemia" if acute else "critical_ischaemia", sign)
         case "occluded" if on_leg and not explained and _is_acute_occlusion(sign):
@@ -121,8 +121,12 @@ def _is_absent(pulse: Mention) -> bool:
     return bool(denials) and all("pulse" in other.tags for other in others)
 
 
-def _ischaemic_topic(sign: Mention) -> bool:
-    return bool(sign.site.on_foot) and ("wound" in sign.term.tags or not sign.sentence.places)
+def _is_ischaemic_leg(sign: Mention, wounded: bool) -> bool:
+    """Whether it is said of the foot that the text is about, and not of another part."""
+    if sign.beside and sign.placed:
+        return True
+    others = any(place.site.on_foot is False for place in sign.sentence.places)
+    return not others and (sign.placed or (wounded and bool(sign.site.on_foot)))
 
 
 def _is_acute_occlusion(sign: Mention) -> bool:
@@ -168,6 +172,8 @@ def _is_starved(near: dict[str, Mention]) -> bool | None:
     signs = near.keys() & _STARVED
     cardinal = signs & {"cold", "cool", "pale", "absent_pulse"}
     sudden = any("acute" in near[sign].sentence.tags() for sign in signs)
+    if not any(sign.placed for sign in near.values()):
+        return None
     if any("quiet" in near[sign].sentence.tags() for sign in cardinal) and not sudden:
         return None
     if len(cardinal) >= 2 and (sudden or "cold" in signs or "painful" in signs):

@@ -11,7 +11,7 @@ denied list: >-
 denied list long: >-
   denies, denied, denying, (negative|neg|-ve) for, free (of|from), never (had|has), neither (foot|leg|heel) (shows|showed|has|had), no (history|hx|h/o) [of],
   (no|nil|without|w/o) [any] [clinical|radiographic|radiological|obvious|definite|convincing|other|mri|ct] (evidence|sign[s]|symptoms|features|findings|s/s|e/o) [of|for],
-  not (have|had|show|demonstrate|reveal|report|notice|noticed|develop|developed), (low|no|little) (suspicion|concern[s]|probability|likelihood) (for|of),
+  not (find|see|have|had|show|demonstrate|reveal|report|notice|noticed|develop|developed), (low|no|little) [clinical|index of] (indication|suspicion|concern[s]|probability|likelihood) (for|of),
   (rules|ruled|ruling) out, excludes, (argues|argue) against, against a diagnosis of, (fails|failed) to (show|demonstrate)
 denied near: >-
   not, non, never, no longer, negative, neg, -ve, unlikely, less likely, doubt, doubtful, cannot be,
@@ -19,7 +19,7 @@ denied near: >-
 denied after: >-
   absent, negative, neg, -ve, ruled out, excluded, unlikely, less likely, doubtful, denied, free, none, n/a,
   not [currently|clinically] (seen|present|identified|noted|found|evident|demonstrated|detected|suspected|likely|confirmed|visible|observed|apparent|appreciated|elicited|expressed|reported|applicable|supported|favored|favoured|thought likely),
-  no longer (seen|present|visible|evident|suspected)
+  not (occur|develop|recur), no longer (seen|present|visible|evident|suspected)
 
 suspected list: >-
   ?, query, querying, possible, possibly, poss, probable, probably, prob, likely, presumed, presumably, presumptive,
@@ -38,14 +38,14 @@ suspected after: >-
 
 past list long history: >-
   history of, h/o, hx [of], pmh [of|x], pmhx [of], (past|medical) history, background of, b/g [of], bg of,
-  history (includes|included|significant for|notable for|is significant for), previous (episode[s]|admission[s]) (of|for|with),
+  (comorbidities|co morbidities) (include|included|including|were), history (includes|included|significant for|notable for|is significant for), previous (episode[s]|admission[s]) (of|for|with),
   previously (had|treated|treated for|admitted with|admitted for), (sequele|sequela|late effect[s]) of, recovered from, in remission (from|following|after), scar[s|ring] (from|of|at)
 past near: previous, previously, prev, prior, past, old, former, remote, earlier, historic, historical
 past after: history, hx, scar[s], sequela
 # A time long ago, anywhere in the same part of the sentence.
 long_ago: >-
   (year[s]|yr[s]|month[s]|decade[s]) (ago|earlier|previously|prior|before|back), last (year|summer|winter|spring|autumn),
-  in the past, as a child, in childhood, (previous|prior|last) admission
+  in the past, at [the] age [of] #, as a child, in childhood, (previous|prior|last) admission
 # Fever and sepsis are soon over.
 days_ago: (week[s]|wk[s]) (ago|earlier|previously), last (week|month), initially
 # An illness that began long ago may still be there.
@@ -81,21 +81,21 @@ advice wide: >-
   (educated|education|counseled|counselled|counseling|advised|advice|instructed|taught|informed|warned|reminded|leaflet|information) [patient|pt|him|her] [given|provided] (on|about|of|re|regarding|that),
   warned, (with|for) any, at the first sign, precautions [given|reviewed|discussed] (for|include|including), (return|er|ed) precautions [given], red flag[s], warning signs, safety (net|netted|netting), report any,
   (discussed|reviewed|explained) [the] (signs|symptoms|s/s|risk[s]|importance),
-  risk[s] (include[s|d]|including|and benefits|of surgery|of the procedure|discussed|explained), complications (include|including|such as),
+  risk[s] (include[s|d]|including|and benefits|of surgery|of the procedure|discussed|explained), complications (include|including|such as), (talked|spoke) about, (possible|potential) complications,
   not limited to, you (may|might|can|could), (advice|education|information|leaflet) [given|provided], asked about,
   (people|patients|those|anyone|adults) (with|who), defined as, (prn|as needed|as required) [for], (insensitive|sensitive|sensitivity|specific) (for|in|to)
 # A general truth, which may also be of the illness before it.
 advice wide after general: >-
   (can|may|could|might) (lead to|cause|result in|progress to|develop|occur|become|get|turn)
 advice list long: >-
-  risk[s] (of|for), risk factor[s] for, prevent, preventing, prevention of, avoid, prophylaxis (for|against|of),
+  risk[s] (of|for), risk factor[s] for, prevent, preventing, to (reduce|minimise), prevention of, avoid, prophylaxis (for|against|of),
   (screen|screening|screened|checked|inspected|examined|assessed) for [signs of], prone to, predisposed to, protect (against|from), fear of,
   afraid of, potential for, chance of, likelihood of, (vaccine|vaccination) against
 advice after: >-
   risk, prevention, prophylaxis, screening, screen, education, precautions, leaflet, advice, protocol, pathway,
   (are|is a) (common|serious|leading|major),  not (assessed|examined|done|checked|tested|performed|recorded),
   unknown, prn, (may|can|might) (be|remain) [radiographically] occult, (may|might) not be (visible|apparent|seen|evident)
-signs_of: (sign[s]|symptoms|s/s|risk[s]|features) of
+signs_of: (sign[s]|symptoms|s/s|risk[s]|features|possibility|complications) of
 explained: discussed, explained, reviewed, taught, reinforced
 
 relative wide: >-
@@ -136,7 +136,7 @@ small: >-
   acute, chronic, active, open, diabetic, neuropathic, pressure, deep, early, underlying, frank, wet, dry, obvious, significant,
   (consistent|compatible|in keeping) with, c/w, suggestive of, suggest, indicative of, suspicious for, concerning for, typical of,
   represent, (evidence|sign[s]|features) of, test, testing, aspect, surface, area, region, tip, dorsal, dorsum, distal, proximal,
-  to be, to have, posterior, or, /, since, therefore, strongly, today, yet, over, under
+  did, does, do, to be, to have, posterior, or, /, since, therefore, strongly, today, yet, over, under
 
 acute: acute, acutely, sudden, suddenly, abrupt, abruptly, hour[s], hr[s], this morning, overnight, newly, new
 flaring: active, flare, reactivation, reactivated, early, evolving, progressive, stage (0|1|i)
@@ -155,7 +155,7 @@ normal denied list: no [acute|significant|focal] [bony|osseous|bone|radiographic
 
 # Whether an operation has been done.
 done: >-
-  (taken|went|brought) to [the] (or|operating room|theatre|theater), underwent, undergone, performed, carried out, completed, treated (with|by), proceeded to, went on to, necessitated,
+  (taken|went|brought) to [the] (or|operating room|theatre|theater), underwent, undergone, received, resulted in, led to, (was|were|been) done, performed, carried out, completed, treated (with|by), proceeded to, went on to, necessitated,
   required, pod, post (op|operative) day, day # (post|after|following), successful, successfully, amputated, revascularised, stented
 lately: yesterday, on day #, this admission, (day[s]|hour[s]) ago, last night
 done once: had, s/p, status post, post, following, after

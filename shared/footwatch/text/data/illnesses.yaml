@@ -151,11 +151,11 @@ no_fever: (now|since) (afebrile|apyrexial), (afebrile|apyrexial) (now|since|for|
 
 # What else could explain a sign.
 other_cause: >-
-  gout, gouty, tophus, tophi, tophaceous, rheumatoid, psoriatic, osteoarthritis, degenerative, tumor, tumour,
+  gout, gouty, tophus, tophi, tophaceous, rheumatoid, psoriatic, osteoarthritis, degenerative, tumor, tumour, carcinoma, lymphoma,
   metastasis, metastases, sarcoma, fracture[s], sprain, bruise[d], bruising, hematoma, ecchymosis,
   postsurgical, post surgical, osteotomy, prosthesis, implant, vein, venous, dvt, melanoma, nevus, raynaud's
 surgery: >-
-  incision, incisions, dissection, blade, sutured, sutures, suture line, staples, bunionectomy, arthroplasty, arthrodesis,
+  incision, incisions, dissection, blade, prepped, draped, excised, lavaged, sutured, sutures, suture line, staples, bunionectomy, arthroplasty, arthrodesis,
   orif, tourniquet, anesthesia, surgical (wound[s]|site), (postoperative|post op|operative) wound[s],
   laparotomy, sternotomy, thoracotomy, craniotomy, mastectomy, appendectomy, appendicectomy,
   cholecystectomy, hysterectomy, colectomy, laminectomy, cabg, cesarean, (hip|knee) replacement, hernia repair
@@ -163,7 +163,7 @@ amputation: >-
   amputation[s], amp, amputated, amputee, tma, ltma, rtma, disarticulation, ray resection, acquired absence,
   (digit|toe) removed
 amputation major: >-
-  bka, aka, lbka, rbka, laka, raka, (below|above|through) [the] knee (amputation|amputee),
+  bka, aka, lbka, rbka, laka, raka, (below|above|through) [the] knee (amputation[s]|amputee),
   (transtibial|transfemoral|major) amputation
 stump: >-
   stump, (amputation|amp|tma) (site|stump|bed), residual limb
@@ -187,7 +187,7 @@ ignore: >-
   wound care (clinic|center|centre|nurse|team|service|specialist|consult), ulcer (clinic|prevention|risk),
   pre (ulcer|ulcerative|ulceration), pressure (ulcer|injury|sore) (risk|prevention|assessment|screening|care bundle),
   wound (up|down), (lumbar|arterial|femoral|venous|needle|dural) puncture, puncture site[s], closed wound,
-  (fungal|viral|yeast|tinea|dermatophyte|candida|covid|hiv|nail fungal) [nail|skin|toenail|foot] infection[s],
+  (fungal|viral|yeast|tinea|tinea pedis|hepatitis|dermatophyte|candida|covid|hiv|nail fungal) [nail|skin|toenail|foot] infection[s],
   infection (control|prevention|markers|screen|precautions|team|specialist), pus cells,
   osteitis (deformans|pubis|condensans|fibrosa), mg om, (units|tablet|tab|mcg|g) om, om #, osteo arthritis,
   (blood|arterial|venous|bowel|cord) gas, gas (exchange|station|fire|stove|heater|pain|and air),
@@ -207,6 +207,6 @@ ignore: >-
   neuro ischemic, ischemic (heart|stroke|cardiomyopathy|attack|colitis|time|changes), (tourniquet|warm|cold) ischemia,
   (skin|bone|split thickness skin) graft, (gastric|cardiopulmonary|coronary|heart|cardiac|coronary artery) bypass [graft],
   (heel|foam|abd|felt|gauze|metatarsal|fat|silicone) pad, burn (unit|center|clinic), (autonomic|optic|cranial|ulnar|median) neuropathy,
-  into the wound, wound[s] (was|were) [then|again|copiously|thoroughly] (flushed|irrigated|closed|inspected|deepened),
+  decubitus (position|view|film), lateral decubitus, stab wound incision[s], into the wound, wound[s] (was|were) [then|again|copiously|thoroughly] (flushed|irrigated|closed|inspected|deepened),
   (incision|dissection|incised|dissected|carried|deepened) [was] [made|carried] down to [the] bone,
   traumatic subcutaneous emphysema, septic (arterial|pulmonary) embolism, ischemic (infarction|foot pain when walking)

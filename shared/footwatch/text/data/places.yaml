@@ -80,7 +80,7 @@ organ not_leg: brachial, radial, ulnar, subclavian, carotid, coronary, renal, me
 
 # Inside the body. These tell where an illness in a sentence is, and a bodySite does not use them.
 organ: >-
-  head, brain, cerebral, intracranial, intraspinal, epidural, extradural, subdural, stroke, tia, eye[s],
+  head, brain, cerebral, spinal cord, intracranial, intraspinal, epidural, extradural, subdural, stroke, tia, eye[s],
   ocular, orbit, orbital, periorbital, cornea, corneal, retinal, conjunctiva, conjunctival, lacrimal, sinuses,
   mastoid, petrous, otitis, mouth, oral cavity, oral (mucosa|ulcer[s]), aphthous, buccal, tongue, palate,
   gum[s], gingival, tooth, teeth, dental, periapical, periodontal, salivary, parotid, tonsil[s],
@@ -106,7 +106,8 @@ organ: >-
 
 ignore: >-
   (than|compared to|compared with|relative to) [on] [the] (left|right|other) [foot|leg|side], x ray[s], head to toe, toe to heel, heel to (toe|shin), heel (toe|shin), toe (walking|touch),
-  foot of [the] bed, foot end, (came|arrived|travels|left) on foot, # (foot|feet) (tall|#), # feet, square (foot|feet),
+  foot of [the] bed, foot end, (came|arrived|travels|left) on foot, # (foot|feet) (tall|#), (#|two|three|four|five|six|ten|several|few) feet,
+  foot drop, drop foot, (the|a|as|his|her) sole (finding|symptom|source|treatment|reason|complaint|manifestation|agent|therapy), square (foot|feet),
   hand (foot|and foot) [and mouth], foot and mouth, athlete's foot, back of, back (to|in|on|home|from|up),
   (come[s]|came|go|went|call|called|be|is|report|brought|cut|pared|debrided|tracking) back,
   right (away|now), all right, left (open|in situ|intact|alone|untreated|ama|a message),
