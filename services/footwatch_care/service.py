@@ -33,6 +33,7 @@ from footwatch_care.settings import care_settings
 from footwatch_care.store import canary, tables
 from footwatch_care.store.deliveries import failed_deliveries
 from footwatch_care.store.directory import index_outdated
+from footwatch_care.store.episodes import MissedEpisodes
 from footwatch_care.web.app import web_router
 from footwatch_care.web.entries.saving import undo_lost_saves
 from footwatch_care.web.state import WebState
@@ -74,6 +75,7 @@ class Care(Service):
         self.consume(events.ASSESSMENTS, self._receive)
         self.work("follow-up", self._follow_up)
         self.work("index", lambda: index_outdated(self.database), idle_seconds=30)
+        self.work("episodes", MissedEpisodes(self.database, self._now).step, idle_seconds=30)
 
         state = WebState(context, self.manager, care, TokenVerifier(client))
         self.work("entries", partial(undo_lost_saves, state), idle_seconds=2)

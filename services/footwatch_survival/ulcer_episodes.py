@@ -74,7 +74,8 @@ class _Episode:
     @property
     def assessed(self) -> date | None:
         """Neither a photo nor the word that it has healed is an assessment of an ulcer."""
-        times = (v.time for wound in self.wounds if not wound.stump for v in _charted_open(wound))
+        ulcers = [self.wounds[0], *(wound for wound in self.wounds[1:] if not wound.stump)]
+        times = (value.time for wound in ulcers for value in _charted_open(wound))
         first = min(times, default=None)
         return self.chart.day(first) if first else None
 
@@ -141,14 +142,16 @@ class _Episode:
 
 
 def _grouped(chart: Chart) -> list[_Episode]:
+    """The wound that an operation left starts no episode, but an ulcer on an old stump does."""
     episodes: list[_Episode] = []
+    amputations = chart.operations("amputation", "major_amputation") if chart.wounds else []
     for wound in chart.wounds:
         suspected = not wound.values and all(d.suspected for d in wound.diagnoses)
-        if wound.began is None or suspected or wound.rejected:
+        if wound.began is None or suspected:
             continue
         if episodes and episodes[-1].takes(wound):
             episodes[-1].wounds.append(wound)
-        elif not wound.stump:
+        elif not (wound.stump and any(_soon_after(cut.time, wound) for cut in amputations)):
             episodes.append(_Episode(chart, wound, wound.began))
     return episodes
 
@@ -162,9 +165,11 @@ def _continues(later: Wound, wound: Wound) -> bool:
 
 def _is_stump_of(stump: Wound, wound: Wound) -> bool:
     cut = wound.amputated or (wound.operation.time if wound.operation else None)
-    if not (stump.stump and stump is not wound and stump.began and cut):
-        return False
-    return -DAY < stump.began - cut <= _STUMP_WITHIN
+    return stump.stump and stump is not wound and _soon_after(cut, stump)
+
+
+def _soon_after(amputation: datetime | None, wound: Wound) -> bool:
+    return bool(amputation and wound.began and -DAY < wound.began - amputation <= _STUMP_WITHIN)
 
 
 def _charted_open(wound: Wound) -> Iterator[Measured]:

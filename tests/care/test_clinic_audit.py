@@ -5,6 +5,7 @@ import io
 import random
 import re
 import statistics
+import time
 from collections import Counter
 from dataclasses import dataclass
 
@@ -17,7 +18,7 @@ from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care.clinic_audit import Share
 from footwatch_care.store import tables
 from footwatch_care.store.clinic import clinic_figures
-from tests.care.desk import found
+from tests.care.desk import HOUR, bench, found
 from tests.care.web import Visitor
 from tests.fhir import NOW, ago, area, diabetic, observation, procedure, ulcer
 from tests.stack import live, stepped
@@ -250,6 +251,19 @@ def test_an_existing_installation_fills_itself_with_the_dead_too(tmp_path, datab
     with stepped(tmp_path, services=SERVICES, **database) as stack:
         stack.settle()
         assert episodes(stack) == ["died", "unknown"]
+
+
+def test_episodes_that_an_older_replica_received_are_counted_soon_after(tmp_path, database):
+    with bench(tmp_path, now=time.time(), **database) as care:
+        care.finds(service="survival", episodes=[{"started": "2026-09-01"}])
+        care.finds(service="survival", patient="well")
+        with care.care.database.write() as connection:
+            connection.execute(tables.episodes.delete())
+        care.wait(HOUR)
+        with care.care.database.read() as connection:
+            assert [row.started for row in connection.execute(tables.episodes.select())] == [
+                "2026-09-01"
+            ]
 
 
 def test_an_interval_stays_between_none_and_all():

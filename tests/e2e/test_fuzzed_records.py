@@ -101,6 +101,7 @@ def test_nor_does_it_stop_a_service_or_break_a_page(tmp_path, postgres):
         assert "2024-02-31" in nurse.get("/?kind=photo_review").text
         everyone = csv.DictReader(io.StringIO(nurse.get("/lists/everyone.csv").text))
         ids = [path_id(row["patient"]) for row in everyone][: ROUNDS // 3]
-        for path in ("/clinic", "/worklist.csv", *(f"/patients/{quote(id)}" for id in ids)):
+        pages = (f"/patients/{quote(id)}{page}" for id in ids for page in ("", "/referral"))
+        for path in ("/clinic", "/clinic/ulcers", "/clinic/ulcers.csv", "/worklist.csv", *pages):
             assert nurse.get(path).status_code == 200, path
         assert ids and not any(it.dead_letters.count() for it in client.services.values())

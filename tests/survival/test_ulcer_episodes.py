@@ -99,6 +99,12 @@ def test_ulcers_that_overlap_are_one_episode_and_a_recurrence_is_another():
     assert [episode.started for episode in found] == [day(400), day(100)]
 
 
+@pytest.mark.parametrize(("operated", "count"), [(30, 0), (900, 1)])
+def test_a_wound_on_a_stump_starts_an_episode_only_long_after_the_operation(operated, count):
+    stump = condition("T87.81", 20, site="left foot")
+    assert len(episodes(procedure("371186005", operated, site=TOE), stump)) == count
+
+
 def test_a_suspected_ulcer_is_no_episode():
     assert not episodes(ulcer(9, verificationStatus={"coding": [{"code": "provisional"}]}))
 

@@ -73,7 +73,9 @@ def index_outdated(database: Database) -> bool:
             # One that is locked is left for the next batch, so that this waits for nobody.
             free = sa.select(people.c.patient).where(among(people.c.patient, batch))
             held = connection.scalars(free.with_for_update(skip_locked=True)).all()
-            index_afresh(database, connection, held, people, tables.words, tables.listed)
+            index_afresh(
+                database, connection, held, people, tables.words, tables.listed, tables.episodes
+            )
             gone = ~sa.exists().where(people.c.patient == waiting.c.patient)
             done = among(waiting.c.patient, held) | (among(waiting.c.patient, batch) & gone)
             connection.execute(waiting.delete().where(done))
