@@ -232,7 +232,7 @@ def test_views_and_actions_are_audited_and_counted_on_the_clinic_page(client, nu
     nurse.get("/patients/audited")
     log = Visitor(client, "auditor").get("/audit?q=audited").text
     assert re.findall(r"<td>a clinician</td><td>([\w-]+)", log) == ["view", "dismiss"]
-    assert re.search(r"New ulcer</th>[^/]*(/td[^/]*){3}>1</td></tr>", nurse.get("/clinic").text, re.DOTALL)
+    assert re.search(r"New ulcer</th>[^/]*(/td[^/]*){3}>1</td></tr>", nurse.get("/clinic").text)
 
 
 def test_the_clinic_page_counts_screening_and_healing(tmp_path):
