@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from footwatch.chart.facts import Diagnosis
+from footwatch.chart.facts import Diagnosis, Encounter
+from footwatch.chart.wounds import DAY
 from footwatch_survival.limbs import Limbs
 from footwatch_survival.signs import Sign, coded_sign, same_foot
 
@@ -26,6 +27,7 @@ CONCEPTS = {concept for concept, _, _ in (*_ALWAYS, *_DEEP, *_ISCHAEMIA)}.union(
     SKIN_INFECTIONS, ("foot_infection", "graft_thrombosis", "stump_wound", "leg_ulcer")
 )
 _SAME_VISIT = timedelta(days=3)
+_NEW_BONE_INFECTION = timedelta(days=14)
 
 
 def threats(limbs: Limbs, foot_signs: Sequence[Sign]) -> Iterator[Sign]:
@@ -42,8 +44,12 @@ def threats(limbs: Limbs, foot_signs: Sequence[Sign]) -> Iterator[Sign]:
     for rule in _DEEP:
         for d in limbs.standing(rule[0]):
             beside = any(same_foot(d.site.side, side) for side in sides)
-            if beside or _is_of_the_limb(limbs, d):
-                yield _sign(limbs, d, *rule)
+            if not (beside or _is_of_the_limb(limbs, d)):
+                continue
+            sign = _sign(limbs, d, *rule)
+            known = _known_from(limbs, d) if rule[0] == "osteomyelitis" else None
+            if known is None or limbs.chart.now < known:
+                yield replace(sign, until=known or sign.until)
     for d in limbs.standing("graft_thrombosis"):
         if "leg_graft_thrombosis" not in d.concepts and _is_a_legs_graft(limbs, d):
             yield _sign(limbs, d, "graft_thrombosis", "blocked graft", 4)
@@ -62,6 +68,12 @@ def foot_infections(limbs: Limbs, ulcers: Sequence[Sign]) -> Iterator[Sign]:
                 yield replace(_sign(limbs, d, concept, "foot infection", 1), name="foot_infection")
 
 
+def treated_bone_infections(limbs: Limbs) -> Iterator[Sign]:
+    for d in limbs.standing("osteomyelitis"):
+        if (known := _known_from(limbs, d)) and known <= limbs.chart.now:
+            yield _sign(limbs, d, "osteomyelitis", "bone infection under treatment", 1)
+
+
 def ischaemia(limbs: Limbs) -> Iterator[Sign]:
     return (_sign(limbs, d, *rule) for rule in _ISCHAEMIA for d in limbs.standing(rule[0]))
 
@@ -74,6 +86,20 @@ def lesser(limbs: Limbs) -> Iterator[Sign]:
 def _sign(limbs: Limbs, diagnosis: Diagnosis, concept: str, text: str, severity: int) -> Sign:
     until = limbs.stands_until(diagnosis, concept)
     return coded_sign(limbs.chart, diagnosis, concept, text, severity, until)
+
+
+def _known_from(limbs: Limbs, infection: Diagnosis) -> datetime | None:
+    """When a bone infection of the foot that is being treated stops being an emergency."""
+    chart, site = limbs.chart, infection.site
+    if not site.on_foot or not (drugs := chart.treatments("antibiotic")):
+        return None
+    coded = [d.time for d in limbs.standing("osteomyelitis") if d.time and d.site.could_be(site)]
+    # A new admission or emergency visit for it shows that the treatment is not enough.
+    acute = [v.time for v in chart.facts(Encounter) if v.setting != "other" and v.time]
+    again = [time for time in acute if any(abs(time - at) <= _SAME_VISIT for at in coded)]
+    if not coded or not any(drug.time and drug.time >= min(coded) - DAY for drug in drugs):
+        return None
+    return chart.window_end(max([min(coded), *again]), _NEW_BONE_INFECTION)
 
 
 def _precedes(one: Diagnosis, other: Diagnosis) -> bool:

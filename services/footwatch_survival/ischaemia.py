@@ -84,6 +84,8 @@ def is_reassuring(limbs: Limbs, side: Side | None, missed: datetime) -> bool:
     """Whether a pressure shows enough flow, at about the time when a pulse was missed or since."""
     indices = [v for each in _each(side) for v in limbs.latest_tests("tbi", each)]
     good = [v.time for v in indices if not v.below(limbs.settings.threat_tbi)]
+    told = (e for e in limbs.chart.endings if "low_perfusion" in e.concepts)
+    good += [e.time for e in told if e.time and same_foot(e.site.side, side)]
     return any(time >= missed - _SAME_ILLNESS for time in [*limbs.well_perfused(side), *good])
 
 

@@ -28,7 +28,7 @@ _PERFUSION = {
 }
 _AT_THE_TOE = ("toe_pressure", "tcpo2")
 _GRAFTS = ("graft_thrombosis", "leg_graft_thrombosis")
-_ISCHAEMIC = {*ISCHAEMIA, *_GRAFTS, "absent_pulse"}
+_ISCHAEMIC = {*ISCHAEMIA, *_GRAFTS, "absent_pulse", "low_perfusion"}
 _INFECTED = {*DEEP_INFECTIONS, "foot_abscess", "foot_infection"}
 _CUT_AWAY = {*_INFECTED, "gangrene", "wound", "stump_wound", "skin_infection", "hot_swollen_foot"}
 _OPERABLE = (*ISCHAEMIA, *_INFECTED, "gangrene", "peripheral_artery_disease")
@@ -83,6 +83,7 @@ class Limbs:
             not ending.concepts.isdisjoint(concepts)
             and ending.site.could_be(site)
             and ending.resource != diagnosis.resource
+            and (diagnosis.suspected or not ending.suspected)
             and (since := ending.ended or began(ending))
             and (written is None or since > written)
             for ending in self.chart.endings

@@ -9,7 +9,7 @@ from footwatch.chart.facts import BodySite, Diagnosis
 from footwatch.chart.problems import ISCHAEMIA
 from footwatch.chart.statements import first_written, is_uncoded_problem
 from footwatch.chart.wounds import DAY, Wound
-from footwatch_survival.ischaemia import is_reassuring
+from footwatch_survival.ischaemia import MEASURES, is_reassuring
 from footwatch_survival.limbs import Limbs
 from footwatch_survival.signs import Sign, possible_sign, same_foot
 
@@ -32,6 +32,7 @@ _SIGNS = {
     "ischaemic_ulcer": ("ischaemia", "limb ischaemia", 1, tuple(ISCHAEMIA)),
     "rest_pain": ("rest_pain", "rest pain", 1, ("critical_ischaemia",)),
     "absent_pulse": ("absent_pulse", "absent pulses", 1, ()),
+    "low_perfusion": ("ischaemia", "limb ischaemia", 1, tuple(ISCHAEMIA)),
     "foot_infection": ("foot_infection", "foot infection", 1, ("foot_abscess", "osteomyelitis")),
     "charcot": ("charcot", "Charcot foot (no weight-bearing until seen)", 1, ()),
     "hot_swollen_foot": (
@@ -42,7 +43,9 @@ _SIGNS = {
     ),
     "wound": ("ulcer", "open wound", 0, ()),
 }
-_OF_A_LEG = {*ISCHAEMIA, "absent_pulse", "gangrene", "necrotising_infection", "gas"}
+# These matter only beside a wound, and a good pressure outweighs them.
+POOR_FLOW = ("absent_pulse", "low_perfusion")
+_OF_A_LEG = {*ISCHAEMIA, *POOR_FLOW, "gangrene", "necrotising_infection", "gas"}
 # These end when the wound that they were in has healed.
 _IN_A_WOUND = {"foot_infection", "exposed_bone", "osteomyelitis", "foot_abscess"}
 # A diagnosis that was coded this lately is known to the team.
@@ -100,8 +103,15 @@ class Mentions:
             return False
         if concept == "wound":
             return not any(self._is_of(mention, wound) for wound in self._chart.wounds)
-        if concept == "absent_pulse" and (written := first_written(mention)):
-            return not is_reassuring(self._limbs, mention.site.side, written)
+        if concept in POOR_FLOW and (written := first_written(mention)):
+            side = mention.site.side
+            if concept == "low_perfusion":
+                # A figure that was also sent as a result, or has been measured again, is charted.
+                tests = (v for name in MEASURES for v in self._chart.series(name))
+                return not any(
+                    same_foot(v.site.side, side) and v.time > written - DAY for v in tests
+                )
+            return not is_reassuring(self._limbs, side, written)
         return not self._is_coded(mention, concept)
 
     def _is_placed(self, mention: Diagnosis, concept: str) -> bool:

@@ -14,7 +14,7 @@ from footwatch_survival.examination import Depth, Examination
 from footwatch_survival.fever_and_sepsis import other_causes
 from footwatch_survival.ischaemia import coded_ischaemia, lost_pulse, measured_ischaemia
 from footwatch_survival.limbs import Limbs
-from footwatch_survival.mentions import Mentions
+from footwatch_survival.mentions import POOR_FLOW, Mentions
 from footwatch_survival.palliative import without_known_gangrene
 from footwatch_survival.reported import REPORTED_FEVER, reported
 from footwatch_survival.signs import Problem, Sign, as_messages, distinct, measured_sign, same_foot
@@ -48,6 +48,7 @@ def foot_findings(
     told = words.signs("foot_infection")
     told = [s for s in told if not any(same_foot(s.side, side) for side in examined)]
     infections = [*coded_problems.foot_infections(limbs, ulcers), *told]
+    infections += coded_problems.treated_bone_infections(limbs)
     ischaemic = [*coded_problems.ischaemia(limbs), *words.signs(*_ISCHAEMIC_WORDS)]
 
     grave = [*coded_problems.threats(limbs, [*ulcers, *infections]), *words.signs(*_GRAVE_WORDS)]
@@ -64,7 +65,7 @@ def foot_findings(
         threats += ((ulcer, sign) for sign in (flow, _depth(wound)) if sign)
         lesser += _wound_problems(wound, grade)
     for ulcer in ulcers:
-        told = [s for s in ischaemic if s.possible or ulcer.possible] + words.signs("absent_pulse")
+        told = [s for s in ischaemic if s.possible or ulcer.possible] + words.signs(*POOR_FLOW)
         more = [sign for sign in told if same_foot(sign.side, ulcer.side)]
         if ulcer.possible and (flow := measured_ischaemia(limbs, ulcer.side)):
             more.append(flow)

@@ -113,7 +113,14 @@ EMERGENCIES = {
     "bone infection that an open ulcer covers": [ulcer(100, "left foot"), billed("M86.172", 75)],
     "a healed ulcer coded again, with fever": [HEALED, billed("E11.621", 1), fever()],
 }
+TREATED = [billed("M86.172", 30), drug("ceftriaxone", 29)]
+EMERGENCIES |= {
+    "bone infection in its first two weeks": [billed("M86.172", 14), drug("ceftriaxone", 13)],
+    "treated bone infection with fever": [*TREATED, fever()],
+    "treated bone infection, admitted again": [*TREATED, visit("IMP", 1), billed("M86.172", 1)],
+}
 URGENT = {
+    "bone infection under treatment": [*TREATED, billed("M86.172", 1)],
     "one pulse newly absent": [ULCER, pulse("present"), pulse("absent")],
     "an open stump": [billed("T87.81", 0)],
     "an infected stump, coded at discharge": [

@@ -86,6 +86,33 @@ CASES = {
         [report(GANGRENE, 5), procedure("371186005", 2, site="left second toe")],
         [],
     ),
+    "a suspicion that a scan rules out": (
+        [order("r/o osteomyelitis", 5), report("No osteomyelitis.", title="MRI left foot")],
+        [],
+    ),
+    "a finding that an X-ray does not show": (
+        [
+            report("Osteomyelitis.", 5, "MRI left foot"),
+            report("No osteomyelitis.", title="XR left foot"),
+        ],
+        THREAT,
+    ),
+    "a low index in a report": ([ulcer(20), report("ABI left 0.35, right 0.9.")], THREAT),
+    "a low index of the other leg": ([ulcer(20), report("ABI left 0.9, right 0.35.")], []),
+    "a low index with no wound": ([report("ABI left 0.35.")], []),
+    "a low index, since bypassed": (
+        [ulcer(20), report("Left ABI 0.35.", 5), procedure("112828007", 2, site="left")],
+        [],
+    ),
+    "absent pulses": ([ulcer(20), report("Left pedal pulses absent.")], THREAT),
+    "absent pulses with a good index": (
+        [ulcer(20), report("Left pedal pulses absent. Left ABI 1.0.")],
+        [],
+    ),
+    "a flowsheet's denial of several things": (
+        [observation("x", "N", code={"text": "Red, hot, swollen foot"})],
+        [],
+    ),
     "a wound with fever": ([report(WOUND, 40), fever()], THREAT),
     "an old listed wound with fever": ([problem("Ulcer of left heel", 200), fever()], THREAT),
     "a resolved uncoded wound with fever": (

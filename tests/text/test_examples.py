@@ -23,6 +23,7 @@ SHORT = {
     "critical_ischaemia": "cli",
     "rest_pain": "rest",
     "absent_pulse": "pulse",
+    "low_perfusion": "flow",
     "hot_swollen_foot": "hot",
     "septic_shock": "shock",
     "palliative_care": "palliative",
@@ -55,11 +56,39 @@ def written(statement, concept, wanted):
 
 @pytest.mark.parametrize(
     ("title", "text", "wanted"),
-    [*examples("complaints", "clinic", "forms", "reports", "letters", "stories", "look_alikes")],
+    [
+        *examples(
+            "complaints",
+            "clinic",
+            "forms",
+            "reports",
+            "letters",
+            "stories",
+            "look_alikes",
+            "figures",
+        )
+    ],
 )
 def test_a_note_is_read(title, text, wanted):
-    found = [(one, concept) for one in read_note(text, title) for concept in one.concepts]
+    # What is ruled out has a test of its own.
+    stated = [one for one in read_note(text, title) if not (one.ended and one.suspected)]
+    found = [(one, concept) for one in stated for concept in one.concepts]
     assert sorted(written(*one, wanted) for one in found if one[1] != "diabetes") == wanted, text
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "ruled_out"),
+    [
+        ("MRI left foot", "IMPRESSION:\nOsteomyelitis: None.", ["osteomyelitis"]),
+        ("XR left foot", "No evidence of osteomyelitis or gas.", ["gas", "osteomyelitis"]),
+        ("XR left foot", "No cortical destruction.", []),
+        ("MRI spine", "No osteomyelitis.", []),
+        ("MRI left foot", "Osteomyelitis of the calcaneus. No osteomyelitis of the hallux.", []),
+    ],
+)
+def test_what_a_report_rules_out(title, text, ruled_out):
+    found = [one for one in read_note(text, title) if one.ended and one.suspected]
+    assert sorted(concept for one in found for concept in one.concepts) == ruled_out
 
 
 @pytest.mark.parametrize(("title", "name", "wanted"), [*examples("names")])

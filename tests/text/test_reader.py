@@ -84,7 +84,9 @@ def test_any_jumble_of_the_vocabulary_is_read_without_error():
         text = " ".join(word for phrase in phrases for word in phrase)
         for statement in (*read_note(text, chance.choice(("", "left foot"))), *read_name(text)):
             assert statement.quote.strip("…") in " ".join(text.split())
-            assert not (statement.suspected and statement.ended)
+            assert (
+                not (statement.suspected and statement.ended) or "wound" not in statement.concepts
+            )
             found += 1
     assert found > 300
 

@@ -77,7 +77,9 @@ class Statement(Struct, frozen=True, omit_defaults=True):
     concepts: frozenset[str]  # as a diagnosis has
     site: BodySite = NOWHERE
     suspected: bool = False
-    ended: bool = False  # it says that this has healed or is over
+    # It says that this has healed or is over. With `suspected`: that it was looked for and not
+    # found, which ends no more than a suspicion.
+    ended: bool = False
     quote: str = ""  # the sentence, if it rests on words and not on a code
     name: str = ""  # of its code, where a clinician must be shown that
 

@@ -13,6 +13,7 @@ from footwatch.fhir.codes import body_site, codes, measure_of, texts
 from footwatch.fhir.contained import inner
 from footwatch.fhir.statements import reasons
 from footwatch.terminology.catalogue import Terminology
+from footwatch.text.forms import is_no
 from footwatch.text.reader import read_note
 
 # Of an Observation that confirms or rejects the sentence in its note.
@@ -69,10 +70,12 @@ def report_statements(
 
 
 def answer_lines(result: fhir.Observation) -> Iterator[str]:
-    """Each answer with its question, since "No" says nothing alone."""
+    """Each answer with its question, since "Yes" says nothing alone."""
     for part in (result, *result.component):
         answer = part.value_string or next(iter(texts(part.value_codeable_concept)), "")
-        if answer := "Yes" if part.value_boolean else answer:
+        answer = "Yes" if part.value_boolean else answer
+        # It denies the whole of the question, however many things that names.
+        if answer and not is_no(answer):
             yield ": ".join([*texts(part.code)[:1], answer])
 
 

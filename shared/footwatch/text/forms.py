@@ -55,6 +55,10 @@ def answer(words: list[str], end: int) -> bool | None:
     return None
 
 
+def is_no(answer: str) -> bool:
+    return answer.strip(" .").lower() in _NO
+
+
 def _graded(words: list[str]) -> dict[str, int]:
     """Where each grade is defined, as in "Grade 4: gangrene" and "0 = no ulcer"."""
     found: dict[str, int] = {}

@@ -1,6 +1,7 @@
 """One naming of an illness, a sign or an operation in a sentence."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -13,7 +14,9 @@ INFECTIONS = frozenset(
     {"foot_infection", "foot_abscess", "deep_infection", "necrotising_infection"}
     | {"osteomyelitis", "gas"}
 )
-ISCHAEMIA = frozenset({"acute_limb_ischaemia", "critical_ischaemia", "rest_pain", "absent_pulse"})
+ISCHAEMIA = frozenset(
+    {"acute_limb_ischaemia", "critical_ischaemia", "rest_pain", "absent_pulse", "low_perfusion"}
+)
 FOOT_PROBLEMS = (
     INFECTIONS | ISCHAEMIA | {"wound", "exposed_bone", "gangrene", "hot_swollen_foot", "charcot"}
 )
@@ -24,7 +27,7 @@ OPERATIONS = frozenset({"amputation", "revascularisation"})
 SIGNS = frozenset(
     {"hot", "red", "swollen", "black", "cold", "cool", "pale", "painful", "numb", "pulseless"}
     | {"pulse", "ischemic", "occluded", "night_pain", "crepitus", "bone_loss", "bone_sample"}
-    | {"healed", "growth", "blister"}
+    | {"healed", "growth", "blister", "abi", "tbi", "toe_pressure"}
 )
 THERMOMETER = frozenset({"t", "temp", "temperature", "tmax", "tm", "temps", "°", "º", "degrees"})
 _BEFORE_A_READING = {":", "=", "of", "was", "is", "to", "up", "max", ".", "-", "at", "(", ")"}
@@ -65,14 +68,16 @@ class Mention:
         return Statement(
             frozenset({self.concept}),
             self.site,
-            self.status is Status.SUSPECTED,
-            self.status is Status.ENDED,
+            self.status in (Status.SUSPECTED, Status.DENIED),
+            self.status in (Status.ENDED, Status.DENIED),
             self.sentence.quote(self.term.start),
         )
 
 
-def find_mentions(sentence: Sentence, concepts: frozenset[str]) -> list[Mention]:
-    terms = sorted([*sentence.terms, *_fevers(sentence.words)])
+def find_mentions(
+    sentence: Sentence, concepts: frozenset[str], more: Iterable[Term] = ()
+) -> list[Mention]:
+    terms = sorted([*sentence.terms, *_fevers(sentence.words), *more])
     found, counts = [], Counter[str]()
     for term in terms:
         for concept in sorted(term.tags & concepts):

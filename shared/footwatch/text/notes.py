@@ -23,15 +23,26 @@ from footwatch.text.mentions import (
     find_mentions,
     is_feverish,
 )
+from footwatch.text.numbers import PERFUSION, septic_figures
 from footwatch.text.places import FOOT, find_places, joined_tags, site_in_words
 from footwatch.text.sentences import Sentence, split_sentences
 from footwatch.text.signs import described
 from footwatch.text.vocabulary import ILLNESSES, PLACES, SECTIONS
 from footwatch.text.words import split_words
 
-_CAN_END = INFECTIONS | {"wound", "charcot"}
+_CAN_END = INFECTIONS | {"wound", "charcot", "low_perfusion"}
+# What a test is ordered to look for.
+_CAN_BE_RULED_OUT = INFECTIONS - {"foot_infection"} | {"acute_limb_ischaemia", "charcot"}
 _PASSING = {"fever", "sepsis", "septic_shock"}
-_NEED_NO_PLACE = {"wound", "exposed_bone", "osteomyelitis", "charcot", "of_leg", "of_foot"}
+_NEED_NO_PLACE = {
+    "wound",
+    "exposed_bone",
+    "osteomyelitis",
+    "charcot",
+    "of_leg",
+    "of_foot",
+    *PERFUSION,
+}
 _COLD = {"cold", "cool", "pale", "pulseless", "pulse"}
 _PROPOSING = {"consider", "considering", "declined", "declines", "refused", "refuses", "offered"}
 _PROPOSING |= {"discussed", "discuss", "refer", "referral", "recommend", "recommended", "may"}
@@ -63,7 +74,7 @@ def told_in(text: str, title: str = "") -> list[Mention]:
     locator, mentions = Locator(site), []
     local = "wound" in concepts
     for sentence in sentences:
-        found = find_mentions(sentence, concepts)
+        found = find_mentions(sentence, concepts, septic_figures(sentence) if local else ())
         for mention in found:
             mention.status = status_of(mention)
         mentions += locator.locate(sentence, found) if local else found
@@ -82,7 +93,7 @@ def told_in(text: str, title: str = "") -> list[Mention]:
 @cache
 def _key_words() -> frozenset[str]:
     """One word of each phrase that is worth a closer look."""
-    wanted = FOOT_PROBLEMS | WHOLE_BODY - {"diabetes"}
+    wanted = FOOT_PROBLEMS | WHOLE_BODY - {"diabetes"} | PERFUSION.keys()
     phrases = [words for words, tags in ILLNESSES.phrases if tags & wanted]
     phrases += [words for words, tags in PLACES.phrases if tags & {*FOOT, "limb"}]
     single = {words[0] for words in phrases if len(words) == 1}
@@ -196,7 +207,9 @@ def _is_active_charcot(mention: Mention, inflamed: bool, settled: bool) -> bool:
 def _statements(mentions: list[Mention]) -> tuple[Statement, ...]:
     """One for each illness and place. What is asserted outranks what is suspected."""
     merged: dict[str, list[Mention]] = defaultdict(list)
-    for mention in filter(_is_stated, mentions):
+    current = {mention.concept for mention in mentions if mention.current}
+    denied = [m for m in mentions if _rules_out(m) and m.concept not in current]
+    for mention in [*filter(_is_stated, mentions), *denied]:
         known = merged[mention.concept]
         for index, other in enumerate(known[:_MOST_SITES]):
             if _same_place(other.site, mention.site) and other.current == mention.current:
@@ -208,6 +221,12 @@ def _statements(mentions: list[Mention]) -> tuple[Statement, ...]:
     if not any(m.current for concept in FOOT_PROBLEMS for m in merged.get(concept, ())):
         merged.pop("diabetes", None)
     return tuple(mention.statement() for known in merged.values() for mention in known)
+
+
+def _rules_out(mention: Mention) -> bool:
+    placed = mention.site.on_foot or mention.site.on_leg
+    named = mention.concept in _CAN_BE_RULED_OUT and "bone_loss" not in mention.term.tags
+    return mention.status is Status.DENIED and named and bool(placed)
 
 
 def _is_stated(mention: Mention) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from footwatch.chart.facts import BodySite
 from footwatch.text.assertion import bounds, tags_around
 from footwatch.text.mentions import INFECTIONS, Mention, Status
+from footwatch.text.numbers import perfusion
 from footwatch.text.words import word_at
 
 _INFLAMED = {"hot", "red", "swollen"}
@@ -35,6 +36,8 @@ def _alone(sign: Mention, wounded: bool, vascular: bool, of_bone: bool) -> Itera
     on_leg = bool(site.on_foot or site.on_leg)
     explained = sentence.has("other_cause")
     match sign.concept:
+        case "abi" | "tbi" | "toe_pressure" if sign.current or sign.status is Status.DENIED:
+            yield from perfusion(sign)
         case "black" if _is_dead_part(sign) and not explained:
             patch = word_at(sentence.words, sign.term.end) in {"area", "areas", "patch", "spot"}
             concept = "wound" if patch and "toe" not in site.regions else "gangrene"
@@ -81,7 +84,9 @@ def _is_dead_part(sign: Mention) -> bool:
     if not sign.site.on_foot or sentence.has("stump"):
         return False
     start, end = bounds(sentence, term)
-    if _WOUND_BED & {*sentence.words[max(start, term.start - 3) : min(end, term.end + 3)]}:
+    around = sentence.words[max(start, term.start - 3) : min(end, term.end + 3)]
+    # "Black to the base" says how far it goes.
+    if _WOUND_BED & {*around} - ({"base"} if {"to", "from"} & {*around} else set()):
         return False
     wounds = [t for t in sentence.terms if "wound" in t.tags]
     for place in sentence.places:

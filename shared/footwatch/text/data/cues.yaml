@@ -8,6 +8,9 @@
 denied list: >-
   no, nil, without, w/o, wo, neither, nor, zero, absence of, absent, lack of, rather than, instead of,
   no (further|more|new), nothing
+# Other languages are not read, but they share the Latin names, which must not pass as asserted.
+denied list long foreign: kein[e|en] [anhalt|hinweis|zeichen] [für|auf], ohne, pas de, sans, aucun[e], z . n .
+again foreign: oder, ni
 denied list long: >-
   denies, denied, denying, (negative|neg|-ve) for, free (of|from), never (had|has), neither (foot|leg|heel) (shows|showed|has|had), no (history|hx|h/o) [of],
   (no|nil|without|w/o) [any] [clinical|radiographic|radiological|obvious|definite|convincing|other|mri|ct] (evidence|sign[s]|symptoms|features|findings|s/s|e/o) [of|for],
@@ -81,7 +84,7 @@ advice wide: >-
   (educated|education|counseled|counselled|counseling|advised|advice|instructed|taught|informed|warned|reminded|leaflet|information) [patient|pt|him|her] [given|provided] (on|about|of|re|regarding|that),
   warned, (with|for) any, at the first sign, precautions [given|reviewed|discussed] (for|include|including), (return|er|ed) precautions [given], red flag[s], warning signs, safety (net|netted|netting), report any,
   (discussed|reviewed|explained) [the] (signs|symptoms|s/s|risk[s]|importance),
-  risk[s] (include[s|d]|including|and benefits|of surgery|of the procedure|discussed|explained), complications (include|including|such as), (talked|spoke) about, (possible|potential) complications,
+  risk[s] (include[s|d]|including|consented|quoted|outlined|such as|and benefits|of surgery|of the procedure|discussed|explained), complications (include|including|such as), (talked|spoke) about, (possible|potential) complications,
   not limited to, you (may|might|can|could), (advice|education|information|leaflet) [given|provided], asked about,
   (people|patients|those|anyone|adults) (with|who), defined as, (prn|as needed|as required) [for], (insensitive|sensitive|sensitivity|specific) (for|in|to)
 # A general truth, which may also be of the illness before it.

@@ -12,7 +12,7 @@ wound: >-
   pressure (sore[s]|injury|injuries|damage|wound[s]|ulcer[s]), non pressure [chronic] ulcer,
   (open|chronic|non healing|nonhealing|deep|puncture|penetrating|traumatic|neuropathic) wound[s],
   open (sore[s]|area[s]|lesion[s]|bite|blister[s]), (non healing|nonhealing|weeping) (sore[s]|lesion|area),
-  laceration[s], puncture[s], penetrating injury, degloving, skin (tear|breakdown|break|loss|defect),
+  ulcn, ulc, diabetic (foot|toe|heel) sore[s], laceration[s], puncture[s], penetrating injury, degloving, skin (tear|breakdown|break|loss|defect),
   break[s] in [the] skin, breakdown of skin, broken skin, tissue loss, soft tissue (defect|ulcer|ulceration),
   (broken|burst|ruptured|popped|deroofed|de roofed|weeping) (blister[s]|bulla[e]), dehiscence,
   (wound|stump) (breakdown|dehiscence), sinus tract, (discharging|draining) sinus, eschar
@@ -26,7 +26,8 @@ wound placed: >-
   open fracture[s], burn[s], scald[s], lac, abrasion[s], graze, gash, (a|small|deep|open) (cut|hole), (small|deep) sore, cut[s] (on|to|under),
   sore[s] (on|under|between), hole (in|on|under), (dog|cat|animal|rat) bite, (foot|toe|heel) (sores|cut),
   (deep|bleeding|open) (fissure[s]|crack[s]), dti, sdti, hapi, hapu,
-  (unstageable|stage #|category #) (pi|pu), deep tissue injury, gsw
+  (unstageable|(stage|category|cat|grade) (#|ii|iii|iv)) (pi|pu), pu (to|on),
+  (foot|toe|heel) sore (that|draining|not healing|won't heal), deep tissue injury, gsw
 wound placed told: >-
   (nail|glass|screw|needle) (through|into|went through|went into),
   burnt, burned, scalded, (broken|broke|breaking) down, (reopened|re opened|opened up|split open|gaping),
@@ -141,6 +142,12 @@ bone_loss: >-
   (destruction|erosion|loss) of [the] (cortex|cortical|bone), (destruction|erosion) of, loss of cortical definition,
   (low|decreased|hypointense) t 1 [marrow] signal, t 1 (hypointensity|hypointense|marrow replacement), marrow replacement
 bone_loss hedged: periosteal reaction, periostitis, cortical (irregularity|indistinctness|disruption)
+# Measurements, which numbers.py reads.
+abi: abi, abis, abpi, ankle (brachial|/ brachial) [pressure] (index|indices|ratio)
+tbi: tbi, tbis, tbpi, toe (brachial|/ brachial) [pressure] (index|indices|ratio)
+toe_pressure: >-
+  [great] (toe|hallux|digital) [systolic] pressure[s], tcpo 2, tcom, transcutaneous (oxygen|oximetry) [pressure|tension]
+early_warning: news, news 2, news 2 score, news score
 burst: burst, broken, popped, ruptured, oozing, weeping, bleeding
 bone_sample: >-
   bone (culture[s]|biopsy|specimen|sample|chip[s]|fragment[s]|tissue), (specimen|source|site|sample) [type] : bone
