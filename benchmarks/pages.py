@@ -7,6 +7,7 @@ Two patients go through every service. The rest are copies of their assessments,
 
 import base64
 import io
+import itertools
 import re
 import statistics
 import time
@@ -14,6 +15,7 @@ import uuid
 from collections.abc import Callable, Collection
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -217,6 +219,11 @@ def _pager_action(_: Site) -> dict[str, Any]:
     return {"headers": bearer("action"), "json": action}
 
 
+def _examination(site: Site) -> dict[str, Any]:
+    """Each is on another day, so that none is taken for a repeat."""
+    return site.form(**{"left.abi": "1", "date": str(date.today() - timedelta(next(_DAYS)))})
+
+
 def _results(site: Site) -> dict[str, Any]:
     return {"content": site.results()}
 
@@ -225,6 +232,8 @@ def _messages(site: Site) -> dict[str, Any]:
     return {"content": "".join(oru(obr(n), obx()) for n in range(site.size.resources))}
 
 
+_EXAMINATION = "/patients/{id}/entries/examination"
+_DAYS = itertools.cycle(range(2, 300))
 # What differs between the sites, and the request: httpx2's arguments, or a message's fields.
 Table = dict[str, tuple[str, dict[str, Any] | Callable[[Site], dict[str, Any]]]]
 READS: Table = {
@@ -243,6 +252,8 @@ READS: Table = {
     "GET /audit?q=770": ("1,000; 100,000 entries", {}),
     "GET /alerts/{id}": (PATIENTS, {}),
     "GET /patients/{id}": (VISITS, {}),
+    f"GET {_EXAMINATION}": (VISITS, {}),
+    "GET /patients/{id}/plan": (VISITS, {"params": {"wound": "Condition/w"}}),
     "GET /patients/{id}/camera": (VISITS, {}),
     "GET /patients/{id}/review": (VISITS, _MEDIA),
     "GET /patients/{id}/photo": (PHOTO, _MEDIA),
@@ -279,7 +290,7 @@ WRITES: Table = {
     "POST /alerts/{id}": (PATIENTS, lambda s: s.form(action="acknowledge")),
     "POST /api/alerts/{alert_id}/actions": (PATIENTS, _pager_action),
     "POST /patients/{id}/plan": (VISITS, lambda s: s.form(wound="Condition/w", goal="heal")),
-    "POST /patients/{id}/examination": (VISITS, lambda s: s.form(**{"left.abi": "1"})),
+    f"POST {_EXAMINATION}": (VISITS, _examination),
     "POST /patients/{id}/review": (PHOTO, lambda s: s.form(outline="1") | _MEDIA),
     "POST /patients/{id}/camera": (PHOTO, lambda s: s.form(of="left") | _upload(s)),
     "POST /patients/{id}/thermogram": (SOLES, lambda s: {"files": s.size.soles()}),
@@ -343,7 +354,9 @@ def main() -> None:
     with ExitStack() as stack:
         sites = [stack.enter_context(Site(size)) for size in SIZES]
         timed = [name.partition("?")[0] for name in READS | WRITES]
-        require_all(sites[0].offered(), timed, LEFT_OUT)
+        # Every kind of entry has the examination's handlers.
+        offered = {name for name in sites[0].offered() if "/entries/" not in name or name in timed}
+        require_all(offered, timed, LEFT_OUT)
         rows = _timed(sites, READS)
         for service in (service for site in sites for service in site.client.services.values()):
             for worker in service.workers:

@@ -78,7 +78,10 @@ class RiskModel:
                 stay=hospital_stay(case.chart),
                 identifiers=other_identifiers(case.chart),
                 findings=self.findings(case),
-                missing=case.stratum.to_examine,
+                missing=[
+                    *case.stratum.to_examine,
+                    *screening.left_out(case.chart, case.profile.feet),
+                ],
             )
             record_results(case.chart, case.profile, assessment)
             made.append(assessment)
@@ -140,10 +143,8 @@ class RiskModel:
                 "An ulcer or amputation is on record, but neither lost sensation nor artery disease"
                 " is. Treat as high risk, and examine the feet."
             )
-        if due := case.screening_due:
-            risk.next_screening = due.isoformat()
-        if last := feet.last_examined:
-            risk.last_screening = day_text(chart, last.time)
+        if (last := feet.last_examined) and (due := case.screening_due):
+            risk.last_screening, risk.next_screening = day_text(chart, last.time), due.isoformat()
         elif stratum.care_category == HIGH or grouping.group in (nice.HIGH, nice.ACTIVE):
             risk.screening_due_now = True
         return risk

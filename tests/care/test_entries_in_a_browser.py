@@ -53,3 +53,44 @@ def test_a_slip_is_queried_saved_corrected_and_withdrawn(ward, width):
     entries = page.get_by_role("region", name="Entered here")
     expect(entries).to_contain_text("Restored by Ann")
     expect(entries.get_by_text("Ankle-brachial index: 0.11")).to_be_visible()
+
+
+@both_sizes
+def test_the_page_follows_a_colleague_and_keeps_what_is_being_typed(ward, width):
+    from playwright.sync_api import expect
+
+    who = f"round{width}"
+    ward.client.send(*diabetic(who), ulcer(3, id=who, patient=who))
+    eventually(lambda: ward.client.patient(who)["alerts"])
+    ann = ward.person("Ann", width, f"/patients/{who}")
+    ann.get_by_text("Record an action").click()
+    note = ann.locator("form:has([value=record]) [name=note]").element_handle()
+    note.fill("Offloaded with a")
+    button = ann.get_by_role("button", name="Record action").element_handle()
+    button.hover()
+    place = button.bounding_box()
+
+    bob = ward.person("Bob", width, f"/patients/{who}")
+    press(bob, "Change the checklist", "link")
+    check_page(bob)
+    bob.get_by_role("group", name="Offloading").get_by_label("State").select_option("Done")
+    press(bob, "Save")
+    press(bob, "Examine the feet", "link")
+    left(bob, "Ankle-brachial index").fill("0.3")
+    press(bob, "Save")
+    expect(bob.get_by_role("heading", name="Limb threat")).to_be_visible()
+
+    expect(ann.get_by_role("heading", name="Limb threat")).to_be_attached()
+    expect(ann.get_by_role("region", name="Entered here")).to_contain_text("Entered by Bob")
+    expect(ann.locator(".checks")).to_contain_text("By Bob")
+    expect(ann.locator("#arrived")).to_contain_text("Emergency")
+    assert button.bounding_box() == pytest.approx(place, abs=1)
+    ann.keyboard.type(" boot")
+    assert note.input_value() == "Offloaded with a boot"
+    with ann.expect_navigation():
+        button.click()
+    expect(bob.get_by_text("Offloaded with a boot")).to_be_attached()
+
+    press(ann, "Sign out")
+    bob.context.clear_cookies()
+    expect(bob.get_by_text("This page has stopped updating")).to_be_visible()

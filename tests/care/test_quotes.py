@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from footwatch_care.settings import Route
+from tests.care.forms import Form
 from tests.care.web import Visitor
 from tests.evidence.records import report
 from tests.fhir import diabetic
@@ -48,3 +49,15 @@ def test_a_route_for_foot_problems_takes_possible_ones_too():
     route = Route(to=["clinic"], kinds=["active_foot_problem"])
     assert route.takes("possible_foot_problem", "urgent")
     assert not Route(to=["clinic"], kinds=["hot_spot"]).takes("possible_foot_problem", "urgent")
+
+
+def test_a_decision_is_shown_back_once_and_withdrawing_it_asks_again(clinic):
+    client, nurse, alert = clinic
+    form = Form(nurse.arrive(alert), "/quote")
+    for _ in range(2):
+        page = form.send(nurse, {"verdict": "rejected"})
+    assert "Decision: Rejected" in page.text and "Earlier versions" not in page.text
+    eventually(lambda: "Closed, though" not in nurse.get(alert).text)
+    assert not client.alerts("possible_foot_problem")
+    Form(page, "/withdrawal").send(nurse, {"action": "withdraw"}).raise_for_status()
+    eventually(lambda: client.alerts("possible_foot_problem"))

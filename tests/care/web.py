@@ -47,6 +47,8 @@ class Hospital(Listening):
         super().__init__(_Handler)
         self.key = ECKey.generate_key("P-384", {"kid": "one"})
         self.away = False
+        # A transaction that holds these bytes is refused.
+        self.refuses = None
         self.claims, self.patient, self.asked, self.bundles = {}, None, {}, []
 
     def token(self, audience, key=None, **claims):
@@ -87,6 +89,8 @@ class _Handler(BaseHTTPRequestHandler):
         hospital, body = self.server, self.rfile.read(int(self.headers["content-length"]))
         if hospital.away:
             return self.reply({}, 503)
+        if hospital.refuses and hospital.refuses in body:
+            return self.reply({}, 422)
         if self.path != "/token":
             hospital.bundles.append(json.loads(body))
             return self.reply({"resourceType": "Bundle", "type": "transaction-response"})

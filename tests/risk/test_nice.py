@@ -85,7 +85,8 @@ def test_the_report_never_shows_a_lesser_group_beside_a_limb_threat():
     [
         ([KIDNEYS], True),
         ([HEALED], True),
-        ([HEALED, FELT], False),
+        ([HEALED, FELT], True),
+        ([HEALED, FELT, PRESENT], False),
         ([DEFORMITY], False),
         ([], False),
     ],

@@ -1,6 +1,7 @@
 """The queries behind the patient page."""
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
 
@@ -34,6 +35,13 @@ class PatientPage:
     # Newest first.
     plan_changes: list[Row]
     entries: list[Entry]
+
+    def digest(self) -> str:
+        """It changes whenever anything on the page does."""
+        revisions = sorted((name, each.revision) for name, each in self.assessments.items())
+        versions = [(entry.id, entry.latest.number) for entry in self.entries]
+        rest = replace(self, assessments={}, entries=[])
+        return hashlib.sha256(repr((revisions, versions, rest)).encode()).hexdigest()[:32]
 
 
 def load_patient_page(connection: sa.Connection, patient: str, now: float) -> PatientPage:

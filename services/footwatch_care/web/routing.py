@@ -1,11 +1,13 @@
 """Declaring a view's route, and the steps that every request goes through on its way there."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 
 from footwatch.runtime.rpc import InvalidRequest, NotFound, PeerUnavailable
 from footwatch_care.alerts.alert import Conflict, NotAllowed
@@ -85,6 +87,10 @@ async def _respond(route: _Route, state: WebState, http: Request) -> Response:
     request = PageRequest(state, http, access.anonymous_user())
     try:
         request.user = await run_in_threadpool(route.authenticate, request)
+        if route.read is read_form and not request.user.name:
+            # What somebody typed is given back to them if their session has ended.
+            with suppress(HttpError, HTTPException):
+                request.form = await read_form(http)
         access.require_role(request.user, route.roles, route.path)
         if route.read:
             request.form = await route.read(http)
@@ -106,4 +112,24 @@ def _error_page(request: PageRequest, error: Exception) -> Response:
         status = 404
     elif isinstance(error, PeerUnavailable):
         status, message = 503, "Part of Footwatch is not answering, and nothing was saved."
-    return request.render("error.html", status, message=message, signed_out=status == 401)
+    return request.render(
+        "error.html",
+        status,
+        message=message,
+        signed_out=status == 401,
+        sent=_sent_fields(request),
+        resend=status in (401, 403, 503) and _has_no_file(request),
+    )
+
+
+def _has_no_file(request: PageRequest) -> bool:
+    return all(isinstance(value, str) for value in request.form.data.values())
+
+
+def _sent_fields(request: PageRequest) -> list[tuple[str, str]]:
+    """What one of our own forms held. Another site's is not offered to be sent again."""
+    fields = request.form.data.multi_items()
+    ours = request.http.headers.get("sec-fetch-site", "same-origin") == "same-origin"
+    if not ours or "nonce" not in request.form.data or request.user.roles == ["home"]:
+        return []
+    return [(name, value) for name, value in fields if isinstance(value, str) and name != "nonce"]

@@ -15,7 +15,11 @@ SIDES: tuple[Side, Side] = ("left", "right")
 # Arteries too stiff to compress give an index above this, whatever the flow.
 STIFF_ABI = 1.3
 DISEASED_BELOW = {"abi": 0.9, "tbi": 0.7, "toe_pressure": 60.0, "ankle_pressure": 70.0}
-MEASURES = ("monofilament", "pedal_pulse", *DISEASED_BELOW)
+# A screening needs both tests on every foot. Beside each is the procedure that says it was done.
+SCREENING = {"monofilament": "sensation_test", "pedal_pulse": "pulse_test"}
+# A look at the foot can answer "no" to these measures, which ends the diagnosis beside each.
+_LOOKED_FOR = {"foot_deformity": "deformity", "foot_callus": "callus"}
+MEASURES = (*SCREENING, *_LOOKED_FOR, *DISEASED_BELOW)
 NORMAL_LASTS = timedelta(days=730)
 # A dialysis session longer ago than this may have been for an injury that the kidneys survived.
 DIALYSIS_LASTS = timedelta(days=90)
@@ -45,6 +49,10 @@ def latest_by_foot(chart: Chart, values: Iterable[Measured]) -> list[Measured]:
     return list(dict.fromkeys(value for values in kept.values() for value in values))
 
 
+def _when(source: Source) -> float:
+    return source.time.timestamp() if source.time else 0
+
+
 def _may_share_foot(value: Measured, sides: set[Side | None]) -> bool:
     return bool(sides & {value.site.side, None} if value.site.side else sides)
 
@@ -62,6 +70,10 @@ class Feet:
                 for concept in diagnosis.concepts:
                     self._coded[concept].append(diagnosis)
         self.concepts = self._coded.keys()
+        for measure, concept in _LOOKED_FOR.items():
+            if measure in self._measures and concept in self._coded:
+                looks = self._latest(measure)
+                self._coded[concept] = [d for d in self._coded[concept] if not self._gone(d, looks)]
 
     def coded(self, *concepts: str) -> list[Diagnosis]:
         if self.concepts.isdisjoint(concepts):
@@ -134,13 +146,42 @@ class Feet:
         return [*(d for d in self.coded("kidney_failure") if d.active), *sessions[-1:]]
 
     @cached_property
+    def remaining(self) -> list[Side]:
+        """The feet that the patient still has."""
+        gone = {cut.site.side for cut in self._treated("major_amputation")}
+        gone |= {diagnosis.site.side for diagnosis in self.coded("past_major_amputation")}
+        return [side for side in SIDES if side not in gone]
+
+    @cached_property
+    def screening(self) -> dict[tuple[str, Side], Source | None]:
+        """When each foot last had each test. One with no side counts for both feet."""
+        examinations = self._treated("foot_examination")
+        whole = [done for done in examinations if done.concepts.isdisjoint(SCREENING.values())]
+        last: dict[tuple[str, Side], Source | None] = {}
+        for measure, procedure in SCREENING.items():
+            tests: list[Measured | Treatment] = [*self._latest(measure), *whole]
+            tests += [done for done in examinations if procedure in done.concepts]
+            for side in self.remaining or SIDES:
+                here = [test for test in tests if test.time and test.site.side in (side, None)]
+                last[measure, side] = max(here, key=_when, default=None)
+        return last
+
+    @cached_property
+    def oldest_test(self) -> Source | None:
+        """The part of a screening that was done longest ago, of those that were ever done."""
+        return min(filter(None, self.screening.values()), key=_when, default=None)
+
+    @property
     def last_examined(self) -> Source | None:
-        tests = self._latest("monofilament", "pedal_pulse")
-        examinations: list[Source] = [*tests, *self._treated("foot_examination")]
-        dated = [
-            (examination.time, examination) for examination in examinations if examination.time
-        ]
-        return max(dated, key=lambda pair: pair[0])[1] if dated else None
+        """A screening is as old as its oldest part, and there is none while a part is missing."""
+        return self.oldest_test if all(self.screening.values()) else None
+
+    def _gone(self, diagnosis: Diagnosis, looks: list[Measured]) -> bool:
+        """Whether a later look at each foot that it may be on found none."""
+        later = [look for look in looks if not diagnosis.time or look.time > diagnosis.time]
+        clear = {look.site.side for look in later if look.answer == "no"}
+        sides = [diagnosis.site.side] if diagnosis.site.side else self.remaining or SIDES
+        return None in clear or clear.issuperset(sides)
 
     def _known(self, moment: datetime | None) -> bool:
         return self._until is None or moment is None or self._chart.day(moment) <= self._until
@@ -168,10 +209,8 @@ class Feet:
         fresh = [t for t in tests if self._until or self._chart.within(t.time, NORMAL_LASTS)]
         if not fresh:
             return Status(True, coded) if coded else Status(None)
-        gone = {cut.site.side for cut in self._treated("major_amputation")}
-        feet = set(SIDES) - gone - {d.site.side for d in self.coded("past_major_amputation")}
         sides = {test.site.side for test in fresh}
-        whole = None in sides or feet <= sides
+        whole = None in sides or sides.issuperset(self.remaining)
         tested = self._chart.day(min(test.time for test in fresh))
         standing = [d for d in coded if not whole or (d.time and self._chart.day(d.time) >= tested)]
         if standing:

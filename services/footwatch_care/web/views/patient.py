@@ -15,6 +15,7 @@ from footwatch_care.web.explanations import explain
 from footwatch_care.web.forms import parse_number
 from footwatch_care.web.request import PageRequest
 from footwatch_care.web.routing import Routes
+from footwatch_care.web.sessions import SESSION_SECONDS
 from footwatch_care.web.views.plans import CHECKLIST
 
 # Of the many inputs that the models take, those that a clinician would ask about.
@@ -28,15 +29,25 @@ _CHOICES = {
     "what_ifs": WHAT_IFS,
 }
 
+_SHOWN = "footwatch-shown"
+
 routes = Routes()
 
 
 @routes.get("/patients/{id}", "viewer")
 def patient_page(request: PageRequest) -> Response:
     patient = patient_in_path(request)
-    request.audit("view", patient)
     with request.app.database.read() as connection:
         page = load_patient_page(connection, patient, request.app.now())
+    # An open page asks again with this receipt, which shows that its view is in the audit log.
+    signer, viewer = request.app.signer, [request.user.nonce, patient]
+    shown = signer.verify(_SHOWN, request.http.headers.get(_SHOWN, ""), SESSION_SECONDS)
+    # Deadlines are counted down in minutes.
+    receipt = [*viewer, page.digest(), request.app.now() // 60]
+    if shown == receipt:
+        return Response(status_code=204)
+    if not shown or shown[:2] != viewer:
+        request.audit("view", patient)
     explanations = explain(
         request.app.peers, to_key(patient), lambda name: parse_number(request.query(f"if.{name}"))
     )
@@ -46,6 +57,7 @@ def patient_page(request: PageRequest) -> Response:
     return request.render(
         "patient.html",
         patient=patient,
+        shown=signer.sign(_SHOWN, receipt),
         person=demographics(assessments),
         parts=parts,
         assessments=page.assessments,

@@ -198,6 +198,8 @@ measures:
   foot_swelling: *yes_or_no
   foot_numbness: *yes_or_no
   foot_pain: *yes_or_no
+  foot_deformity: *yes_or_no
+  foot_callus: *yes_or_no
   # Needs a stick, frame or wheelchair.
   reduced_mobility: *yes_or_no
 

@@ -98,6 +98,12 @@ procedures:
     cpt: 2028F
     words: \b(diabet\w+ foot (exam|screen|check|risk assessment)|monofilament)
     unless: [*not_given, '|sutur|due\b|invit)']
+  # Foot examinations that are only one part of a screening.
+  sensation_test:
+    snomed: 134388005
+    words: \bmonofilament
+    unless: [*not_given, '|sutur|due\b|invit|foot (exam|screen|check|risk assessment))']
+  pulse_test: {snomed: "91161007"}
 
 medications:
   insulin:
