@@ -45,6 +45,11 @@ CASES = {
         {'footwatch_consumer_lag{topic="fhir.backfill"}': "900000x15"},
         {'footwatch_consumer_lag{topic="fhir.events"}': ("60x15", "2000x15")},
     ),
+    "FootwatchRereadingStalled": (
+        "50m",
+        {},
+        {"footwatch_rereading_events_left": ("9000-100x50", "9000x50")},
+    ),
     "FootwatchDeadLetters": ("10m", {}, {"footwatch_dead_letters": ("0x10", "1x10")}),
     "FootwatchDeadLetterFlood": ("15m", {}, {"footwatch_dead_letters": ("500x15", "0+20x15")}),
     "FootwatchEventsRefused": (

@@ -44,6 +44,7 @@ RTF = rf"{{\rtf1\ansi {PRIVATE}\par Wet {{\b gangrene}} of the left great toe.}}
 FORMATS = {
     "text/plain": NOTE.encode(),
     "text/plain; charset=UTF-16": NOTE.encode("utf-16"),
+    "text/plain; charset=windows-1252": NOTE.encode() + b"\0",
     "text/html": HTML.encode(),
     "application/xhtml+xml": XHTML.encode(),
     "text/rtf": RTF.encode(),

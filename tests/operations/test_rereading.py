@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from footwatch import events
-from footwatch.bus import group_name
+from footwatch.bus import MessageRefused, group_name
 from footwatch.bus.kafka import KafkaBus
 from footwatch.fhir import edition
 from footwatch.runtime import metrics
@@ -250,3 +250,18 @@ def test_a_replay_for_a_service_that_missed_events_can_page(hospital):
         assert footwatch("replay", "--notify", "--data", hospital.folder).exit_code == 0
         run.settle()
         assert hospital.paged("new_ulcer") == ["raised"]
+
+
+def test_an_event_that_cannot_be_published_holds_up_no_other(tmp_path):
+    def publish(batch):
+        if any(b"Condition/refused" in message.header for message in batch):
+            raise MessageRefused("too large")
+        sent.extend(batch)
+
+    with stepped(tmp_path, services=["gateway"]) as run:
+        run.send(local("g", 1), local("g", 1, id="refused"), local("g", 1))
+    with stepped(tmp_path, MAPPED, ["gateway"]) as run:
+        run.context.bus.publish, sent, gateway = publish, [], run.services["gateway"]
+        run.settle()
+        assert len(sent) == 2 and gateway.dead_letters.count() == 1
+        assert rereading.latest_rereading(gateway.database).finished_at

@@ -52,6 +52,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.service }} is {{ $value }} messages behind on {{ $labels.topic }}."
+      - alert: FootwatchRereadingStalled
+        expr: |
+          max by (namespace) (footwatch_rereading_events_left) > 0
+          and max by (namespace) (changes(footwatch_rereading_events_left[15m])) == 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: The archive is not being read again, and {{ $value }} events are left.
       - alert: FootwatchDeadLetters
         expr: max by (namespace, service) (footwatch_dead_letters) > 0
         for: 5m

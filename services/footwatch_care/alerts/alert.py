@@ -200,8 +200,8 @@ class Alert:
         self.peak = max(self.peak, _level(finding))
         if not (news or more_urgent or more_severe):
             return None
-        # A deadline that nobody has met is never put back.
-        dealt_with, due_at = self.acted_at or self.closed, now + _time_limit(finding)
+        # A deadline that nobody has met is never put back, unless nobody was told of it.
+        dealt_with, due_at = self.acted_at or self.closed or untold, now + _time_limit(finding)
         self.due_at, self.acted_at = due_at if dealt_with else min(due_at, self.due_at), None
         self.seen.tell(said := "; ".join(dict.fromkeys(sign.text for sign in news)))
         self._open(now)

@@ -76,8 +76,8 @@ def _dealt_with(ending: Alert, finding: Finding) -> bool:
 
 
 def _handling(alert: Alert) -> tuple[bool, bool, bool, bool]:
-    """Sorts first the alert that people have done least with, of those that they were told of."""
-    return not alert.peak, alert.closed, alert.state != "open", bool(alert.acted_at)
+    """Sorts first the alert that people have done least with, but a quiet one after the rest."""
+    return alert.closed, not alert.peak, alert.state != "open", bool(alert.acted_at)
 
 
 def _is_twin(other: Alert, alert: Alert, finding: Finding) -> bool:

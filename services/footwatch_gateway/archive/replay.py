@@ -3,16 +3,19 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
 
 from footwatch.bus import Bus, Message
+from footwatch.bus.dead_letters import UNPUBLISHED, DeadLetters
 from footwatch.chart.facts import AnyFact
 from footwatch.fhir.links import may_have_links
 from footwatch.fhir.reader import FactReader
 from footwatch.fhir.references import base_of, literal
 from footwatch.keys import join_key
+from footwatch.retrying import TRANSIENT_ERRORS, isolate
 from footwatch.runtime.outbox import Row
 from footwatch.store.blobs import BlobStore
 from footwatch.store.erased import Erased
@@ -42,6 +45,14 @@ class Replayer:
 
     def replay(self, rows: Sequence[Row], history_until: int) -> int:
         """Safe to repeat. Says how many of the events are of a type that is read."""
+        for row, error in isolate(rows, partial(self._replay, history_until), TRANSIENT_ERRORS):
+            # The outbox takes such a letter back, and tries the event again.
+            letter = Message(UNPUBLISHED, join_key(row.source, row.resource), b"%d" % row.sequence)
+            with self._store.database.write() as connection:
+                DeadLetters(self._store.database).add(connection, letter, error)
+        return sum(self._reader.reads(row.resource.partition("/")[0]) for row in rows)
+
+    def _replay(self, history_until: int, rows: Sequence[Row]) -> None:
         # The linker has yet to publish a pending event, and will read it as we would.
         rows = [row for row in rows if row.pending is None]
         linking = [r for r in rows if may_have_links(r.resource.partition("/")[0], r.body)]
@@ -50,7 +61,6 @@ class Replayer:
         rows = [linked.get(row.sequence, row) for row in rows if row.sequence not in skipped]
         if messages := list(dict.fromkeys(self._messages(rows, history_until))):
             self._bus.publish(messages)
-        return sum(self._reader.reads(row.resource.partition("/")[0]) for row in rows)
 
     def _messages(self, rows: Sequence[Row], history_until: int) -> Iterator[Message]:
         gone, refiled = self._erased.current(), []

@@ -36,9 +36,10 @@ def document_text(content: bytes, content_type: str) -> str:
         raise Unreadable("it is broken, or is not of the type that it is said to be") from error
     if len(text) > LONGEST_TEXT:
         raise Unreadable(f"it has over {LONGEST_TEXT:,} characters")
-    if "\x00" in text:
+    # A stray NUL is padding. UTF-16 that is taken for UTF-8 has one beside each letter.
+    if 4 * text.rstrip("\x00").count("\x00") > len(text):
         raise Unreadable("it is not text in the charset that it is said to have")
-    if not text.strip():
+    if not (text := text.replace("\x00", "")).strip():
         raise Unreadable("it has no text, as with a scan")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
