@@ -51,7 +51,9 @@ def memberships(assessments: Mapping[str, Assessment], closed: Closed) -> Iterat
         f for assessment in assessments.values() for f in assessment.findings if not f.waiting
     ]
     urgent = [f for f in findings if f.urgency != "routine" and f.kind != "photo_review"]
-    problems = [_titled(f, closed) for f in urgent] + [f"Ulcer, {w.site}" for w in open_wounds]
+    problems = [_titled(f, closed) for f in urgent if not f.mark]
+    problems += (f"Ulcer, {w.title or w.site}" for w in open_wounds)
+    problems += (mark.text for mark in assessments.get("healing", Assessment()).healing.marks)
     problem = "; ".join(dict.fromkeys(problems))
     standing = [f for f in urgent if closed.get((f.kind, f.foot, f.wound)) != "dismissed"]
     urgency = min((URGENCIES.index(f.urgency) for f in standing), default=2 if problem else 3)

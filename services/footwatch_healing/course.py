@@ -4,7 +4,6 @@ from datetime import date, timedelta
 from functools import cached_property
 
 from footwatch.chart.facts import Diagnosis
-from footwatch.chart.places import place_name
 from footwatch.chart.values import Measured
 from footwatch.chart.wounds import CONFIRMATION, Wound
 from footwatch.clinical.profile import Profile
@@ -42,7 +41,7 @@ class Course:
 
     @property
     def name(self) -> str:
-        return place_name(self.wound.site, self.wound.place)
+        return self._background.names[self.wound]
 
     @property
     def latest(self) -> Area | None:

@@ -19,7 +19,7 @@ from footwatch_healing.evidence import unassigned
 from footwatch_healing.follow_up import APPOINTMENT
 from footwatch_healing.lost_parts import lost_parts
 from footwatch_healing.settings import HealingSettings
-from footwatch_healing.summary import describe, forecasts, missing_details, tell_apart
+from footwatch_healing.summary import describe, forecasts, missing_details
 from footwatch_healing.visits import OF_THE_FOOT
 
 
@@ -66,5 +66,4 @@ class HealingModel:
                 assessment.findings.extend(findings(course))
                 assessment.missing.extend(missing_details(course))
             assessment.healing.wounds.append(described)
-        tell_apart(assessment.healing.wounds)
         return assessment

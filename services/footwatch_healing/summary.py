@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from datetime import date, timedelta
-from string import ascii_uppercase
 
 from footwatch.chart.places import STUMP, part_of
 from footwatch.findings import day_text
@@ -64,16 +63,6 @@ def describe(course: Course) -> pb.WoundCourse:
             )
         )
     return described
-
-
-def tell_apart(wounds: Iterable[pb.WoundCourse]) -> None:
-    """Gives a letter, oldest first, to each of the wounds that would share a title."""
-    alike: dict[str, list[pb.WoundCourse]] = {}
-    for wound in wounds:
-        alike.setdefault(wound.title, []).append(wound)
-    for group in (group for group in alike.values() if len(group) > 1):
-        for number, wound in enumerate(group):
-            wound.title += f" ({ascii_uppercase[number % 26]}{number // 26 or ''})"
 
 
 def forecasts(

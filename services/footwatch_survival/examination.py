@@ -117,7 +117,8 @@ class Examination:
             # Pus alone is only one of the two signs needed, but it rules out calling the wound
             # uninfected.
             pus = any("pus" in sign.text for sign in local)
-            if grade or (looked and not pus):
+            cleared = grade and all(sign.date <= shown[0].date for sign in local)
+            if cleared or (looked and not pus):
                 return Grade(1, 1, shown or self.cite(looked, "Fewer than two signs of infection"))
             return Grade(1, 4, local, "Signs of infection: redness, swelling, warmth, pain, pus")
         shown += [*local, *self.cite(coded, "Infection of the foot or leg"), *self.deep_infection]
@@ -134,8 +135,11 @@ class Examination:
     @cached_property
     def _stated(self) -> list[Measured]:
         """What a clinician last said of infection, as a grade or as a yes or no."""
-        said = [*self._of_foot("infection_grade"), *self.wound.series("wound_infection")]
-        return self._last(sorted(said, key=lambda value: value.time))
+        graded = self._of_foot("infection_grade")
+        said = [*graded, *self.wound.series("wound_infection")]
+        latest = self._last(sorted(said, key=lambda value: value.time))
+        # A bare yes does not lower the grade that it follows.
+        return [*graded, *latest] if any(v.answer == "present" for v in latest) else latest
 
     def _stands(self, seen: datetime | None) -> bool:
         """A sign or a code gives way to a later day's word that the wound is not infected."""

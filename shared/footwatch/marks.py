@@ -35,7 +35,7 @@ def mark_findings(chart: Chart, findings: Iterable[Finding]) -> None:
     for mark in _standing(chart):
         for finding in findings:
             if _covers(mark, finding):
-                finding.mark = mark.kind
+                finding.mark, finding.marked_by = mark.kind, mark.resource
 
 
 def _standing(chart: Chart) -> list[Decision]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple, Self
 
+from footwatch import marks
 from footwatch.findings import KINDS, URGENCIES
 from footwatch.v1.common_pb2 import Finding, Sign
 from footwatch_care.alerts.seen_signs import SeenSigns
@@ -187,7 +188,7 @@ class Alert:
         if self.peak and not self.seen.signs and not self.finding.history_signs:
             self.seen.assume_seen(self._told_without_names(finding))
         self._note_lapses(finding, now)
-        self.finding = finding
+        before, self.finding = self.finding, finding
         if finding.waiting:
             return None
         news = self.seen.news(finding, self.closed, self.state == "dismissed")
@@ -198,8 +199,12 @@ class Alert:
         # A model service that has yet to be upgraded names no signs.
         more_severe = not finding.signs and _level(finding) > self.peak
         self.peak = max(self.peak, _level(finding))
-        if not (news or more_urgent or more_severe):
+        if self._is_marked(before, now):
             return None
+        if news and before.marked_by:
+            self.seen.spent_marks.append(before.marked_by)
+        if not (news or more_urgent or more_severe):
+            return self._lose_mark(before, now)
         # A deadline that nobody has met is never put back, unless nobody was told of it.
         dealt_with, due_at = self.acted_at or self.closed or untold, now + _time_limit(finding)
         self.due_at, self.acted_at = due_at if dealt_with else min(due_at, self.due_at), None
@@ -278,6 +283,23 @@ class Alert:
                 at and min(at, now) for at in (self.acknowledged_at, self.acted_at, self.closed_at)
             )
         self.changed_at = now
+
+    def _is_marked(self, before: Finding, now: float) -> bool:
+        """A clinician's new mark closes it, and keeps all but an emergency closed."""
+        mark = self.finding.marked_by
+        if mark and self.active and mark not in (before.marked_by, *self.seen.spent_marks):
+            self.close("resolved", self.owner, marks.WORDS[self.finding.mark], now)
+            self.log(now, "marked", note=self.note)
+            return True
+        return bool(mark) and self.closed and not self.emergency
+
+    def _lose_mark(self, before: Finding, now: float) -> Event | None:
+        if self.finding.mark or not (self.closed and self.note == marks.WORDS.get(before.mark)):
+            return None
+        self.due_at = now + _time_limit(self.finding)
+        event = self.reopen(now)
+        self.log(now, "unmarked")
+        return event
 
     def _open(self, now: float) -> None:
         self.state, self.opened_at, self.note = "open", now, ""

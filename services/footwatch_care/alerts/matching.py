@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from footwatch.marks import IN_CAST
 from footwatch.v1.common_pb2 import Finding
 from footwatch_care.alerts.alert import Alert, Ending, Event, is_history
 
@@ -35,7 +36,8 @@ def reconcile(
             for other in absorbed:
                 kept.absorb(other, now)
             changes += [(kept, kept.update(finding, now)), *((other, None) for other in absorbed)]
-    for finding in (finding for finding in new if not finding.waiting):
+    # A Charcot foot is hot and swollen at each change of its cast.
+    for finding in (f for f in new if not f.waiting and f.mark != IN_CAST):
         alert = Alert.raised(patient, service, finding, now)
         if earlier := next((old for old in unmatched if _dealt_with(old, finding)), None):
             alert.continue_from(earlier, now)

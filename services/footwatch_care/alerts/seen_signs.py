@@ -37,6 +37,8 @@ class SeenSigns(Struct, omit_defaults=True):
     latest_news: str = ""
     # A sign of an emergency grew too old, or too doubtful, to count before anyone had acted on it.
     overlooked: bool = False
+    # The clinicians' marks that a new sign has outdated, which may not close the alert again.
+    spent_marks: list[str] = []
 
     def news(self, finding: Finding, closed: bool, dismissed: bool) -> list[Sign]:
         """Remembers the finding's signs, and gives those that the team must be told of."""

@@ -5,6 +5,7 @@ from pathlib import Path
 from fastapi import APIRouter
 from fastapi.staticfiles import StaticFiles
 
+from footwatch_care.web import wounds
 from footwatch_care.web.state import WebState
 from footwatch_care.web.views import (
     alerts,
@@ -34,6 +35,7 @@ _VIEWS = (
     quotes.routes,
     plans.routes,
     examination.routes,
+    wounds.routes,
     photos.routes,
     home.routes,
 )

@@ -10,20 +10,6 @@ from footwatch.v1.survival_pb2 import Curve
 
 WIDTH, HEIGHT = 460, 210
 LEFT, RIGHT, TOP, BOTTOM = 46, 26, 12, 26
-# On the drawing of a right sole, whose great toe is at its inner edge.
-_SPOTS = {
-    "great toe": (73, 24),
-    "second toe": (52, 19),
-    "third toe": (38, 24),
-    "fourth toe": (26, 33),
-    "fifth toe": (16, 46),
-    "forefoot or toe": (50, 55),
-    "heel or midfoot": (44, 165),
-    "forefoot": (50, 75),
-    "midfoot": (40, 130),
-    "heel": (48, 195),
-    "toe": (45, 38),
-}
 
 
 @dataclass(frozen=True)
@@ -70,11 +56,6 @@ def curve_plot(curve: Curve) -> Plot:
     x_ticks = [(float(year), f"{year} y") for year in range(1, years + 1)]
     y_ticks = [(step, f"{step * 100:g}%") for step in steps if step <= 1]
     return Plot((0.75, years + 0.25), min(steps[-1], 1), x_ticks, y_ticks)
-
-
-def spot(site: str) -> tuple[int, int] | None:
-    """Where a site such as "left great toe" lies on the sole. None if only the foot is known."""
-    return next((place for name, place in _SPOTS.items() if name in site.lower()), None)
 
 
 def _steps(top: float) -> list[float]:

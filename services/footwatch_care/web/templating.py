@@ -8,9 +8,10 @@ from pathlib import Path
 import jinja2
 
 from footwatch.findings import KINDS, URGENCIES, kind_of
+from footwatch.marks import MARKABLE
 from footwatch_care.ready_lists import LISTS
 from footwatch_care.settings import CareSettings
-from footwatch_care.web import wording
+from footwatch_care.web import foot_map, wording
 from footwatch_care.web.forms import LARGEST_FORM, LARGEST_UPLOAD
 from footwatch_care.web.urls import entry_url, patient_url
 
@@ -29,6 +30,8 @@ def template_environment(care: CareSettings, timezone: tzinfo) -> jinja2.Environ
         "kind_of": kind_of,
         "URGENCIES": URGENCIES,
         "LISTS": LISTS,
+        "MARKABLE": MARKABLE,
+        "foot_map": foot_map,
         "care": care,
         "largest": LARGEST_UPLOAD - LARGEST_FORM,
         "patient_url": patient_url,

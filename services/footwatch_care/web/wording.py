@@ -33,6 +33,8 @@ _STEPS = {
     "resolve": "Resolved",
     "dismiss": "Dismissed",
     "reopen": "Reopened",
+    "marked": "Closed by a clinician's mark",
+    "unmarked": "Came back, since its mark was ended or withdrawn",
     "undo": "Last step undone",
     "lapsed": "Its signs became too old or too doubtful to count, with no action on record",
     "returned": "Came back with its record",
@@ -78,6 +80,11 @@ def span(seconds: float) -> str:
     return f"{round(minutes / 60)} h" if minutes < 48 * 60 else f"{round(minutes / 1440)} days"
 
 
+def area(cm2: float) -> str:
+    """To two figures at least, so that a small wound never reads as none."""
+    return f"{cm2:.1f} cm²" if cm2 >= 1 else f"{cm2:.2g} cm²"
+
+
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
@@ -90,6 +97,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "amputation": amputation_text,
     "probable": probable_text,
     "span": span,
+    "area": area,
     "reference": key_reference,
     "source": key_source,
     "step": _STEPS.get,

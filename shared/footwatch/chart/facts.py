@@ -153,8 +153,9 @@ class Result(Fact, frozen=True, kw_only=True):
     focus: tuple[str, ...] = ()
     members: tuple[str, ...] = ()
     derived_from: tuple[str, ...] = ()
-    # For a visit that was entered here: some of its wound's evidence, as a `Decision` names it.
+    # For a visit that was entered here, as a `Decision` has them.
     wound: tuple[str, ...] = ()
+    made: datetime | None = None
 
 
 class Diagnosis(Fact, frozen=True, kw_only=True):

@@ -12,9 +12,9 @@ _PARTS = {
 }
 # Each is `surface.part`, with its name in words.
 PLACES = {
-    **{f"sole.{part}": f"{name}, sole" for part, name in _PARTS.items()},
-    **{f"top.{part}": f"{name}, top" for part, name in _PARTS.items()},
-    "top.heel": "heel, back",
+    **{f"sole.{part}": f"plantar {name}" for part, name in _PARTS.items()},
+    **{f"top.{part}": f"dorsal {name}" for part, name in _PARTS.items()},
+    "top.heel": "posterior heel",
     STUMP: "stump",
 }
 
@@ -30,7 +30,7 @@ def part_of(site: BodySite) -> str:
 
 
 def place_name(site: BodySite, place: str = "") -> str:
-    """As exact a name as the record allows, such as "left first metatarsal head, sole"."""
+    """As exact a name as the record allows, such as "left plantar first metatarsal head"."""
     if name := PLACES.get(place):
         return f"{site.side or ''} {name}".strip()
     name = _PARTS.get(part_of(site)) or site.label.removeprefix(f"{site.side} ")

@@ -231,6 +231,7 @@ class Finding(_message.Message):
     CHARTED_BY_FIELD_NUMBER: _builtins.int
     SIGNS_FIELD_NUMBER: _builtins.int
     MARK_FIELD_NUMBER: _builtins.int
+    MARKED_BY_FIELD_NUMBER: _builtins.int
     HISTORY_SIGNS_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
     NEXT_STEP_FIELD_NUMBER: _builtins.int
@@ -251,6 +252,8 @@ class Finding(_message.Message):
     """When it ends unless new evidence comes, if that is not at midnight."""
     mark: _builtins.str
     """known or in_cast, while a clinician's mark covers all of its signs."""
+    marked_by: _builtins.str
+    """The resource of that mark."""
     title: _builtins.str
     """Set only where the words of its kind would mislead."""
     next_step: _builtins.str
@@ -282,13 +285,14 @@ class Finding(_message.Message):
         charted_by: _abc.Iterable[_builtins.str] | None = ...,
         signs: _abc.Iterable[Global___Sign] | None = ...,
         mark: _builtins.str = ...,
+        marked_by: _builtins.str = ...,
         history_signs: _abc.Iterable[_builtins.str] | None = ...,
         title: _builtins.str = ...,
         next_step: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "charted_by", b"charted_by", "evidence", b"evidence", "expires", b"expires", "foot", b"foot", "history_signs", b"history_signs", "kind", b"kind", "mark", b"mark", "next_step", b"next_step", "severity", b"severity", "signs", b"signs", "summary", b"summary", "title", b"title", "urgency", b"urgency", "waiting", b"waiting", "wound", b"wound"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "charted_by", b"charted_by", "evidence", b"evidence", "expires", b"expires", "foot", b"foot", "history_signs", b"history_signs", "kind", b"kind", "mark", b"mark", "marked_by", b"marked_by", "next_step", b"next_step", "severity", b"severity", "signs", b"signs", "summary", b"summary", "title", b"title", "urgency", b"urgency", "waiting", b"waiting", "wound", b"wound"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

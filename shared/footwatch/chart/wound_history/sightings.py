@@ -32,8 +32,9 @@ class Sighting:
     focus: str | None
     values: Sequence[Measured]
     from_photo: bool = False
-    # Other evidence of its wound, for a visit that was entered here.
+    # Other evidence of its wound, for a visit that was entered here, and when it was entered.
     wound: tuple[str, ...] = ()
+    made: datetime | None = None
 
     @property
     def declares_healed(self) -> bool:

@@ -48,6 +48,7 @@ def read_observation(
     said = observation_statements(context.terms, observation, measured)
     if not (readings or observation.has_member or said):
         return None
+    wound = extension_strings(observation.extension, decisions.EVIDENCE_EXTENSION)
     return facts.Result(
         **context.common_fields(observation, event, *when),
         readings=tuple(readings),
@@ -61,7 +62,8 @@ def read_observation(
         authors=authors(*observation.performer),
         members=references.targets(observation.has_member, "Observation"),
         derived_from=references.targets(observation.derived_from, "Media"),
-        wound=extension_strings(observation.extension, decisions.EVIDENCE_EXTENSION),
+        wound=wound,
+        made=context.time(observation.issued) if wound else None,
     )
 
 

@@ -1,0 +1,41 @@
+"""A wound's visits in words."""
+
+from footwatch.v1.healing_pb2 import WoundVisit
+from footwatch_care.web import wording
+from footwatch_care.web.wounds.visits import GRADES, OFFLOADING, SIGNS
+
+
+def visit_summary(visit: WoundVisit) -> str:
+    parts = (f"{name.lower()} {text}" for name, text in visit_lines(visit))
+    return f"{'Photo' if visit.photo_only else 'Visit'}, {'; '.join(parts)}".strip(", ")
+
+
+def visit_lines(visit: WoundVisit) -> list[tuple[str, str]]:
+    """Whatever was charted, each part with its name."""
+    sized = visit.HasField("length_cm") and visit.HasField("width_cm")
+    shares = sorted(visit.tissue.items(), key=lambda share: (-share[1], share[0]))
+    parts = {
+        "Size": [
+            sized and f"{visit.length_cm:.3g} × {visit.width_cm:.3g} cm",
+            visit.HasField("area_cm2") and wording.area(visit.area_cm2),
+        ],
+        "Depth": [
+            visit.HasField("depth_cm") and f"{visit.depth_cm:.3g} cm",
+            visit.structure and f"to {visit.structure}",
+            visit.probe_to_bone and f"probe to bone {visit.probe_to_bone}",
+        ],
+        "Tissue": [f"{share:.0%} {name}" for name, share in shares if round(share, 2)],
+        "Exudate": [visit.exudate],
+        "Infection": [_infection(visit), visit.pus and "pus"],
+        "Skin": [SIGNS.get(skin, skin).lower() for skin in visit.surrounding_skin],
+        "Debridement": [visit.debridement or (visit.debrided and "done")],
+        "Offloading": [OFFLOADING.get(visit.offloading, "").lower()],
+    }
+    lines = ((name, ", ".join(text for text in texts if text)) for name, texts in parts.items())
+    return [(name, text) for name, text in lines if text]
+
+
+def _infection(visit: WoundVisit) -> str:
+    if visit.infection_grade:
+        return f"grade {GRADES[str(visit.infection_grade)]}"
+    return ("yes" if visit.infected else "no") if visit.HasField("infected") else ""
