@@ -15,7 +15,7 @@ import uuid
 from collections.abc import Callable, Collection
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -221,7 +221,8 @@ def _pager_action(_: Site) -> dict[str, Any]:
 
 def _examination(site: Site) -> dict[str, Any]:
     """Each is on another day, so that none is taken for a repeat."""
-    return site.form(**{"left.abi": "1", "date": str(date.today() - timedelta(next(_DAYS)))})
+    day = datetime.now(UTC).date() - timedelta(next(_DAYS))
+    return site.form(**{"left.abi": "1", "date": str(day)})
 
 
 def _results(site: Site) -> dict[str, Any]:

@@ -61,8 +61,13 @@ def undo_lost_saves(app: AppState) -> bool:
             entries.move(connection, version, "sending", "lost")
             past = entries.attempts(connection, version.entry)
         if ("lost", version) in past:
-            # This outranks the lost version, and no later one.
-            _submit(app, version.patient, _standing(past), past, 2 * version.number + 1)
+            try:
+                # This outranks the lost version, and no later one.
+                _submit(app, version.patient, _standing(past), past, 2 * version.number + 1)
+            except PeerUnavailable:
+                return False
+            except InvalidRequest:
+                pass  # Then it refused the lost version too.
             with app.database.write() as connection:
                 entries.move(connection, version, "lost", "undone")
     return bool(doubtful)
