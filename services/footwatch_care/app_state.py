@@ -17,6 +17,7 @@ class AppState:
         self, context: Context, manager: AlertManager, care: CareSettings, verifier: TokenVerifier
     ) -> None:
         self.settings, self.peers = context.settings, context.peers
+        self.context = context
         self.timezone = context.site.timezone
         self.manager, self.database = manager, manager.database
         self.care, self.verifier = care, verifier

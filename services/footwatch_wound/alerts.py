@@ -2,18 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from typing import NamedTuple
 
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import Photo, Side
 from footwatch.chart.wounds import DAY, Wound
+from footwatch.clinical.red_flags import ONE_SITTING
 from footwatch.findings import evidence, finding, sign
 from footwatch.v1.common_pb2 import Evidence, Finding
 from footwatch.v1.wound_pb2 import PhotoReading
 
-# What a patient sends of one foot within this time, retakes included, is one alert.
-ONE_SITTING = timedelta(hours=1)
 _UNCHARTED = "it shows a wound that is not on the chart"
 
 
@@ -97,6 +96,11 @@ def _shows_uncharted(chart: Chart, shown: Shown) -> bool:
     loose = [outline for outline in outlines if not outline.wound]
     if not loose or (photo.site.on_foot is False and not photo.from_home):
         return False
+    # A clinician may have said that it shows no wound, or one that never was an ulcer.
+    held = chart.wound_history.holder.get(photo.resource)
+    if held is None and photo.resource in chart.wound_history.holder:
+        return False
+    ruled_out = held is not None and held.rejected
     tied = {outline.wound for outline in outlines}
     free = [w for w in chart.wounds if w.id not in tied and _could_show(chart, photo, w)]
     if said := sum(outline.uncharted for outline in loose):
@@ -104,7 +108,7 @@ def _shows_uncharted(chart: Chart, shown: Shown) -> bool:
         since = chart.day(shown.came)
         if said > sum(_first_charted(chart, wound) >= since for wound in free):
             return True
-    return len(loose) > len(free)
+    return len(loose) > len(free) + ruled_out
 
 
 def _could_show(chart: Chart, photo: Photo, wound: Wound) -> bool:

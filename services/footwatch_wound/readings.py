@@ -31,7 +31,9 @@ def analysed_photos(chart: Chart) -> Iterator[tuple[Photo, PhotoAnalysis | None]
 class Readings:
     def __init__(self, chart: Chart) -> None:
         self._chart = chart
-        self._named = {name: w.id for w in chart.wounds for name in w.resources}
+        held = chart.wound_history.holder.items()
+        self._named = {name: wound.id for name, wound in held if wound and not wound.rejected}
+        self._named |= {name: w.id for w in chart.wounds for name in w.resources}
         self._named |= {wound.id: wound.id for wound in chart.wounds}
         # By photo, the wounds that took values from it.
         self._measured: dict[str, set[str]] = defaultdict(set)

@@ -76,16 +76,17 @@ def test_a_nurses_round(client, browser, way, width):
     use("link", "Correct")
     check_page(page)
     if way == "keyboard":
-        tab_to(page, page.get_by_label("True area"))
+        tab_to(page, page.get_by_label("True area").first)
         page.keyboard.type("2.5")
     else:
-        for x, y in ((100, 100), (130, 100), (130, 130), (100, 130)):
-            page.locator("[data-draw]").click(position={"x": x, "y": y})
-        page.get_by_label("True area").fill("2.5")
+        for x, y in ((100, 100), (120, 100), (120, 120), (100, 120)):
+            page.locator("[data-taps]").click(position={"x": x, "y": y})
+        page.get_by_label("True area").first.fill("2.5")
     use("button", "Save correction")
     expect(page.get_by_role("status")).to_contain_text("correction is saved")
     eventually(lambda: client.patient(way)["photos"][0]["wounds"][0]["area_cm2"] == 2.5)
 
+    use("link", name)
     use("button", "Acknowledge Limb threat")
     expect(page.locator(".history").get_by_text("Acknowledged by nurse")).to_be_visible()
     assert client.patient(way)["alerts"][0]["state"] == "acknowledged"

@@ -157,7 +157,8 @@ def test_a_clinicians_reading_of_a_photo_outranks_the_models(client, nurse):
     def areas():
         return {w["id"]: w.get("area_cm2") for w in client.patient("two")["wounds"]}
 
-    def review(**fields):
+    def review(seen, **outline):
+        fields = {f"1.{name}": value for name, value in outline.items()} | {"entry.version": seen}
         assert nurse.submit("/patients/two/review?resource=Media/m", **fields).status_code == 200
 
     photo = media(
@@ -166,14 +167,14 @@ def test_a_clinicians_reading_of_a_photo_outranks_the_models(client, nurse):
     wounds = [ulcer(20, f"left {part}", id=part, patient="two") for part in ("heel", "toe")]
     admit(client, "two", *wounds, photo)
     eventually(lambda: "any of 2 wounds" in str(client.patient("two")["set_aside"]))
-    review(outline="1", wound="Condition/toe")
+    review(0, wound="Condition/toe")
     eventually(
         lambda: areas() == {"Condition/heel": None, "Condition/toe": pytest.approx(3, rel=0.15)}
     )
-    review(outline="1", wound="Condition/heel", area="2.5")
+    review(1, wound="Condition/heel", area_cm2="2.5")
     client.send(photo)
     eventually(lambda: areas() == {"Condition/heel": 2.5, "Condition/toe": None})
-    review(action="reject")
+    review(2, wound="rejected")
     eventually(lambda: areas() == {"Condition/heel": None, "Condition/toe": None})
     assert "Reading rejected" in eventually(lambda: nurse.get("/patients/two").text)
 
@@ -203,7 +204,8 @@ def test_a_home_link_only_uploads_and_a_red_flag_gets_through_with_any_photo(cli
     assert "Call <a" in at_home.submit(link, side="left", flag0="yes").text
     eventually(lambda: reviews() == ["urgent"])
 
-    nurse.submit("/patients/home/home-link")
+    shown = re.search(r'name="replace" value="([^"]+)"', nurse.get("/patients/home/home-link").text)
+    nurse.submit("/patients/home/home-link", replace=shown[1])
     assert at_home.get(link).status_code == 410
 
 

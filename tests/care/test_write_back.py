@@ -90,7 +90,7 @@ def test_every_resource_that_we_emit_passes_hapis_r4_validator(client, ehr, tmp_
         "date": today(),
     }
     nurse.submit("/patients/p1/entries/examination", **found)
-    nurse.submit("/patients/p1/review?resource=Media/m", outline="1", wound="Condition/u")
+    nurse.submit("/patients/p1/review?resource=Media/m", **{"1.wound": "Condition/u"})
     nurse.submit("/patients/p1/camera", {"photo": SCENE}, of="Condition/u")
     link = nurse.submit("/patients/p1/home-link").text.split('readonly value="')[1].split('"')[0]
     (at_home := Visitor(client)).arrive(link)

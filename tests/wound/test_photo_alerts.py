@@ -138,7 +138,7 @@ def test_answers_with_no_photo_do_not_ask_for_a_look_at_one():
 
 def test_a_removed_photo_counts_for_nothing():
     taken = photo(outline(2), **HOME, **FEVER)
-    removal = fact_of(write_removal(taken[0].resource, "Patient/p1"), origin="entered")
+    removal = fact_of(write_removal(taken[0].resource, "Patient/p1", "entry"), origin="entered")
     assessment = seen(HEEL, *taken, removal)
     assert not assessment.findings and not assessment.photos.photos
     assert areas(HEEL, *taken, removal) == {"heel": 0}

@@ -12,6 +12,7 @@ from footwatch.v1.risk_pb2 import Risk
 from footwatch.v1.survival_pb2 import Survival
 from footwatch_care.alerts.alert import Alert
 from footwatch_care.alerts.reports import iso
+from footwatch_care.photo_figures import wound_areas
 
 TAG = {"system": "urn:footwatch:tag", "code": "written-by-footwatch"}
 DEVICE = {"reference": "Device/footwatch-device"}
@@ -34,13 +35,14 @@ def patient_resources(
     subject = {"reference": reference}
     yield from _risk_assessment(subject, assessments, mortality)
     for photo in assessments.get("wound", Assessment()).photos.photos:
-        if photo.wound and photo.date and len(photo.wounds) == 1 and photo.wounds[0].area_cm2:
-            area = {"value": photo.wounds[0].area_cm2, "unit": "cm2", "code": "cm2"}
-            yield _resource("Observation", "area", photo.resource) | {
+        for wound, cm2 in wound_areas(photo).items() if photo.date else ():
+            area = {"value": cm2, "unit": "cm2", "code": "cm2"}
+            about = photo.resource if wound == photo.wound else f"{photo.resource} {wound}"
+            yield _resource("Observation", "area", about) | {
                 "status": "final" if photo.model == "clinician" else "preliminary",
                 "code": {"coding": [{"system": "http://loinc.org", "code": "89260-4"}]},
                 "subject": subject,
-                **({"focus": [{"reference": photo.wound}]} if in_ehr(photo.wound) else {}),
+                **({"focus": [{"reference": wound}]} if in_ehr(wound) else {}),
                 "effectiveDateTime": photo.date,
                 "valueQuantity": area | {"system": "http://unitsofmeasure.org"},
                 "method": {"text": "Outlined in a photo"},

@@ -13,13 +13,16 @@ from footwatch_care.web.views import (
     clinic,
     examination,
     home,
+    home_link,
     patient,
+    photo_review,
     photos,
     plans,
     quotes,
     ready_lists,
     referral,
     sign_in,
+    thermograms,
     worklist,
 )
 
@@ -37,6 +40,9 @@ _VIEWS = (
     examination.routes,
     wounds.routes,
     photos.routes,
+    photo_review.routes,
+    thermograms.routes,
+    home_link.routes,
     home.routes,
 )
 

@@ -1,64 +1,101 @@
-"""Checking an uploaded photo, and saving it to the record as a FHIR Media."""
+"""What the entries that hold a picture share: checking it, storing it, and its FHIR Media."""
 
-import base64
+import hashlib
+import time
+import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 
-import msgspec
+from starlette.datastructures import FormData
 
-from footwatch.clinical.red_flags import NO_PICTURE
 from footwatch.report import Json
-from footwatch.runtime.rpc import InvalidRequest, PeerUnavailable
-from footwatch.v1.wound_pb2 import CheckPhotoRequest
+from footwatch.runtime.rpc import PeerUnavailable
+from footwatch.v1.assessment_pb2 import Assessment
+from footwatch.v1.wound_pb2 import CheckPhotoRequest, PhotoReading
 from footwatch_care.alerts.reports import iso
-from footwatch_care.web.entries import PHOTO_SECONDS, new_resource, submit
+from footwatch_care.store.assessments import current_assessments
+from footwatch_care.web.entries import PHOTO_SECONDS, Draft, Hidden
 from footwatch_care.web.request import PageRequest
+
+# A digest of the upload. It makes two entries differ when only their files do.
+FILE = Hidden("file")
+# A camera whose clock was never set starts in an earlier year than this.
+_EARLIEST_YEAR = 2015
+# A photo that is no older than this was taken for the occasion.
+_JUST_NOW_SECONDS = 3_600
+_READING_SECONDS, _PAUSE_SECONDS = 4, 0.1
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """What the person who sent the photo is told."""
-
-    saved: bool
-    retake: bool
+class Check:
+    judged: bool
     problems: list[str]
+    # In the site's time zone, if the camera says that it was taken some time ago.
+    taken: datetime | None = None
+    answered: bool = True
 
 
-def upload_photo(
-    request: PageRequest, patient: str, side: str, extra: Json, has_red_flags: bool = False
-) -> Verdict:
-    """Saves the form's photo. Red flags in `extra` are saved even if there is no usable photo."""
-    content = request.file("photo")
+def check_photo(request: PageRequest, content: bytes) -> Check:
+    """Raises InvalidRequest if it is not a photo. It passes if the wound service is away."""
+    app = request.app
     try:
-        wound = request.app.peers.wound
-        check = wound.CheckPhoto(CheckPhotoRequest(photo=content), timeout=PHOTO_SECONDS)
-        verdict = Verdict(saved=True, retake=not check.judged, problems=list(check.problems))
-    except InvalidRequest as error:
-        verdict = Verdict(saved=has_red_flags, retake=True, problems=[str(error)])
+        check = app.peers.wound.CheckPhoto(CheckPhotoRequest(photo=content), timeout=PHOTO_SECONDS)
     except PeerUnavailable:
-        problem = "Its quality could not be checked just now."
-        verdict = Verdict(saved=True, retake=False, problems=[problem])
-    if not content:
-        problem = request.form.upload_error or "No photo was chosen."
-        verdict = Verdict(saved=has_red_flags, retake=True, problems=[problem])
-    if verdict.saved:
-        try:
-            save_media(request, patient, side, content, extra)
-        except (InvalidRequest, PeerUnavailable):
-            if not (has_red_flags and content):
-                raise
-            save_media(request, patient, side, b"", extra)
-            verdict = Verdict(saved=True, retake=True, problems=["The photo could not be stored."])
-    return verdict
+        return Check(True, ["Its quality could not be checked just now."], answered=False)
+    taken = datetime.fromisoformat(check.taken) if check.taken else None
+    if taken and _EARLIEST_YEAR <= taken.year <= app.today().year + 1:
+        taken = taken.replace(tzinfo=taken.tzinfo or app.timezone).astimezone(app.timezone)
+        if app.now() - taken.timestamp() > _JUST_NOW_SECONDS:
+            return Check(check.judged, list(check.problems), taken)
+    return Check(check.judged, list(check.problems))
 
 
-def save_media(request: PageRequest, patient: str, side: str, content: bytes, extra: Json) -> None:
-    """`extra` holds further elements of the Media."""
-    # With no picture, nothing is asked of the photo store, which may be what is failing.
-    picture = {"data": base64.b64encode(content).decode()} if content else {"url": NO_PICTURE}
-    media = new_resource("Media", patient, side) | {
+def store_picture(request: PageRequest, content: bytes) -> str:
+    """Gives its URL. An entry's resources are kept and sent again, so they hold only that."""
+    try:
+        return request.app.context.blobs.put(content)
+    except OSError as error:
+        raise PeerUnavailable("the photo store is not answering") from error
+
+
+def picture_media(draft: Draft, key: str, side: str, url: str, taken: str) -> Json:
+    return draft.resource("Media", key, side) | {
         "status": "completed",
-        "createdDateTime": iso(request.app.now()),
-        "content": {"contentType": "image/*", **picture},
+        "createdDateTime": taken,
+        "issued": iso(draft.entered_at),
+        "content": {"contentType": "image/*", "url": url},
     }
-    submit(request.app.peers, patient, msgspec.json.encode(media | extra))
-    request.audit("photo", patient, f"Media/{media['id']}")
+
+
+def first_resources(draft: Draft) -> list[Json]:
+    """What an entry first held. A correction keeps its picture, and so starts from these."""
+    return draft.earlier.versions[0].resources if draft.earlier else []
+
+
+def digest(*parts: str | bytes) -> str:
+    each = (hashlib.sha256(p.encode() if isinstance(p, str) else p).digest() for p in parts)
+    return hashlib.sha256(b"".join(each)).hexdigest()[:32]
+
+
+def upload_id(request: PageRequest, *sent: str | bytes) -> str:
+    """The same for a form that is sent twice, and new once anything in it has changed."""
+    return digest(request.field("entry.id") or uuid.uuid4().hex, *sent)
+
+
+def set_fields(request: PageRequest, fields: dict[str, str]) -> None:
+    """For the fields of a posted form that the server decides."""
+    kept = [item for item in request.form.data.multi_items() if item[0] not in fields]
+    request.form.data = FormData([*kept, *fields.items()])
+
+
+def await_reading(
+    request: PageRequest, patient: str, resource: str, ready: Callable[[PhotoReading], bool]
+) -> None:
+    """Gives the wound service a moment, so that the next page can show what it found."""
+    for _ in range(round(_READING_SECONDS / _PAUSE_SECONDS)):
+        with request.app.database.read() as connection:
+            photos = current_assessments(connection, patient).get("wound", Assessment()).photos
+        if any(photo.resource == resource and ready(photo) for photo in photos.photos):
+            return
+        time.sleep(_PAUSE_SECONDS)

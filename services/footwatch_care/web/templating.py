@@ -9,6 +9,7 @@ import jinja2
 
 from footwatch.findings import KINDS, URGENCIES, kind_of
 from footwatch.marks import MARKABLE
+from footwatch_care import photo_figures
 from footwatch_care.ready_lists import LISTS
 from footwatch_care.settings import CareSettings
 from footwatch_care.web import foot_map, wording
@@ -27,6 +28,7 @@ def template_environment(care: CareSettings, timezone: tzinfo) -> jinja2.Environ
     environment.filters |= wording.FILTERS | {"clock": partial(wording.clock, timezone)}
     environment.globals |= {
         "KINDS": KINDS,
+        "photo_figures": photo_figures,
         "kind_of": kind_of,
         "URGENCIES": URGENCIES,
         "LISTS": LISTS,

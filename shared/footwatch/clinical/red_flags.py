@@ -1,5 +1,7 @@
 """What a patient at home is asked, and how each yes is recorded on the photo that they send."""
 
+from datetime import timedelta
+
 FEVER = "fever or feeling unwell"
 BLACK_SKIN = "black or blue skin"
 NEW_WOUND = "a new wound"
@@ -14,3 +16,5 @@ QUESTIONS = {
 }
 # The address of the photo, when the answers came without one.
 NO_PICTURE = "about:blank"
+# What a patient sends of one foot within this time, retakes included, is one report.
+ONE_SITTING = timedelta(hours=1)

@@ -18,15 +18,14 @@ def analysis_resource(photo: Photo, reviewed: bool = False) -> str:
     return _named_after(photo.resource) + ("-review" if reviewed else "")
 
 
-def write_removal(photo: str, subject: str) -> dict[str, Any]:
+def write_removal(photo: str, subject: str, name: str) -> dict[str, Any]:
     """Takes a photo off this patient's chart, and leaves its sender's resource as it was."""
     components = [
         _component("photo_url", valueString=photo),
         _component("photo_model", valueString=REMOVED),
         _component("photo_judged", valueBoolean=False),
     ]
-    # The photo may be moved to another patient, and be removed there too.
-    resource = _named_after(f"{photo} {subject}") + "-removed"
+    resource = _named_after(f"{photo} {name}") + "-removed"
     return _observation(resource, subject, photo, components) | {"status": "final"}
 
 

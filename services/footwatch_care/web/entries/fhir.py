@@ -40,8 +40,8 @@ def new_resource(kind: str, patient: str, side: str) -> Json:
 
 
 def signed(resource: Json, user: str) -> Json:
-    """The resource, saying who entered it."""
-    if not (field := _AUTHOR_FIELDS.get(resource["resourceType"])):
+    """The resource, saying who entered it unless it names its own author."""
+    if not (field := _AUTHOR_FIELDS.get(resource["resourceType"])) or field in resource:
         return resource
     author = {"display": user}
     return resource | {field: [author] if field == "performer" else author}

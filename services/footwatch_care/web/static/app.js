@@ -1,4 +1,4 @@
-// Every page works without this. It keeps the worklist live, prints, and draws outlines.
+// Every page works without this. It keeps the worklist live, and prints.
 
 const live = document.querySelector("#live");
 if (live) {
@@ -38,29 +38,3 @@ addEventListener("beforeprint", () => {
   for (const part of document.querySelectorAll("[data-printed]")) part.open = true;
   for (const photo of document.images) photo.loading = "eager";
 });
-
-// A proxy on the way may refuse a large upload, and the patient's answers with it.
-document.querySelector("[data-largest]")?.addEventListener("change", ({ target }) => {
-  const tooLarge = target.files[0]?.size > Number(target.dataset.largest);
-  if (tooLarge) target.value = "";
-  document.querySelector("#too-large").hidden = !tooLarge;
-});
-
-const canvas = document.querySelector("[data-draw]");
-if (canvas) {
-  const points = [];
-  const show = () => {
-    canvas.querySelector("polygon").setAttribute("points", points.join(" "));
-    document.querySelector("[name=drawn]").value = points.flat().join(" ");
-  };
-  canvas.addEventListener("click", (event) => {
-    const box = canvas.getBoundingClientRect();
-    const shares = [(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height];
-    points.push(shares.map((share) => Math.min(1, Math.max(0, share)).toFixed(4)));
-    show();
-  });
-  document.querySelector("[data-undo]").addEventListener("click", () => {
-    points.pop();
-    show();
-  });
-}

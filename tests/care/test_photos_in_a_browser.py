@@ -1,0 +1,173 @@
+"""Taking, correcting and comparing photos in Chromium, in clinic and from home."""
+
+import io
+import re
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from footwatch_wound.photo.drawing import jpeg
+from tests.care.browser import PHONE, both_sizes, check_page, press
+from tests.care.test_pages import admit
+from tests.care.test_photo_entries import DARK, SCENE, alerts, moment, photos, saved_as
+from tests.fhir import ulcer
+from tests.parts.servers import eventually
+from tests.wound.test_reviewing import RULER, SQUARE, shares, without_card
+from tests.wound.test_thermograms import LEFT, RIGHT, csv, with_spot
+
+pytestmark = pytest.mark.browser
+
+
+def choose(page, label, content, kind="image/jpeg"):
+    file = {"name": "chosen", "mimeType": kind, "buffer": content}
+    page.get_by_label(label, exact=True).set_input_files(file)
+
+
+def add_photo(page, id, content, of="Left heel wound"):
+    page.goto(f"/patients/{id}")
+    press(page, "Add a photo", "link")
+    page.get_by_role("radio", name=of).check()
+    choose(page, "Photo", content)
+    press(page, "Send photo")
+
+
+def tap(page, tool, points):
+    page.get_by_label("Tap the photo to").select_option(label=tool)
+    canvas = page.locator("[data-taps]")
+    canvas.locator("img").evaluate("picture => picture.decode()")
+    box = canvas.bounding_box()
+    for x, y in np.reshape(points, (-1, 2)):
+        canvas.click(position={"x": x * box["width"], "y": y * box["height"]})
+
+
+@both_sizes
+def test_two_people_measure_a_photo_with_a_ruler_and_compare_it(ward, width):
+    from playwright.sync_api import expect
+
+    def areas():
+        wounds = ward.client.patient(id)["wounds"]
+        return {wound["site"]: wound.get("area_cm2") for wound in wounds}
+
+    id = f"ruled{width}"
+    admit(ward.client, id, *(ulcer(20, f"left {w}", patient=id) for w in ("heel", "toe")))
+    nurse = ward.person("Nurse Abara", width)
+    add_photo(nurse, id, saved_as(Image.open(io.BytesIO(SCENE)), days_ago=7))
+    expect(nurse.locator(".measures")).to_contain_text(re.compile(r"cm long.*% granulation", re.S))
+    add_photo(nurse, id, jpeg(without_card()))
+    expect(nurse.locator(".measures")).to_contain_text("No size")
+    check_page(nurse)
+    press(nurse, "Set the scale", "link")
+    podiatrist = ward.person("Dr Wu", width, nurse.url)
+
+    nurse.get_by_role("button", name="Zoom").click()
+    tap(nurse, "Mark two points on a ruler", RULER)
+    nurse.get_by_label("Distance between the marks").fill("5")
+    nurse.get_by_role("group", name="Outline 2").get_by_label("Which wound").select_option(
+        label=nurse.locator("option", has_text="Left toe").first.inner_text()
+    )
+    tap(nurse, "Draw a wound that was missed", shares([SQUARE[n] for n in (0, 2, 1, 3)]))
+    press(nurse, "Save correction")
+    expect(nurse.get_by_role("group", name="Outline 2")).to_contain_text("crosses itself")
+    check_page(nurse)
+    nurse.get_by_role("button", name="Clear").click()
+    tap(nurse, "Draw a wound that was missed", shares(SQUARE))
+    press(nurse, "Save correction")
+    measured = pytest.approx({"left heel": 3, "left toe": 4}, rel=0.15)
+    eventually(lambda: areas() == measured)
+
+    podiatrist.get_by_label("Which wound").first.select_option(label="Not a wound")
+    press(podiatrist, "Save correction")
+    expect(podiatrist.get_by_role("alert")).to_contain_text("Entered by Nurse Abara")
+    press(podiatrist, "Keep theirs", "link")
+
+    ward.restart()
+    podiatrist.goto(f"/patients/{id}")
+    assert areas() == measured
+    heel = podiatrist.get_by_role("article").filter(has_text=re.compile("Left heel.*Tissue", re.S))
+    expect(heel.last.locator(".tissue-days li")).to_have_count(2)
+    check_page(podiatrist)
+    press(podiatrist, "Compare two visits", "link")
+    expect(podiatrist.locator(".pair .measures")).to_have_count(2)
+    expect(podiatrist.get_by_text("The area is")).to_be_visible()
+    check_page(podiatrist)
+
+    press(podiatrist, "2 outlined", "link")
+    press(podiatrist, "Remove from this chart")
+    eventually(lambda: areas()["left toe"] is None)
+
+
+def test_a_large_photo_is_made_smaller_and_keeps_its_time_its_way_up_and_its_area(ward):
+    large = Image.open(io.BytesIO(SCENE)).resize((3600, 4800)).rotate(90, expand=True)
+    content = saved_as(large, days_ago=2, tags={0x0112: 6}, quality=100)
+    admit(ward.client, "large", ulcer(20, patient="large"))
+    add_photo(ward.person("Nurse Abara", PHONE), "large", content)
+    (photo,) = eventually(lambda: [p for p in photos(ward.client, "large") if p["wounds"]])
+    assert photo["date"] == str(moment(2).date())
+    assert photo["wounds"][0]["area_cm2"] == pytest.approx(3, rel=0.12)
+    blobs = ward.client.context.blobs
+    stored = [blobs.files.cat_file(f"{blobs.root}/{name}") for name in blobs.names()]
+    (sent,) = [file for file in stored if Image.open(io.BytesIO(file)).size == (2400, 3200)]
+    assert len(sent) < len(content) / 2 and Image.open(io.BytesIO(sent)).getexif()[0x0112] == 1
+
+
+def test_a_patient_scans_the_link_and_takes_a_photo_again(ward):
+    from playwright.sync_api import expect
+
+    admit(ward.client, "home", ulcer(20, patient="home"))
+    clipboard = ["clipboard-read", "clipboard-write"]
+    nurse = ward.person("Nurse Abara", path="/patients/home", permissions=clipboard)
+    press(nurse, "Link for home photos")
+    nurse.get_by_role("button", name="Copy the link").click()
+    expect(nurse.get_by_role("status")).to_have_text("Copied.")
+    link = nurse.evaluate("navigator.clipboard.readText()")
+    ward.restart()
+    nurse.reload()
+    check_page(nurse)
+    code = Image.open(io.BytesIO(nurse.get_by_role("img", name="QR code").screenshot()))
+    assert cv2.QRCodeDetector().detectAndDecode(np.asarray(code.convert("L")))[0] == link
+
+    patient = ward.person("nobody", PHONE)
+    patient.context.clear_cookies()
+    patient.goto(link)
+    assert patient.get_by_label("Photo").get_attribute("capture") is None
+    patient.get_by_role("radio", name="Left").check()
+    for answer in patient.get_by_role("radio", name="No").all():
+        answer.check()
+    pain = patient.get_by_role("group", name="pain").get_by_role("radio", name="Yes")
+    pain.check()
+    choose(patient, "Photo", DARK)
+    press(patient, "Send")
+    patient.reload()
+    expect(patient.get_by_role("status")).to_contain_text("take the photo again")
+    expect(pain).to_be_checked()
+    check_page(patient)
+    choose(patient, "Photo", SCENE)
+    press(patient, "Send")
+    expect(patient.get_by_role("status")).to_contain_text("Photo sent")
+    eventually(lambda: photos(ward.client, "home")[-1]["wounds"])
+    assert len(photos(ward.client, "home")) == 2
+    assert [(a["urgency"], a["version"]) for a in alerts(ward.client, "home")] == [("urgent", 1)]
+
+
+@both_sizes
+def test_a_thermogram_is_added_and_shown_back(ward, width):
+    from playwright.sync_api import expect
+
+    admit(ward.client, id := f"warm{width}")
+    nurse = ward.person("Nurse Abara", width, f"/patients/{id}")
+    nurse.get_by_text("Thermal maps").click()
+    press(nurse, "Add a thermogram", "link")
+    check_page(nurse)
+    choose(nurse, "Left sole", csv(with_spot(LEFT, 4, (32, 140))).encode(), "text/csv")
+    choose(nurse, "Right sole", csv(RIGHT).encode(), "text/csv")
+    press(nurse, "Compare the soles")
+    expect(nurse.get_by_text("Thermogram is saved")).to_be_visible()
+    eventually(
+        lambda: alerts(ward.client, id, "hot_spot") and "model" in photos(ward.client, id)[0]
+    )
+    nurse.reload()
+    expect(nurse.get_by_role("heading", name="Hot spot, seen once")).to_be_visible()
+    expect(nurse.get_by_alt_text("Where each sole was warmer")).to_be_visible()
+    check_page(nurse)
