@@ -1,27 +1,33 @@
 """The rows that are derived from assessments, and the searches and counts that read them."""
 
 import random
+from contextlib import closing
 from datetime import date
 
 import pytest
 
-from footwatch.v1.assessment_pb2 import Demographics
+from footwatch.runtime.service import open_database
+from footwatch.v1.assessment_pb2 import Assessment, Demographics
 from footwatch_care.clinic_audit import Period
 from footwatch_care.store import search, tables
 from footwatch_care.store.audit import record_audit
 from footwatch_care.store.episodes import count_cases
 from footwatch_care.store.listing import with_people
-from footwatch_care.store.ready_lists import ready_list
+from footwatch_care.store.ready_lists import ready_list, ready_list_rows
+from footwatch_care.store.worklist import WorklistFilter, worklist_rows
 from tests.care.desk import bench, found, key
+from tests.stack import settings_for
 
 TODAY = date(2027, 1, 4)
 PEOPLE = {
     "a": ("Anna Müller-O'Neil", "MRN004711"),
     "b": ("Ann Zed", "12-345"),
     "c": ("山田太郎", ""),
+    "d": ("Łukasz Jørgensen-O\u2019Brien", "943 476 5919"),
+    "e": ("Þóra OBrien van der Berg", "AB987654C"),
 }
 SEARCHES = {
-    "": "abc",
+    "": "abcde",
     "ANN": "ab",
     "muller, ann": "a",
     "o'neil": "a",
@@ -34,6 +40,20 @@ SEARCHES = {
     "c": "c",
     "ann 太郎": "",
     "%": "",
+    "oneil mueller": "a",
+    "12345": "b",
+    "12 345": "b",
+    "lukasz jorgensen": "d",
+    "JØRGENSEN": "d",
+    "joergensen": "d",
+    "obrien": "de",
+    "O\u02bcbrien": "de",
+    "O'Brien": "de",
+    "9434765919": "d",
+    "jorgensen 94347-65919": "d",
+    "thora vanderberg": "e",
+    "ab 98 76 54 c": "e",
+    "annz": "",
 }
 
 
@@ -105,3 +125,32 @@ def test_the_audit_log_takes_any_name_that_an_ehr_gives(tmp_path, database):
         record_audit(connection, 0, name, "cds-view", None, "a\x00b")
         (row,) = connection.execute(tables.audit.select())
     assert (row.user, row.detail) == (name[1:301], "ab")
+
+
+def test_an_upgrade_indexes_everyone_again_and_finds_old_closed_alerts(tmp_path, database):
+    assessment = Assessment(
+        patient=key("a"),
+        service="healing",
+        demographics={"name": "Jørgensen", "probable_diabetes": "HbA1c"},
+        findings=[found("limb_threat")],
+    )
+    mine = {"patient": "ehr|Patient/a"}
+    person = {"reference": "Patient/a", "name": "Jørgensen", "record_number": "", "followed": True}
+    stored = {"service": "healing", "revision": 1, "body": assessment.SerializeToString()}
+    alert = dict.fromkeys(("peak", "raised_at", "opened_at", "due_at", "closed_at", "notices"), 1)
+    alert |= dict.fromkeys(("id", "service", "kind", "owner", "note"), "x")
+    alert |= {"state": "dismissed", "finding": found("limb_threat").SerializeToString()}
+    with closing(open_database(settings_for(tmp_path, **database), "care")) as old:
+        old.migrate(tables.HISTORY, to=["care_2"])
+        with old.write() as connection:
+            connection.execute(tables.patients.insert(), mine | person)
+            connection.execute(tables.words.insert(), mine | {"number": 0, "word": "jørgensen"})
+            connection.execute(tables.assessments.insert(), mine | stored)
+            connection.execute(tables.alerts.insert(), mine | alert)
+    with bench(tmp_path, **database) as care:
+        care.wait(0)
+        with care.care.database.read() as connection:
+            (row,) = ready_list_rows(connection, "meeting", TODAY, "jorgensen")
+            closed = WorklistFilter("emergency", "", "closed", "jorgensen", "x")
+            assert len(worklist_rows(connection, closed)) == 1
+    assert (row.note, row.probable_diabetes) == ("Limb threat (alert dismissed)", "HbA1c")

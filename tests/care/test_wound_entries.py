@@ -74,8 +74,16 @@ class Record:
         form = self.form(kind, subject, **typed)
         assert [p for p in form.problems if not isinstance(p, Query)] == []
         version = Version(
-            **{"entry": form.draft.id, "number": 1, "patient": "", "kind": kind, "title": ""},
-            **{"subject": subject, "about": "", "action": "entered", "user": "Nia", "at": 0},
+            entry=form.draft.id,
+            number=1,
+            patient="",
+            kind=kind,
+            title="",
+            subject=subject,
+            about="",
+            action="entered",
+            user="Nia",
+            at=0,
             typed=form.typed,
             lines=form.lines,
             resources=list(form.kind.resources(form.draft)),
@@ -121,10 +129,18 @@ def test_a_visit_is_graded_and_shown_for_its_own_wound_alone():
     record.enter(
         "wound-visit",
         "Condition/u20",
-        **{"wound_length": "2", "wound_width": "1,5", "wound_depth": "0.4", "slough": "70"},
-        **{"granulation": "30", "wound_structure": "tendon", "probe_to_bone": "positive"},
-        **{"wound_exudate": "large", "signs": ["warm", "pus"], "grade": "3"},
-        **{"wound_debridement": "sharp", "wound_offloading": "fixed_knee_high"},
+        wound_length="2",
+        wound_width="1,5",
+        wound_depth="0.4",
+        slough="70",
+        granulation="30",
+        wound_structure="tendon",
+        probe_to_bone="positive",
+        wound_exudate="large",
+        signs=["warm", "pus"],
+        grade="3",
+        wound_debridement="sharp",
+        wound_offloading="fixed_knee_high",
     )
     other, seen = record.wounds
     assert not other.visits and seen.visits[0].debrided

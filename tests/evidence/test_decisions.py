@@ -149,7 +149,13 @@ def test_what_never_was_an_ulcer_is_no_history_of_one():
 
 def test_a_visit_stays_with_its_wound_whatever_arrives():
     one, two = (ulcer(days, "left forefoot", category=LISTED) for days in (60, 30))
-    record = [one, two, area(5, 59, wound=one["id"]), entered(2, 10, [two]), entered(3, 45, [two], issued=ago(9))]
+    record = [
+        one,
+        two,
+        area(5, 59, wound=one["id"]),
+        entered(2, 10, [two]),
+        entered(3, 45, [two], issued=ago(9)),
+    ]
     assert areas(*record) == [[5], [3, 2]]
     earlier = billed("E11.621", 70)
     assert areas(*record, earlier, entered(4, 1, [earlier, one])) == [[5, 4], [3, 2]]

@@ -1,10 +1,13 @@
 """What a person does to an alert, on a page or through a pager system. No I/O."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
-from footwatch_care.alerts.alert import Alert, Conflict, Event, NotAllowed
+from footwatch_care.alerts.alert import Alert, Conflict, Event, NotAllowed, Step
+from footwatch_care.alerts.undo import snapshot, undo
 
-ACTIONS = ("acknowledge", "record", "snooze", "wake", "resolve", "dismiss", "reopen")
+ACTIONS = ("acknowledge", "record", "snooze", "wake", "resolve", "dismiss", "reopen", "undo")
 WRONG = "Wrong alert"
 _OTHER = "Other"
 DISMISSALS = (WRONG, "Already being treated", "Patient declines", _OTHER)
@@ -21,15 +24,30 @@ class Action(Struct):
     days: float | None = None
     # Of the alert that they were shown, so that nobody closes a sign that they have not seen.
     version: int | None = None
+    # How many steps its history had then. With it, a repeat acts once, a colleague's later step
+    # is not overwritten, and the action can be undone.
+    steps: int | None = None
 
 
-def apply(action: Action, alert: Alert, now: float) -> Event | None:
-    """Changes the alert, adds to its history, and says what to tell the team. Raises NotAllowed."""
+def apply(action: Action, alert: Alert, history: Sequence[Step], now: float) -> Event | None:
+    """Changes the alert, adds to its history, and says what to tell the team. Raises NotAllowed.
+
+    A repeat changes nothing, and adds no step.
+    """
     name, user = action.action.strip().lower(), _tidy(action.user, LONGEST_NAME)
     note, reason = _tidy(action.note, LONGEST_NOTE), _tidy(action.reason, LONGEST_NOTE)
     _require(name in ACTIONS, f"There is no such action. Use one of: {', '.join(ACTIONS)}.")
     _require(user, "Name the user who did it.")
-    closing, opening = name in ("resolve", "dismiss"), name in ("reopen", "wake")
+    days = action.days or 0
+    if name == "snooze":
+        reason = reason or f"For {days:g} day{'' if days == 1 else 's'}"
+    since = [] if action.steps is None else history[action.steps :]
+    if any((s.user, s.action, s.reason, s.note) == (user, name, reason, note) for s in since):
+        return None
+    if colleague := next((step.user for step in since if step.user not in ("", user)), None):
+        raise Conflict(f"{colleague} has acted on this alert since you saw it. Look again.")
+    before = None if action.steps is None or name == "undo" else snapshot(alert)
+    closing, opening = name in ("resolve", "dismiss"), name in ("reopen", "wake", "undo")
     if action.version is not None and not opening and alert.seen.is_stale(action.version, closing):
         raise Conflict("This alert has a new sign or a worse reading since you saw it. Look again.")
     why, event = ": ".join(filter(None, [reason if reason != _OTHER else "", note])), None
@@ -40,8 +58,9 @@ def apply(action: Action, alert: Alert, now: float) -> Event | None:
             _require(note, "Say what was done.")
             alert.record_action(user, now)
         case "snooze":
-            alert.snooze(user, days := action.days or 0, now)
-            reason = reason or f"For {days:g} day{'' if days == 1 else 's'}"
+            alert.snooze(user, days, now)
+        case "undo":
+            event = undo(alert, history, user, now)
         case "wake":
             event = alert.wake(now)
         case "reopen":
@@ -49,7 +68,7 @@ def apply(action: Action, alert: Alert, now: float) -> Event | None:
         case _:
             _require(why, "Give a reason.")
             alert.close("resolved" if name == "resolve" else "dismissed", user, why, now)
-    alert.log(now, name, user, reason, note)
+    alert.log(now, name, user, reason, note, before)
     return event
 
 

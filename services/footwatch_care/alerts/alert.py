@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple, Self
 
 from footwatch import marks
-from footwatch.findings import KINDS, URGENCIES
+from footwatch.findings import URGENCIES, kind_of
 from footwatch.v1.common_pb2 import Finding, Sign
 from footwatch_care.alerts.seen_signs import SeenSigns
 
@@ -48,6 +48,8 @@ class Step(NamedTuple):
     note: str
     # The alert's deadline when the step was taken.
     due_at: float
+    # What an undo would put back, if the step can be undone: see `undo`.
+    before: bytes | None = None
 
 
 @dataclass
@@ -117,13 +119,19 @@ class Alert:
         return self.emergency and not self.closed and not self.acted_at
 
     def log(
-        self, now: float, action: str, user: str = "", reason: str = "", note: str = ""
+        self,
+        now: float,
+        action: str,
+        user: str = "",
+        reason: str = "",
+        note: str = "",
+        before: bytes | None = None,
     ) -> None:
         if user and self.finding.history_signs:
             # Whoever acts on it has seen all of its signs.
             self.seen.assume_seen(self.finding.signs)
             self.peak = max(self.peak, _level(self.finding))
-        self.new_steps.append(Step(now, user, action, reason, note, self.due_at))
+        self.new_steps.append(Step(now, user, action, reason, note, self.due_at, before))
 
     # What people do
 
@@ -355,7 +363,7 @@ def _level(finding: Finding) -> int:
 
 
 def _time_limit(finding: Finding) -> float:
-    limit = KINDS[finding.kind].time_limit
+    limit = kind_of(finding).time_limit
     return (
         limit if finding.urgency == "routine" else min(limit, timedelta(days=1))
     ).total_seconds()

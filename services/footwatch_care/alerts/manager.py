@@ -20,10 +20,10 @@ from footwatch_care.delivery.courier import Lane, write_back_row
 from footwatch_care.delivery.notices import NO_TRACES, Notices, Traces
 from footwatch_care.settings import CareSettings
 from footwatch_care.store import tables
-from footwatch_care.store.alerts import alert_from, load_alerts, place, save_alerts
+from footwatch_care.store.alerts import alert_from, load_alerts, load_histories, place, save_alerts
 from footwatch_care.store.assessments import Assessed, load_assessments
 from footwatch_care.store.audit import record_audit
-from footwatch_care.store.directory import index_patients
+from footwatch_care.store.directory import index_afresh, index_patients
 from footwatch_care.store.plans import NO_PLAN, Plan, save_plan
 from footwatch_care.store.tables import alerts
 
@@ -103,11 +103,11 @@ class AlertManager:
         with self._transaction([shown.patient]) as (connection, changes):
             (alert,) = self._load(connection, alerts.c.id == shown.id)
             if alert.patient == shown.patient:
-                changes.append((alert, apply(action, alert, self.clock())))
-                at, user, name, reason, note, _ = alert.new_steps[-1]
-                parts = (alert.finding.kind, alert.id, channel, reason, note)
-                detail = " ".join(filter(None, parts))
-                record_audit(connection, at, user, name, alert.patient, detail)
+                history = load_histories(connection, [alert.id])[alert.id]
+                changes.append((alert, apply(action, alert, history, self.clock())))
+                detail = f"{alert.id} {channel}".strip()
+                for step in alert.new_steps:
+                    record_audit(connection, step.at, step.user, step.action, alert.patient, detail)
                 return alert
         # A merge has just moved it, and its new patient's lock is the one to hold.
         return self.act(alert, action, channel)
@@ -172,6 +172,9 @@ class AlertManager:
             queued = self._notices.deliveries(connection, changes, self.clock(), traces)
             self.database.save(connection, tables.deliveries, queued)
             save_alerts(self.database, connection, (alert for alert, _ in changes))
+            # The lists mark a closed alert.
+            relisted = {alert.patient for alert, _ in changes if _may_change_lists(alert)}
+            index_afresh(self.database, connection, relisted, tables.listed)
             self.queue_write_back(connection, {alert.patient for alert, _ in changes}, traces)
         for lane in sorted({Lane(row["urgency"], row["team"]) for row in queued}):
             self.on_queued(lane)
@@ -263,6 +266,10 @@ def _may_change_alerts(old: Assessment, new: Assessment) -> bool:
     """With no findings now or before, only a death, retirement or merge can change an alert."""
     gone = new.retired or new.demographics.deceased
     return bool(new.findings or old.findings or gone or new.also_known_as != old.also_known_as)
+
+
+def _may_change_lists(alert: Alert) -> bool:
+    return alert.closed or any(step.action != "raised" for step in alert.new_steps)
 
 
 def _suppressed(connection: sa.Connection, patients: Collection[str]) -> set[tuple[str, str, str]]:

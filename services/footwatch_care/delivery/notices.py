@@ -41,11 +41,11 @@ class Notices:
             if event is None:
                 continue
             alert.notices += 1
-            if event == "closed":
+            if event == "closed" or alert.state != "open":
                 told = self._webhooks_told(connection, alert, now)
             else:
                 told = recipients(self._care, alert, datetime.fromtimestamp(now, self._zone))
-                if alert.emergency and alert.state == "open":
+                if alert.emergency:
                     alert.check_at = next_escalation(self._care, alert, now)
             trace = None if event == "closed" else traces.get((alert.patient, alert.service))
             for recipient in told:
@@ -57,7 +57,7 @@ class Notices:
     def _webhooks_told(
         self, connection: sa.Connection, alert: Alert, now: float
     ) -> list[Recipient]:
-        """A program that was told of an alert is told of its end. People are not paged for it."""
+        """A program that was told of an alert is told of its end, and if that is undone."""
         query = sa.select(deliveries.c.team, sa.func.max(deliveries.c.attempt_at))
         query = query.where(deliveries.c.alert == alert.id, ~deliveries.c.digest)
         return [

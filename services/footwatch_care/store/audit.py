@@ -67,7 +67,7 @@ def audit_entries(
     query = sa.select(*audit.c["id", "at", "user", "action"], patient, number, audit.c.detail)
     query = query.order_by(audit.c.id.desc())
     if export is not None:
-        query = query.where(exported.c.entry == export, audit.c.id == export).order_by(patient)
+        query = query.where(exported.c.entry == audit.c.id, audit.c.id == export).order_by(patient)
     elif search:
         query = query.where(_matching(connection, search))
     entries = (AuditEntry(*row) for row in fetch(connection, query, limit, offset))

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 # Chinese and Japanese put no space in a name, so each of their characters is a word.
 _WORD = re.compile(r"[\u2e80-\U0010ffff]|[^\W_\u2e80-\U0010ffff]+")
 _NUMBER = re.compile(r"[0-9]+")
-_WITHIN_A_WORD = re.compile(r"[^\w\s,;]|(?<=[0-9])[\W_]+(?=[0-9])")
+_WITHIN_A_WORD = re.compile(r"[^\w\s,;]|[\u02b9-\u02bf]|(?<=[0-9])[\W_]+(?=[0-9])")
 # Unicode gives ø, ł and æ no decomposition, but their names say what they are made from.
 _LATIN = re.compile(r"LATIN SMALL (?:LETTER|LIGATURE) (?:DOTLESS |OPEN )?([A-Z]{1,2})(?: WITH .*)?")
 _OWN_LETTERS = {"ð": "d", "þ": "th", "ŋ": "n", "ə": "e"}

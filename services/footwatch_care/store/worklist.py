@@ -6,14 +6,17 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from footwatch.findings import URGENCIES
+from footwatch.store.in_list import among
 from footwatch_care.alerts.alert import Alert
 from footwatch_care.store.alerts import ACTIVE_STATES, alert_from, place
 from footwatch_care.store.listing import Query, Rows, fetch, with_people
 from footwatch_care.store.search import narrowed
-from footwatch_care.store.tables import alerts
+from footwatch_care.store.tables import alerts, aliases, patients
 
 # Counting stops here, so that a page costs the same however many patients there are.
 MOST_COUNTED = 200
+CLOSED = "closed"
+_MOST_ANNOUNCED = 5
 
 
 class WorklistFilter(NamedTuple):
@@ -23,6 +26,8 @@ class WorklistFilter(NamedTuple):
     kind: str
     state: str
     search: str
+    # Whoever last took the alert on, or closed it.
+    owner: str
 
 
 def active_alerts(
@@ -43,10 +48,41 @@ def active_alerts(
 def worklist_rows(
     connection: sa.Connection, wanted: WorklistFilter, limit: int | None = None, offset: int = 0
 ) -> Rows:
-    """Each row holds an alert, with its patient's name, record number and risk category."""
-    searched = narrowed(connection, alerts, wanted.search)
-    query = active_alerts(wanted.urgency, wanted.kind, wanted.state, searched)
+    """Each row holds an alert, with what a list shows of its patient."""
+    if wanted.state == CLOSED:
+        rows = narrowed(connection, _closed_alerts(), wanted.search)
+        given = {"urgency": wanted.urgency, "kind": wanted.kind}
+        query = rows.select().where(*(rows.c[name] == v for name, v in given.items() if v))
+        query = query.where(patients.c.followed).order_by(rows.c.closed_at.desc(), rows.c.id.desc())
+    else:
+        rows = narrowed(connection, alerts, wanted.search)
+        query = active_alerts(wanted.urgency, wanted.kind, wanted.state, rows)
+    query = query.where(rows.c.owner == wanted.owner) if wanted.owner else query
     return fetch(connection, with_people(query), limit, offset)
+
+
+def rows_by_id(connection: sa.Connection, ids: Collection[str]) -> Rows:
+    return connection.execute(with_people(alerts.select().where(among(alerts.c.id, ids)))).all()
+
+
+def emergencies_since(connection: sa.Connection, since: float) -> Rows:
+    """The newest few that have opened since then, and that nobody has acknowledged."""
+    query = active_alerts("emergency", state="open").where(alerts.c.opened_at > since)
+    newest = query.order_by(None).order_by(alerts.c.opened_at.desc(), alerts.c.id)
+    return fetch(connection, with_people(newest), _MOST_ANNOUNCED, 0)
+
+
+def _closed_alerts() -> sa.FromClause:
+    """One that had ended before its record was merged is shown as the survivor's."""
+    survivor = sa.select(sa.func.min(aliases.c.patient)).where(aliases.c.alias == alerts.c.patient)
+    patient = sa.func.coalesce(survivor.scalar_subquery(), alerts.c.patient).label("patient")
+    others = (column for column in alerts.c if column.name != "patient")
+    closed = alerts.c.place.is_(None) & alerts.c.closed_at.is_not(None)
+    return (
+        sa.select(patient, *others)
+        .where(closed, alerts.c.ended.is_distinct_from("merged"))
+        .subquery()
+    )
 
 
 def load_active_alerts(

@@ -14,10 +14,18 @@ from footwatch.v1.healing_pb2 import LostPart, WoundCourse
 Point = tuple[float, float]
 WIDTH, LENGTH = 100, 230
 PARTS: dict[str, Point] = {
-    "toe_1": (79, 24), "toe_2": (58, 19), "toe_3": (42, 23), "toe_4": (27, 33),
-    "toe_5": (14, 47), "metatarsal_1": (77, 68), "metatarsal_2": (61, 60),
-    "metatarsal_3": (44, 62), "metatarsal_4": (30, 72), "metatarsal_5": (20, 87),
-    "midfoot": (43, 132), "heel": (48, 197),
+    "toe_1": (79, 24),
+    "toe_2": (58, 19),
+    "toe_3": (42, 23),
+    "toe_4": (27, 33),
+    "toe_5": (14, 47),
+    "metatarsal_1": (77, 68),
+    "metatarsal_2": (61, 60),
+    "metatarsal_3": (44, 62),
+    "metatarsal_4": (30, 72),
+    "metatarsal_5": (20, 87),
+    "midfoot": (43, 132),
+    "heel": (48, 197),
 }
 # For a site that names no one part. The first that it holds is taken.
 _WORDS: dict[str, Point] = {

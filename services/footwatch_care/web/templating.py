@@ -10,6 +10,8 @@ import jinja2
 from footwatch.findings import KINDS, URGENCIES, kind_of
 from footwatch.marks import MARKABLE
 from footwatch_care import photo_figures
+from footwatch_care.alerts.actions import DISMISSALS
+from footwatch_care.alerts.undo import obstacle
 from footwatch_care.ready_lists import LISTS
 from footwatch_care.settings import CareSettings
 from footwatch_care.web import foot_map, wording
@@ -34,6 +36,8 @@ def template_environment(care: CareSettings, timezone: tzinfo) -> jinja2.Environ
         "LISTS": LISTS,
         "MARKABLE": MARKABLE,
         "foot_map": foot_map,
+        "DISMISSALS": DISMISSALS,
+        "undo_obstacle": obstacle,
         "care": care,
         "largest": LARGEST_UPLOAD - LARGEST_FORM,
         "patient_url": patient_url,

@@ -1,30 +1,16 @@
-// Every page works without this. It keeps the worklist live, and prints.
+// Every page works without this. It keeps an alert in view, and prints.
 
-const live = document.querySelector("#live");
-if (live) {
-  const stale = document.querySelector("#stale");
-  let pointing = 0;
-  live.addEventListener("pointermove", () => (pointing = Date.now()));
-  const refresh = async () => {
-    try {
-      const response = await fetch(location.href, { signal: AbortSignal.timeout(15000) });
-      const page = new DOMParser().parseFromString(await response.text(), "text/html");
-      const fresh = page.querySelector("#live");
-      // Rows must not move under a click that is on its way.
-      if (fresh.innerHTML !== live.innerHTML && Date.now() - pointing > 1500) {
-        const named = (it) => it.getAttribute("href") ?? it.form?.getAttribute("action");
-        const focused = live.contains(document.activeElement) && named(document.activeElement);
-        live.replaceChildren(...fresh.childNodes);
-        if (focused) [...live.querySelectorAll("a, button")].find((it) => named(it) === focused)?.focus();
-      }
-      stale.hidden = true;
-    } catch {
-      stale.hidden = false;
-    }
-    setTimeout(refresh, 3000);
-  };
-  setTimeout(refresh, 3000);
-}
+// After an action, the alert comes back where it was in the window, whatever order the page is in.
+addEventListener("submit", ({ target, defaultPrevented }) => {
+  const card = target.dataset.alert && !defaultPrevented && target.closest("article");
+  if (card) sessionStorage.acted = JSON.stringify([card.id, card.getBoundingClientRect().top]);
+});
+addEventListener("pageshow", () => {
+  const [id, top] = JSON.parse(sessionStorage.acted ?? "[]");
+  delete sessionStorage.acted;
+  const card = !document.querySelector("#refusal") && document.getElementById(id);
+  if (card) scrollBy(0, card.getBoundingClientRect().top - top);
+});
 
 // A keyboard can scroll a wide table only if it can reach it.
 new ResizeObserver(() => {

@@ -1,4 +1,4 @@
-"""The link that a notice carries, and the forms that act on an alert."""
+"""The link that a notice carries, an alert's own page, and the forms that act on it."""
 
 import hashlib
 from contextlib import suppress
@@ -7,12 +7,19 @@ from fastapi import Response
 from fastapi.responses import RedirectResponse
 
 from footwatch.chart.statements import REJECTED, VERDICTS
+from footwatch.keys import split_key
+from footwatch.report import demographics
 from footwatch_care.alerts.actions import WRONG, Action
-from footwatch_care.alerts.alert import NotAllowed
+from footwatch_care.alerts.alert import Conflict, NotAllowed
+from footwatch_care.store.alerts import load_histories
+from footwatch_care.store.assessments import current_assessments
+from footwatch_care.store.deliveries import unreached_teams
+from footwatch_care.store.patients import find_patients
 from footwatch_care.web.access import alert_in_path
 from footwatch_care.web.entries import save_entry
 from footwatch_care.web.errors import HttpError
 from footwatch_care.web.forms import parse_number
+from footwatch_care.web.paging import whole
 from footwatch_care.web.request import PageRequest
 from footwatch_care.web.routing import Routes
 from footwatch_care.web.urls import local_path, patient_url, redirect
@@ -26,6 +33,11 @@ def open_alert(request: PageRequest) -> Response:
     return redirect(patient_url(alert_in_path(request).patient))
 
 
+@routes.get("/alerts/{id}/history", "viewer")
+def alert_page(request: PageRequest) -> Response:
+    return _alert_page(request, 200)
+
+
 @routes.post("/alerts/{id}", "clinician")
 def act_on_alert(request: PageRequest) -> Response:
     alert = alert_in_path(request)
@@ -36,9 +48,15 @@ def act_on_alert(request: PageRequest) -> Response:
         request.field("reason"),
         parse_number(request.field("days")),
         _version(request),
+        whole(request.field("steps")),
     )
-    request.app.manager.act(alert, action)
-    return redirect(local_path(request.field("back") or patient_url(alert.patient)))
+    back = local_path(request.field("back") or patient_url(alert.patient))
+    try:
+        request.app.manager.act(alert, action)
+    except NotAllowed as error:
+        status = error.status if isinstance(error, Conflict) else 400
+        return _alert_page(request, status, refused_action=action, refusal=str(error), here=back)
+    return redirect(back)
 
 
 @routes.post("/alerts/{id}/quote", "clinician")
@@ -63,6 +81,19 @@ def judge_quote(request: PageRequest) -> Response:
     return response
 
 
+def _alert_page(request: PageRequest, status: int, **values: object) -> Response:
+    alert = alert_in_path(request)
+    request.audit("view", alert.patient, alert.id)
+    with request.app.database.read() as connection:
+        source, reference = split_key(alert.patient)
+        patient = next(iter(find_patients(connection, reference, source)), alert.patient)
+        person = demographics(current_assessments(connection, patient).values())
+        histories = load_histories(connection, [alert.id])
+        unsent = unreached_teams(connection, [alert.id], request.app.now())
+    about = {"alert": alert, "patient": patient, "person": person, "histories": histories}
+    worklist = local_path(request.query("worklist"))
+    return request.render("alert.html", status, unsent=unsent, worklist=worklist, **about, **values)
+
+
 def _version(request: PageRequest) -> int | None:
-    version = request.field("version")[:9]
-    return int(version) if version.isdecimal() else None
+    return whole(request.field("version"))

@@ -7,7 +7,6 @@ from fastapi import Response
 from footwatch.keys import to_key
 from footwatch.report import demographics, missing_and_set_aside
 from footwatch.v1.assessment_pb2 import Assessment
-from footwatch_care.alerts.actions import DISMISSALS
 from footwatch_care.store.patient_page import load_patient_page
 from footwatch_care.web import figures
 from footwatch_care.web.access import patient_in_path
@@ -27,7 +26,6 @@ WHAT_IFS = (
 )
 _CHOICES = {
     "checklist": CHECKLIST,
-    "dismissals": DISMISSALS,
     "what_ifs": WHAT_IFS,
 }
 

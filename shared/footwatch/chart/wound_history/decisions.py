@@ -51,7 +51,9 @@ class Decided:
         self._coded = {d.key: d for d in self.diagnoses}
         self._held = {*self._coded, *(sighting.resource for sighting in sightings)}
         for sighting in (s for s in sightings if s.wound):
-            self.ties[sighting.resource] = self._standing(sighting.wound, sighting.made or sighting.time)
+            self.ties[sighting.resource] = self._standing(
+                sighting.wound, sighting.made or sighting.time
+            )
         for decision in sorted(decisions, key=lambda each: (each.made, each.resource)):
             wound, others = (
                 tuple(key for key in keys if key not in self.shared)

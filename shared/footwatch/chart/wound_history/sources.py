@@ -29,7 +29,9 @@ def charted_sightings(
         values = list(measured_values(tuple(readings), result, site))
         site = site.refined(values[0].site)
         focus = next(iter(named), None)
-        yield Sighting(result.resource, result.time, site, focus, values, wound=result.wound, made=result.made)
+        yield Sighting(
+            result.resource, result.time, site, focus, values, wound=result.wound, made=result.made
+        )
 
 
 def photo_sightings(
