@@ -1,103 +1,14 @@
-"""The demo's set cases: each is written to raise certain alerts, and no others."""
+"""The demo's set cases: each is written to end with certain alerts, and no others."""
 
-import base64
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import math
 from datetime import datetime, timedelta
 from typing import Any
 
 from footwatch.fhir.extensions import RED_FLAG_EXTENSION
-from footwatch.terminology.catalogue import OWN_SYSTEM
+from footwatch_cli.demo.case import Camera, Case, Form, label
+from footwatch_wound.thermal.scenes import draw_soles
 
-Resource = dict[str, Any]
-# A picture of a wound with this area in cm². One seed gives one foot.
-Camera = Callable[[float, int], bytes]
-
-
-def label(patient: Resource, number: int) -> Resource:
-    """Nobody here is real, so nobody has a person's name."""
-    record_number = {"system": "urn:footwatch:demo", "value": f"D-{1000 + number}"}
-    return patient | {"name": [{"text": f"Demo patient {number}"}], "identifier": [record_number]}
-
-
-@dataclass
-class Case:
-    number: int
-    now: datetime
-    camera: Camera
-    alerts: set[str]
-    resources: list[Resource] = field(default_factory=list)
-    # The true area in each photo, by resource.
-    photos: dict[str, float] = field(default_factory=dict)
-
-    @property
-    def id(self) -> str:
-        return f"demo-{self.number}"
-
-    def ago(self, days: float) -> str:
-        return (self.now - timedelta(days)).isoformat()
-
-    def add(self, kind: str, **fields: Any) -> str:
-        name = f"{self.id}-{len(self.resources)}"
-        subject = {"reference": f"Patient/{self.id}"}
-        self.resources.append({"resourceType": kind, "id": name, "subject": subject, **fields})
-        return f"{kind}/{name}"
-
-    def diagnose(self, code: str, days: float, site: str = "", **fields: Any) -> str:
-        place = {"bodySite": [{"text": site}]} if site else {}
-        coded = _code(code, "http://snomed.info/sct")
-        return self.add("Condition", code=coded, onsetDateTime=self.ago(days), **place, **fields)
-
-    def observe(
-        self,
-        measure: str,
-        value: float | str,
-        unit: str,
-        days: float,
-        site: str = "",
-        **fields: Any,
-    ) -> None:
-        if isinstance(value, str):
-            fields["valueCodeableConcept"] = _code(value)
-        else:
-            fields["valueQuantity"] = {"value": value, "code": unit}
-        place = {"bodySite": {"text": site}} if site else {}
-        about = {"status": "final", "code": _code(measure), "effectiveDateTime": self.ago(days)}
-        self.add("Observation", **about, **place, **fields)
-
-    def examine(self, days: float, feels: bool, abi: float = 1.05) -> None:
-        for side in ("left foot", "right foot"):
-            self.observe("monofilament", "felt" if feels else "not_felt", "", days, side)
-            self.observe("pedal_pulse", "present" if abi > 0.8 else "absent", "", days, side)
-            self.observe("abi", abi, "1", days, side)
-
-    def ulcer(self, site: str, areas: list[float], depth: str = "skin") -> str:
-        """Measured and photographed weekly, most recently yesterday."""
-        first = 1 + 7 * (len(areas) - 1)
-        wound = self.diagnose("371087003", first + 2, site)
-        focus = [{"reference": wound}]
-        for week, area in enumerate(areas):
-            days = first - 7 * week
-            self.observe("wound_area", area, "cm2", days, focus=focus)
-            self.observe("wound_structure", depth, "", days, focus=focus)
-            self.observe("periwound", "intact", "", days, focus=focus)
-            self.photograph(site, area, days)
-        return wound
-
-    def photograph(self, site: str, area: float, days: float, **fields: Any) -> None:
-        data = base64.b64encode(self.camera(area, self.number)).decode()
-        about = {
-            "status": "completed",
-            "createdDateTime": self.ago(days),
-            "bodySite": {"text": site},
-        }
-        content = {"contentType": "image/jpeg", "data": data}
-        self.photos[self.add("Media", **about, content=content, **fields)] = area
-
-    def stay(self, admitted: float, discharged: float | None = None) -> None:
-        end = {"end": self.ago(discharged)} if discharged else {}
-        kind = {"class": {"code": "IMP"}, "status": "finished" if discharged else "in-progress"}
-        self.add("Encounter", **kind, period={"start": self.ago(admitted), **end})
+NURSE, PODIATRIST = "Demo nurse", "Demo podiatrist"
 
 
 def set_cases(now: datetime, camera: Camera) -> list[Case]:
@@ -105,7 +16,7 @@ def set_cases(now: datetime, camera: Camera) -> list[Case]:
 
     def patient(age: int, sex: str, hba1c: float, *alerts: str, **fields: Any) -> Case:
         cases.append(case := Case(len(cases) + 1, now, camera, set(alerts)))
-        born = f"{now.year - age}-{case.number:02}-14"
+        born = f"{now.year - age}-{case.number % 12 + 1:02}-14"
         person = {"resourceType": "Patient", "id": case.id, "gender": sex, "birthDate": born}
         case.resources.append(label(person | fields, case.number))
         case.diagnose("44054006", 365 * 12)
@@ -158,8 +69,84 @@ def set_cases(now: datetime, camera: Camera) -> list[Case]:
     patient(81, "male", 8.8, deceasedDateTime=(now - timedelta(3)).isoformat()).diagnose(
         "372070002", 6, "left foot"
     )
+
+    noted = patient(74, "female", 8.4, "possible_foot_problem")
+    noted.stay(2)
+    noted.examine(200, feels=False)
+    noted.write_note("Chest is clearer. New ulcer on the right heel. Continue antibiotics.", 0.2)
+    noted.shows.append(("", "<q>New ulcer on the right heel"))
+
+    _kept_by_the_team(patient(61, "male", 7.7))
+    _referred(patient(70, "female", 8.9, "limb_threat"))
+
+    in_cast = patient(52, "male", 9.4, "risk_raised")
+    in_cast.examine(20, feels=False)
+    in_cast.diagnose("201724008", 20, "left foot")
+    cast = {"foot": "left", "date": in_cast.day(19)}
+    in_cast.enter(PODIATRIST, "in-cast", cast, alert="suspected_charcot")
+    in_cast.shows.append(("", "End the mark"))
+
+    scanned = patient(64, "female", 8.0, "hot_spot")
+    scanned.examine(60, feels=False)
+    for days in (1, 0):
+        soles = draw_soles(warmer_by=3.6 - 0.4 * days)
+        scanned.forms.append(Form(NURSE, "/thermogram", {"date": scanned.day(days)}, soles))
+    scanned.shows.append(("", "in thermograms on 2 days"))
     return cases
 
 
-def _code(code: str, system: str = OWN_SYSTEM) -> Resource:
-    return {"coding": [{"system": system, "code": code}]}
+def _kept_by_the_team(case: Case) -> None:
+    """The EHR knows of no wound. It, its visits and its photos are all entered in the web app."""
+    examined = {"dorsalis_pedis": "present", "monofilament": "not_felt", "abi": "1.0"}
+    feet = {f"{side}.{name}": v for side in ("left", "right") for name, v in examined.items()}
+    case.enter(NURSE, "examination", {"date": case.day(22), **feet})
+    weeks = [(22, 2.6, 1.9, 45), (15, 2.3, 1.6, 30), (8, 1.9, 1.3, 15), (1, 1.5, 1.1, 5)]
+    for week, (days, length, width, slough) in enumerate(weeks):
+        visit = {
+            "date": case.day(days),
+            "wound_length": length,
+            "wound_width": width,
+            "wound_depth": 0.2,
+            "wound_structure": "skin",
+            "probe_to_bone": "negative",
+            "granulation": 100 - slough,
+            "slough": slough,
+            "wound_exudate": "small",
+            "signs": "none",
+            "wound_debridement": "sharp",
+            "wound_offloading": "removable_knee_high",
+        }
+        if week:
+            case.enter(NURSE, "wound-visit", visit, wound_in="entry.subject")
+        else:
+            begun = {"onset": case.day(30), "presented": case.day(24), "team": "treating"}
+            case.enter(PODIATRIST, "wound", {"place": "left sole.metatarsal_1", **begun, **visit})
+        if week in (0, len(weeks) - 1):
+            photo = {"photo": case.camera(math.pi / 4 * length * width, case.number)}
+            case.forms.append(Form(NURSE, "/camera", {"date": case.day(days)}, photo, "of"))
+    case.shows += [("", "95% granulation"), ("", "Compare two visits")]
+
+
+def _referred(case: Case) -> None:
+    case.examine(1, feels=False, abi=0.35)
+    case.observe("toe_pressure", 24, "mm[Hg]", 1, "right foot")
+    wound = case.diagnose("371087003", 10, "right great toe")
+    for days, area in ((8, 1.6), (1, 1.6)):
+        case.observe("wound_area", area, "cm2", days, focus=[{"reference": wound}])
+        case.observe("wound_structure", "fat", "", days, focus=[{"reference": wound}])
+        case.observe("periwound", "intact", "", days, focus=[{"reference": wound}])
+    case.diagnose("84114007", 900)
+    for drug in ("Clopidogrel 75 mg", "Metformin 1 g"):
+        case.prescribe(drug, 60)
+    letter = {
+        "urgency": "stat",
+        "to": "Vascular surgery",
+        "reason": "Toe ulcer with no pulses and a toe pressure of 24 mmHg. Please assess today.",
+        "allergies": "None known",
+        "contact": "Foot clinic, bleep 0000",
+    }
+    case.act(PODIATRIST, "limb_threat", "acknowledge")
+    case.act(PODIATRIST, "new_ulcer", "resolve", "Seen in the foot clinic")
+    case.enter(PODIATRIST, "referral", letter)
+    case.act(PODIATRIST, "limb_threat", "record", "Referred to vascular surgery")
+    case.shows += [("/referral", "Please assess today"), ("/referral", "Clopidogrel")]

@@ -7,7 +7,7 @@ from typing import Any
 
 import httpx2
 
-from footwatch_cli.demo.cases import Case
+from footwatch_cli.demo.case import Case
 from footwatch_cli.wiring import MODEL_SERVICES
 
 _AREA_TOLERANCE = 0.2
@@ -29,7 +29,7 @@ class Checks:
             "photos come back outlined" + (" and measured" if self.drawn else ""): self._photos,
             "each case raises its alerts, and no others": self._alerts,
             "each alert reaches the webhook once, signed": self._delivered,
-            "the worklist and a patient's photo show after signing in": self._pages,
+            "the team's work, a referral and the audit show after signing in": self._pages,
         }
 
     def _patient(self, case: Case) -> Any:
@@ -74,9 +74,19 @@ class Checks:
     def _pages(self) -> list[str]:
         case = self.cases[0]
         photo = f"/patients/{case.id}/photo?resource={next(iter(case.photos))}"
-        wanted = {"/": b"Limb threat", f"/patients/{case.id}": b"Reasons", photo: b"\xff\xd8\xff"}
+        wanted = [
+            ("/", b"Limb threat"),
+            (f"/patients/{case.id}", b"Reasons"),
+            (photo, b"\xff\xd8\xff"),
+            ("/clinic/ulcers.csv", b'"ulcer_free"'),
+            *(
+                (f"/patients/{each.id}{path}", words.encode())
+                for each in self.cases
+                for path, words in each.shows
+            ),
+        ]
         return [
-            f"{path} does not show"
-            for path, content in wanted.items()
+            f"{path} does not show {content!r}"
+            for path, content in wanted
             if content not in self.browser.get(path).content
         ]

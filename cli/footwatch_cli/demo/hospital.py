@@ -5,7 +5,7 @@ import json
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import count, cycle
 from pathlib import Path
@@ -13,12 +13,15 @@ from typing import Any
 
 import httpx2
 
+from footwatch.fhir.extensions import FIRST_PRESENTED_EXTENSION
 from footwatch_care.delivery.channels import signature
-from footwatch_cli.demo.cases import Camera, Resource, label
+from footwatch_cli.demo.case import Camera, Resource, label
 from footwatch_healing.simulator import simulate
 
 _PICTURES = (".jpg", ".jpeg", ".png", ".webp", ".heic", ".dcm")
 _SEED = 7
+# Days from showing an ulcer to any professional until the clinic saw it, for the audit.
+_WAITS = (0, 1, 2, 5, 8, 12, 21, 70)
 
 
 def camera(folder: Path | None) -> Camera | None:
@@ -43,7 +46,14 @@ def simulated_patients(first_number: int, patients: int, days: int) -> Iterator[
     today = datetime.now(UTC).date()
     stories = simulate(_SEED + days, patients, today, days=days, prefix=f"sim-{days}")
     for number, story in zip(count(first_number), stories):
+        ulcer = next(r for r in story.background if f"Condition/{r['id']}" == story.wound)
+        _add_first_presentation(ulcer, story.visits[0].time, _WAITS[number % len(_WAITS)])
         yield [label(r, number) if r["resourceType"] == "Patient" else r for r in story.resources]
+
+
+def _add_first_presentation(ulcer: Resource, first_visit: datetime, wait: int) -> None:
+    shown = max(str((first_visit - timedelta(wait)).date()), ulcer["onsetDateTime"][:10])
+    ulcer["extension"] = [{"url": FIRST_PRESENTED_EXTENSION, "valueDate": shown}]
 
 
 @contextmanager

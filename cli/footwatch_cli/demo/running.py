@@ -20,14 +20,18 @@ from footwatch_cli.commands.serve import until_stopped
 from footwatch_cli.demo import hospital
 from footwatch_cli.demo.cases import set_cases
 from footwatch_cli.demo.checks import Checks
+from footwatch_cli.demo.team import Team
 from footwatch_cli.errors import fail
 from footwatch_cli.wiring import SERVICES, builder
 
 _SITE = Site(
     healing={"show_simulated": True},
-    care={"notice": "Demo: every patient, and so every figure, is simulated."},
+    care={
+        "notice": "Demo: every patient, and so every figure, is simulated.",
+        "referral_contact": "Demo foot clinic",
+    },
 )
-_EARLIER_PATIENTS, _NEW_PATIENTS = 20, 30
+_EARLIER_PATIENTS, _NEW_PATIENTS = 24, 30
 _SECONDS_BETWEEN_PATIENTS = 20
 _PATIENCE_SECONDS = 120
 
@@ -61,16 +65,20 @@ def run_demo(check: bool, photos: Path | None, port: int) -> bool:
 
         gateway = client(settings.secret("ingest_token"))
         cases = set_cases(datetime.now(UTC), camera)
-        earlier = list(hospital.simulated_patients(len(cases) + 1, _EARLIER_PATIENTS, days=200))
+        earlier = list(hospital.simulated_patients(len(cases) + 1, _EARLIER_PATIENTS, days=330))
         records = [case.resources for case in cases] + earlier
         for record in records:
             hospital.send(gateway, record)
         events, pictures = sum(map(len, records)), sum(len(case.photos) for case in cases)
         typer.echo(f"Sent {len(records)} simulated patients: {events} events, {pictures} photos.")
+        api = client(settings.secret("api_token"))
+        team = Team(settings, api, client)
+        for case in cases:
+            team.see(case)
+        typer.echo(f"A simulated foot team sent {sum(len(case.forms) for case in cases)} forms.")
 
         if check:
             (browser := client()).get(sign_in_link(settings))
-            api = client(settings.secret("api_token"))
             return _passes(Checks(api, browser, cases, notices, drawn=photos is None))
         typer.echo(f"Sign in: {sign_in_link(settings, 'demo')}")
         typer.echo("A new patient arrives every 20 seconds. Ctrl-C stops the demo.")
