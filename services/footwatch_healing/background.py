@@ -1,14 +1,12 @@
 """What all of a chart's wounds have in common, worked out once however many there are."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
-from string import ascii_uppercase
 
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import BodySite, Photo, Result
-from footwatch.chart.places import place_name
+from footwatch.chart.places import wound_names
 from footwatch.chart.values import Measured
 from footwatch.chart.wounds import Wound
 from footwatch.clinical.profile import Profile, read_profile
@@ -34,15 +32,7 @@ class Background:
 
     @cached_property
     def names(self) -> dict[Wound, str]:
-        """Wounds that would share a name get a letter each, oldest first."""
-        alike: dict[str, list[Wound]] = defaultdict(list)
-        for wound in self.chart.wounds:
-            alike[place_name(wound.site, wound.place)].append(wound)
-        return {
-            wound: f"{name} ({ascii_uppercase[n % 26]}{n // 26 or ''})" if group[1:] else name
-            for name, group in alike.items()
-            for n, wound in enumerate(group)
-        }
+        return wound_names(self.chart.wounds)
 
     @cached_property
     def home_photos(self) -> set[str]:

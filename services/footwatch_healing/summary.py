@@ -86,7 +86,7 @@ def missing_details(course: Course) -> list[str]:
         "deepest structure": not course.structures,
         "onset date": course.days_old(course.chart.today) is None,
     }
-    label = course.name.capitalize()
+    label = course.name[:1].upper() + course.name[1:]
     return [f"{label} wound: no {name} on record" for name, lacks in lacking.items() if lacks]
 
 

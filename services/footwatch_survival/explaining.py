@@ -15,6 +15,7 @@ from footwatch_survival.own_forecast import FOOT_INPUTS, OwnForecast
 from footwatch_survival.signs import distinct
 
 _OF_AMPUTATION = ("hba1c", "hdl", "atrial_fibrillation", "past_amputation")
+_COMPARED = "Compared with the average person with diabetes in a US health survey (NHANES)"
 _REFERENCE_AGE_AT_DIAGNOSIS = 55
 
 
@@ -67,7 +68,7 @@ def _own(own: OwnForecast, chart: Chart, case: Case) -> Iterator[Explanation]:
         yield Explanation(
             figure=f"{name}_1y",
             title=name.capitalize(),
-            method="This site's Cox model, as log hazard ratios against its average patient.",
+            method="Compared with the average patient in this site's own model, weightiest first.",
             basis=own.basis,
             reasons=reasons.weightiest([*terms, *reasons.term_reasons(chart, case.profile, rest)]),
         )
@@ -92,8 +93,7 @@ def _death(model: SurvivalModel, chart: Chart, case: Case) -> Iterator[Explanati
     yield Explanation(
         figure="death_5y",
         title="Death",
-        method="The Cox model's terms as log hazard ratios, against the average NHANES participant"
-        " with diabetes.",
+        method=f"{_COMPARED}, weightiest first.",
         basis="public-cohort",
         reasons=reasons.weightiest(terms),
     )
@@ -113,10 +113,7 @@ def _amputation(
         terms += [Reason(text=f"Not known. {item}") for item in asked]
     else:
         terms = _ukpds_terms(model, chart, case)
-        method += (
-            " Its terms are log hazard ratios, against the average NHANES participant with"
-            f" diabetes, diagnosed at {_REFERENCE_AGE_AT_DIAGNOSIS}."
-        )
+        method += f" {_COMPARED}, diagnosed at {_REFERENCE_AGE_AT_DIAGNOSIS}."
     yield Explanation(
         figure="amputation_1y",
         title=f"{survival.amputation_level.capitalize()} amputation",

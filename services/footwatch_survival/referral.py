@@ -6,6 +6,7 @@ from datetime import timedelta
 from footwatch.chart.amputations import on_leg_of
 from footwatch.chart.chart import Chart
 from footwatch.chart.facts import BodySite, Diagnosis, Side, Treatment
+from footwatch.chart.places import wound_names
 from footwatch.chart.values import Measured
 from footwatch.chart.wounds import Wound
 from footwatch.clinical.feet import DISEASED_BELOW, SIDES, Feet
@@ -79,9 +80,12 @@ _ILLNESSES = {
 
 def referral(chart: Chart, settings: SurvivalSettings) -> pb.GetReferralResponse:
     limbs = Limbs(chart, Feet(chart), settings)
+    names = wound_names(chart.wounds)
     return pb.GetReferralResponse(
         feet=_feet(chart, settings),
-        wounds=[_wound(limbs, wound) for wound in chart.wounds if chart.is_open(wound)],
+        wounds=[
+            _wound(limbs, wound, name) for wound, name in names.items() if chart.is_open(wound)
+        ],
         results=_results(chart),
         operations=_operations(limbs.feet, chart),
         drugs=_drugs(limbs.feet, chart),
@@ -96,6 +100,7 @@ def _observed(chart: Chart, value: Measured, days: int, foot: Side | None = None
         input=as_input(chart, value),
         outdated="" if chart.within(value.time, timedelta(days)) else "old",
         from_photo=value.from_photo,
+        artery=value.artery or "",
     )
 
 
@@ -133,7 +138,7 @@ def _operated_since(chart: Chart, test: Measured, foot: Side | None) -> str:
     return ""
 
 
-def _wound(limbs: Limbs, wound: Wound) -> pb.ReferredWound:
+def _wound(limbs: Limbs, wound: Wound, name: str) -> pb.ReferredWound:
     chart = limbs.chart
     latest = []
     for measure in _OF_A_WOUND:
@@ -144,7 +149,7 @@ def _wound(limbs: Limbs, wound: Wound) -> pb.ReferredWound:
     latest += [v for v in probed if wound.began is None or v.time >= wound.began][-1:]
     return pb.ReferredWound(
         id=wound.id,
-        site=wound.site.label + ("" if wound.site.side else ", side not recorded"),
+        site=name + ("" if wound.site.side else ", side not recorded"),
         stump=wound.stump,
         began=day_text(chart, wound.began),
         last_seen=day_text(chart, wound.last_seen),

@@ -13,19 +13,12 @@ PHONE, DESK = 390, 1280
 both_sizes = pytest.mark.parametrize("width", [PHONE, DESK], ids=["phone", "desk"])
 
 
-class Ward:
-    """Footwatch at one address. `client` is the EHR's and the API's way in."""
+class People:
+    """Browsers on the Footwatch that has these settings. `faults` holds their scripts' errors."""
 
-    def __init__(self, browser, folder, site=None):
-        self._browser, self._folder, self._site, self._port = browser, folder, site, free_port()
-        self._running, self._contexts, self.faults = ExitStack(), [], []
-        self.restart()
-
-    def restart(self):
-        """The data stays, and people stay signed in."""
-        self._running.close()
-        self.client = self._running.enter_context(live(self._folder, self._site, port=self._port))
-        self.url = self.client.url
+    def __init__(self, browser, settings):
+        self._browser, self._settings, self._contexts = browser, settings, []
+        self.url, self.faults = settings.url, []
 
     def person(self, name, width=DESK, path=None, roles=("clinician",), **options):
         """A page in a browser of their own, signed in, and at `path` if one is given."""
@@ -34,7 +27,7 @@ class Ward:
         self._contexts.append(context)
         page = context.new_page()
         page.on("pageerror", lambda error: self.faults.append(error))
-        page.goto(sign_in_link(self.client.context.settings, name, list(roles)))
+        page.goto(sign_in_link(self._settings, name, list(roles)))
         if path:
             page.goto(path)
         return page
@@ -43,6 +36,21 @@ class Ward:
         while self._contexts:
             self._contexts.pop().close()
 
+
+class Ward(People):
+    """With Footwatch running in this process. `client` is the EHR's and the API's way in."""
+
+    def __init__(self, browser, folder, site=None):
+        self._folder, self._site, self._port = folder, site, free_port()
+        self._running = ExitStack()
+        self.restart()
+        super().__init__(browser, self.client.context.settings)
+
+    def restart(self):
+        """The data stays, and people stay signed in."""
+        self._running.close()
+        self.client = self._running.enter_context(live(self._folder, self._site, port=self._port))
+
     def close(self):
         self.send_everyone_home()
         self._running.close()
@@ -50,11 +58,11 @@ class Ward:
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import expect, sync_playwright
+    from playwright import sync_api
 
-    expect.set_options(timeout=30_000)
+    sync_api.expect.set_options(timeout=30_000)
     offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with sync_playwright() as playwright:
+    with sync_api.sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
 
 
@@ -71,6 +79,13 @@ def ward(shared_ward):
     shared_ward.send_everyone_home()
     faults, shared_ward.faults = shared_ward.faults, []
     assert faults == []
+
+
+def expect(locator):
+    """Playwright's, which is imported only where there is a browser."""
+    from playwright import sync_api
+
+    return sync_api.expect(locator)
 
 
 def check_page(page):

@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 
 
 class Form(HTMLParser):
-    """The first form on the page whose address holds `action`. `unticked` names its empty boxes."""
+    """The first form on the page whose address holds `action`. `unticked` names its queries."""
 
     def __init__(self, page, action="/entries/"):
         super().__init__()
@@ -24,7 +24,7 @@ class Form(HTMLParser):
             self.fields[self._select] = given["value"]
         elif self._inside and tag == "input":
             if given.get("type") in ("checkbox", "radio") and "checked" not in given:
-                self.unticked.append(given["name"])
+                self.unticked += [given["name"]] * given["name"].startswith("entry.")
             else:
                 self.fields[given["name"]] = given.get("value", "on")
 
@@ -33,4 +33,4 @@ class Form(HTMLParser):
 
     def answer(self, visitor, answer="on"):
         """Gives this answer to every question that the form asks."""
-        return self.send(visitor, {n: answer for n in self.unticked if n.startswith("entry.")})
+        return self.send(visitor, dict.fromkeys(self.unticked, answer))

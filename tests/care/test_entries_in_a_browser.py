@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.care.browser import both_sizes, check_page, press
+from tests.care.browser import both_sizes, check_page, expect, press
 from tests.fhir import diabetic, ulcer
 from tests.parts.servers import eventually
 
@@ -15,8 +15,6 @@ def left(page, label):
 
 @both_sizes
 def test_a_slip_is_queried_saved_corrected_and_withdrawn(ward, width):
-    from playwright.sync_api import expect
-
     def threats():
         return [a for a in ward.client.patient(who)["alerts"] if a["kind"] == "limb_threat"]
 
@@ -57,8 +55,6 @@ def test_a_slip_is_queried_saved_corrected_and_withdrawn(ward, width):
 
 @both_sizes
 def test_the_page_follows_a_colleague_and_keeps_what_is_being_typed(ward, width):
-    from playwright.sync_api import expect
-
     who = f"round{width}"
     ward.client.send(*diabetic(who), ulcer(3, id=who, patient=who))
     eventually(lambda: ward.client.patient(who)["alerts"])
@@ -83,7 +79,7 @@ def test_the_page_follows_a_colleague_and_keeps_what_is_being_typed(ward, width)
     expect(ann.get_by_role("heading", name="Limb threat")).to_be_attached()
     expect(ann.get_by_role("region", name="Entered here")).to_contain_text("Entered by Bob")
     expect(ann.locator(".checks")).to_contain_text("By Bob")
-    expect(ann.locator("#arrived")).to_contain_text("Emergency")
+    expect(ann.locator("#arrived")).to_contain_text("Emergency: Left foot")
     assert button.bounding_box() == pytest.approx(place, abs=1)
     ann.keyboard.type(" boot")
     assert note.input_value() == "Offloaded with a boot"

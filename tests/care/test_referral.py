@@ -99,7 +99,7 @@ def test_a_referral_is_written_and_printed(ward, width):
         colleague.submit(f"/alerts/{alert['id']}", **done).raise_for_status()
     press(page, "Referral", "link")
     press(page, "Write the referral", "link")
-    page.get_by_label("Urgency").select_option("stat")
+    page.get_by_label("Emergency").check()
     page.get_by_label("Why you are referring").fill("Rest pain, ?gangrene.\nPlease see <today>.")
     page.get_by_label("How to reach you").fill("Bleep 4711")
     press(page, "Save")
@@ -130,7 +130,7 @@ def test_a_referral_is_written_and_printed(ward, width):
         "Toe-brachial index Not recorded Not recorded",
         f"Toe pressure Not recorded 22 mmHg {day(1)}",
         f"Sensation (monofilament) Not recorded Not felt {day(500)}, old",
-        f"1. Left heel Began {day(40)}",
+        f"Left heel Began {day(40)}",
         f"Area 3.2 cm² {day(2)} Depth 0.6 cm {day(2)} Deepest tissue Tendon",
         "WIfI wound 3 WIfI ischaemia 3 WIfI infection 2 WIfI stage 4",
         f"Temperature 37.2 °C {day(0)} Heart rate Not recorded",
@@ -197,6 +197,27 @@ def test_a_site_may_print_the_chance_of_death_and_a_result_with_no_side_is_neith
     assert "Chance of death" in text and "Write the referral" not in text
     assert "Left foot Side not recorded" in text
     assert "Ankle-brachial index Not recorded Not recorded 0.62" in text
+
+
+def test_a_pulse_is_printed_with_its_artery(ward):
+    def pulse(name, felt):
+        named = {"code": {"text": name}}
+        return observation("x", felt, patient="pulses", site="left foot") | named
+
+    ward.client.send(*diabetic("pulses"), pulse("DP pulse", "absent"), pulse("PT pulse", "2+"))
+    eventually(lambda: ward.client.patient("pulses"))
+    page = ward.person("Pat Okafor", path="/patients/pulses/entries/examination")
+    right = page.get_by_role("group", name="Right foot")
+    right.get_by_role("radiogroup", name="Posterior tibial").get_by_label("Absent").check()
+    right.get_by_label("Ankle pressure").fill("85")
+    press(page, "Save")
+
+    def sheet():
+        page.goto("/patients/pulses/referral")
+        return "Ankle pressure 85 mmHg" in (text := printed(page)[0]) and text
+
+    pulses = f"Posterior tibial: absent {day(0)} Dorsalis pedis: absent Posterior tibial: present"
+    assert pulses in eventually(sheet)
 
 
 @both_sizes

@@ -252,7 +252,7 @@ def test_a_what_if_moves_the_category_and_reasons_answer_for_nobody(client, nurs
     assert category("if.lost_sensation=1&if.artery_disease=1") == "2"
     assert category("if.lost_sensation=1&if.past_ulcer=1") == "3"
     assert category("if.hba1c=12") == "0"
-    assert "log odds" not in nurse.get("/patients/supposed").text
+    assert not re.search("log (odds|hazard)", nurse.get("/patients/supposed").text)
 
 
 def test_a_preview_does_not_use_up_a_sign_in_link(client, monkeypatch):

@@ -16,8 +16,8 @@ from footwatch_care.store.entries import Entry, Version
 from footwatch_care.web import foot_map, wording
 from footwatch_care.web.entries import Draft, Query
 from footwatch_care.web.entries.form import EntryForm
+from footwatch_care.web.visit_wording import visit_lines
 from footwatch_care.web.wounds import endings, marks, new_wound, sorting, visits
-from footwatch_care.web.wounds.history import visit_lines
 from footwatch_healing.model import HealingModel
 from footwatch_risk.model import RiskModel
 from tests.care.clinic import Clinic

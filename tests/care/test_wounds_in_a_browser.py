@@ -1,33 +1,20 @@
 """A wound's care from the foot map to its healing, and the marks on a problem, in Chromium."""
 
-import os
+import re
 from datetime import timedelta
 
 import pytest
 
-from tests.care.browser import DESK, PHONE, both_sizes, check_page, press
-from tests.evidence.records import LISTED
-from tests.fhir import NOW, area, condition, diabetic, procedure, ulcer
+from tests.care.browser import DESK, PHONE, both_sizes, check_page, expect, press
+from tests.evidence.records import LISTED, report
+from tests.fhir import NOW, area, condition, diabetic, observation, procedure, ulcer
 from tests.parts.servers import eventually
 
 pytestmark = pytest.mark.browser
 
 
-def expect(locator):
-    from playwright import sync_api
-
-    return sync_api.expect(locator)
-
-
 def day(days):
     return str((NOW - timedelta(days)).date())
-
-
-def shot(page, name):
-    if os.environ.get("SHOTS"):
-        page.screenshot(
-            path=f"/tmp/wshots/{name}-{page.viewport_size['width']}.png", full_page=True
-        )
 
 
 def chart(ward, id, *resources):
@@ -68,25 +55,23 @@ def test_a_wound_is_added_seen_by_two_people_and_healed(ward, width):
     expect(nurse.locator("#presented-problems")).to_contain_text("before it began")
     expect(nurse.get_by_role("radio", name="Left plantar first metatarsal head")).to_be_checked()
     check_page(nurse)
-    shot(nurse, "add")
     nurse.get_by_label("First shown").fill(day(10))
     press(nurse, "Save")
     expect(cards(podiatrist)).to_contain_text("2 × 1.5 cm")
 
     press(nurse, "Healed", "link", cards(nurse))
     press(podiatrist, "Record a visit", "link")
+    expect(podiatrist.locator(".visits")).to_contain_text("2 × 1.5 cm")
     for label, text in (("Length", "0.25"), ("Width", "0.2"), ("Granulation", "90")):
         podiatrist.get_by_label(label).fill(text)
     podiatrist.get_by_label("Deepest tissue").select_option("Skin")
     podiatrist.get_by_label("None of these").check()
     podiatrist.get_by_label("Offloading").select_option("Felt or footwear")
     check_page(podiatrist)
-    shot(podiatrist, "visit")
     press(podiatrist, "Save")
     for text in ("0.039 cm²", "90% granulation", "felt or footwear", "None (1)", "Wagner"):
         expect(cards(podiatrist)).to_contain_text(text)
     check_page(podiatrist)
-    shot(podiatrist, "patient")
     assert "new_ulcer" not in alerts(ward, id)
 
     press(nurse, "Save")
@@ -133,17 +118,26 @@ def test_the_ehrs_wounds_are_sorted_out_and_an_amputation_is_drawn(ward, width):
     assert max(abs(first[axis] - second[axis]) for axis in "xy") > 0.6 * first["width"]
     right, left = page.locator(".foot-map figure").all()
     expect(right.locator(".sole :is(path, ellipse):not(.lost)")).to_have_count(0)
-    shot(page, "ehr")
+
+    expect(page.get_by_text("Left forefoot (B) wound: no area")).to_be_visible()
+    press(page, "Referral", "link")
+    for title in ("Left forefoot (A)", "Left forefoot (B)"):
+        expect(page.get_by_role("heading", name=title)).to_be_visible()
+    page.goto(f"{path}/entries/examination")
+    page.get_by_label("Ankle-brachial index").first.fill("1")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("right foot is on record as amputated")
+    press(page, "Cancel", "link")
 
     press(page, "Assign to a wound", "link")
     page.get_by_label("area 2 cm²").check()
-    page.get_by_label("Belong to").select_option(f"Condition/{two['id']}")
+    page.get_by_label("Left forefoot (B)").check()
     check_page(page)
     press(page, "Save")
     expect(cards(page).first).to_contain_text("2.0 cm²")
 
     unfold(page, "Join with another", cards(page).first)
-    page.get_by_label("same wound as").select_option(index=1)
+    page.get_by_label("Left forefoot (A)").check()
     press(page, "Save")
     expect(cards(page)).to_have_count(1)
 
@@ -151,7 +145,6 @@ def test_the_ehrs_wounds_are_sorted_out_and_an_amputation_is_drawn(ward, width):
     page.get_by_label("2.0 cm²").check()
     page.get_by_label("Where that wound is").select_option("Left dorsal second toe")
     check_page(page)
-    shot(page, "split")
     press(page, "Save")
     toe = cards(page).filter(has=page.get_by_role("heading", name="Left dorsal second toe"))
     expect(toe).to_contain_text("2.0 cm²")
@@ -165,7 +158,6 @@ def test_the_ehrs_wounds_are_sorted_out_and_an_amputation_is_drawn(ward, width):
     expect(left.locator("ellipse.lost")).to_have_count(1)
     expect(cards(page).first.locator(".state")).to_have_text("Open")
     check_page(page)
-    shot(page, "amputated")
 
 
 def test_a_known_problem_stays_on_the_meeting_list_until_its_mark_is_ended(ward):
@@ -178,9 +170,35 @@ def test_a_known_problem_stays_on_the_meeting_list_until_its_mark_is_ended(ward)
     eventually(lambda: "limb_threat" not in alerts(ward, "known"))
     meeting = ward.person("Nia", DESK, "/lists/meeting")
     expect(meeting.locator("main")).to_contain_text("left foot: known and under treatment")
-    shot(page, "known")
+    marks = page.get_by_role("region", name="Known and under treatment")
+    for address in (f"{path}/referral", path):
+        page.goto(address)
+        expect(marks).to_contain_text(re.compile("Six weeks of antibiotics.*by Paul", re.S))
 
     press(page, "End the mark", "link")
     page.get_by_label("Why it is over").fill("Stopped the antibiotics")
     press(page, "Save")
     eventually(lambda: "limb_threat" in alerts(ward, "known"))
+
+
+@both_sizes
+def test_a_note_is_confirmed_and_rejected_and_the_foot_goes_into_a_cast(ward, width):
+    id = f"noted{width}"
+    note = report("New ulcer on the left heel. Right foot is red, hot and swollen.", 1)
+    numb = observation("monofilament", "not felt", patient=id, site="right foot")
+    path = chart(ward, id, numb, note | {"subject": {"reference": f"Patient/{id}"}})
+    page, meeting = ward.person("Paul", width, path), ward.person("Nia", width)
+    expect(page.get_by_role("button", name="Confirm")).to_have_count(2)
+    check_page(page)
+    press(page, "Reject New ulcer")
+    press(page, "Confirm Right foot")
+    eventually(lambda: alerts(ward, id) == ["suspected_charcot"])
+    page.reload()
+    press(page, "In a cast", "link", page.get_by_role("region", name="Why they are listed"))
+    expect(page.get_by_label("Right")).to_be_checked()
+    check_page(page)
+    press(page, "Save")
+    eventually(lambda: alerts(ward, id) == [])
+    meeting.goto("/lists/meeting")
+    row = meeting.locator(".row").filter(has_text=id)
+    expect(row).to_contain_text("Charcot foot in a cast, right foot")

@@ -4,7 +4,6 @@ import base64
 import itertools
 import threading
 import time
-import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -20,8 +19,8 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 from footwatch_cli.wiring import MODEL_SERVICES, SERVICES
 from footwatch_wound.photo.scenes import draw_scene
 from tests.fhir import area, bundle, condition, diabetic, media, observation, patient, ulcer
-from tests.parts.servers import empty_database, eventually, free_port
-from tests.stack import Processes, Receiver, bearer, live
+from tests.parts.servers import eventually, free_port
+from tests.stack import Processes, bearer, live
 
 hospital_scale = [pytest.mark.kafka, pytest.mark.postgres]
 PHOTO = {"data": base64.b64encode(draw_scene(3.0, 1)).decode()}
@@ -42,21 +41,6 @@ STORY = [
     FEVER | {"subject": {"reference": "Patient/septic"}},
     condition("372070002", 1, id="g1", patient="wrong", site="left foot"),
 ]
-
-
-@pytest.fixture(scope="module")
-def receiver():
-    with Receiver() as listening:
-        yield listening
-
-
-@pytest.fixture(scope="module")
-def six(kafka, postgres_cluster, receiver, tmp_path_factory):
-    with empty_database(postgres_cluster) as url:
-        shared = {"kafka": kafka, "kafka_prefix": f"{uuid.uuid4().hex}.", "database_url": url}
-        folder = tmp_path_factory.mktemp("six")
-        with Processes(folder, split=True, webhook_url=receiver.url, **shared) as processes:
-            yield processes
 
 
 def tell_story(client):

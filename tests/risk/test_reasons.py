@@ -9,7 +9,7 @@ from tests.fhir import chart_of, diabetic, observation
 
 @pytest.mark.parametrize(
     ("answer", "said"),
-    [(None, "not known, so not counted"), ("Never true", "no"), ("Often true", "yes")],
+    [(None, "not known, so the model assumes no"), ("Never true", "no"), ("Often true", "yes")],
 )
 def test_a_social_need_is_absent_only_for_someone_who_was_asked(answer, said):
     chart = chart_of([*diabetic(), *([observation("88122-7", answer)] if answer else [])])

@@ -6,7 +6,7 @@ one sends it. It is `sending` until the gateway answers, and then `saved`. With 
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -56,6 +56,10 @@ class Version(msgspec.Struct, frozen=True, kw_only=True):
 class Entry:
     # Those that were saved, oldest first.
     versions: list[Version]
+
+    @property
+    def resource_names(self) -> set[str]:
+        return {f"{r['resourceType']}/{r['id']}" for r in self.latest.resources}
 
     @property
     def latest(self) -> Version:
@@ -132,3 +136,7 @@ def release(connection: sa.Connection, version: Version) -> None:
 
 def _row(version: Version) -> sa.ColumnElement[bool]:
     return (entries.c.id == version.entry) & (entries.c.version == version.number)
+
+
+def entry_holding(listed: Iterable[Entry], resource: str) -> Entry | None:
+    return next((entry for entry in listed if resource in entry.resource_names), None)

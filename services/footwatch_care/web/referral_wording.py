@@ -54,7 +54,10 @@ _NO_REASON = ("screening_overdue", "risk_raised")
 
 
 def value_text(values: Sequence[Observed]) -> str:
-    """One day's values of a test, such as "Absent (1 of 2)" for a foot's pulses."""
+    """One day's values of a test, such as "Absent (1 of 2)" for pulses that name no artery."""
+    if any(each.artery for each in values):
+        named = (f"{v.artery or 'artery not recorded'}: {v.input.answer}" for v in values)
+        return "\n".join(map(wording.sentence, sorted(set(named))))
     counts = Counter(_text(each.measure, each.input) for each in values)
     if len(values) > 1 and values[0].input.answer:
         return "\n".join(f"{text} ({count} of {len(values)})" for text, count in counts.items())
@@ -64,7 +67,7 @@ def value_text(values: Sequence[Observed]) -> str:
 def _text(measure: str, given: Input) -> str:
     if not given.HasField("value"):
         return wording.sentence(given.answer.replace("_", " "))
-    unit = wording.FILTERS["unit"](given.unit).replace("cm2", "cm²")
+    unit = wording.unit(given.unit)
     text = f"{given.bound}{float(f'{given.value:.3g}'):g} {unit}".strip()
     if measure not in _SI:
         return text

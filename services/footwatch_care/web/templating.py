@@ -14,9 +14,11 @@ from footwatch_care.alerts.actions import DISMISSALS
 from footwatch_care.alerts.undo import obstacle
 from footwatch_care.ready_lists import LISTS
 from footwatch_care.settings import CareSettings
+from footwatch_care.store.entries import entry_holding
 from footwatch_care.web import foot_map, wording
 from footwatch_care.web.forms import LARGEST_FORM, LARGEST_UPLOAD
 from footwatch_care.web.urls import entry_url, patient_url
+from footwatch_care.web.visit_wording import visit_lines
 
 
 def template_environment(care: CareSettings, timezone: tzinfo) -> jinja2.Environment:
@@ -27,7 +29,11 @@ def template_environment(care: CareSettings, timezone: tzinfo) -> jinja2.Environ
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters |= wording.FILTERS | {"clock": partial(wording.clock, timezone)}
+    environment.filters |= wording.FILTERS | {
+        "visit_lines": visit_lines,
+        "holding": entry_holding,
+        "clock": partial(wording.clock, timezone),
+    }
     environment.globals |= {
         "KINDS": KINDS,
         "photo_figures": photo_figures,

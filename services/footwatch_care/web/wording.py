@@ -46,6 +46,7 @@ _STEPS = {
 }
 _UNITS = {
     "1": "",
+    "cm2": "cm²",
     "Cel": "°C",
     "mm[Hg]": "mmHg",
     "kg/m2": "kg/m²",
@@ -85,6 +86,10 @@ def area(cm2: float) -> str:
     return f"{cm2:.1f} cm²" if cm2 >= 1 else f"{cm2:.2g} cm²"
 
 
+def unit(ucum: str) -> str:
+    return _UNITS.get(ucum, ucum)
+
+
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
@@ -104,6 +109,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "sentence": sentence,
     "basis": lambda basis: _BASES.get(basis, basis),
     "label": lambda name: _LABELS.get(name) or sentence(name.replace("_", " ")),
-    "unit": lambda unit: _UNITS.get(unit, unit),
+    "unit": unit,
     "words": lambda name: name.replace("_", " "),
 }

@@ -145,6 +145,7 @@ class Reading(Struct, frozen=True, omit_defaults=True):
     bound: str | None = None  # <, <=, >= or >
     side: Side | None = None
     problem: str | None = None
+    artery: str | None = None  # of a pulse
 
 
 class Result(Fact, frozen=True, kw_only=True):

@@ -1,6 +1,11 @@
-"""The places on the foot map, at which a clinician can put a wound."""
+"""The places on the foot map, and the name that a wound takes from its place."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from string import ascii_uppercase
 
 from footwatch.chart.facts import TOES, BodySite
+from footwatch.chart.wounds import Wound
 
 STUMP = "stump"
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
@@ -36,3 +41,15 @@ def place_name(site: BodySite, place: str = "") -> str:
     name = _PARTS.get(part_of(site)) or site.label.removeprefix(f"{site.side} ")
     edges = [edge for edge in ("medial", "lateral") if f"point_{edge}" in site.points]
     return " ".join(filter(None, [site.side, *edges[: len(edges) == 1], name]))
+
+
+def wound_names(wounds: Iterable[Wound]) -> dict[Wound, str]:
+    """Wounds that would share a name get a letter each, oldest first."""
+    alike: dict[str, list[Wound]] = defaultdict(list)
+    for wound in wounds:
+        alike[place_name(wound.site, wound.place)].append(wound)
+    return {
+        wound: f"{name} ({ascii_uppercase[n % 26]}{n // 26 or ''})" if group[1:] else name
+        for name, group in alike.items()
+        for n, wound in enumerate(group)
+    }

@@ -18,6 +18,7 @@ class Measured(Struct, frozen=True, gc=False):
     site: BodySite
     resource: str
     from_photo: bool = False
+    artery: str | None = None
 
     def above(self, limit: float) -> bool:
         """Whether it is surely over the limit: `>38` is over 38, and `<40` is not."""
@@ -48,4 +49,5 @@ def measured_values(
                 place,
                 fact.resource,
                 from_photo,
+                reading.artery,
             )

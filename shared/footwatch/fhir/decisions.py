@@ -57,8 +57,8 @@ def write_decision(
 
 
 def is_decision(observation: fhir.Observation) -> bool:
-    coding = observation.code.coding if observation.code else ()
-    return bool(coding) and coding[0].code == DECISION_CODE and coding[0].system == OWN_SYSTEM
+    first = observation.code.coding[:1] if observation.code else ()
+    return any(coding.code == DECISION_CODE and coding.system == OWN_SYSTEM for coding in first)
 
 
 def began_on(observation: fhir.Observation) -> str | None:

@@ -104,5 +104,5 @@ def _described(chart: Chart, profile: Profile, name: str) -> str:
     if need := SOCIAL_NEEDS.get(name):
         answers = (given for question, _ in need.answers for given in chart.series(question))
         answered = any(given.answer != "declined" for given in answers)
-        return f"{LABELS[name]}: {'no' if answered else 'not known, so not counted'}"
+        return f"{LABELS[name]}: {'no' if answered else 'not known, so the model assumes no'}"
     return f"{LABELS[name]}: none on record"

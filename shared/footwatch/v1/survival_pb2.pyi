@@ -219,12 +219,15 @@ class Observed(_message.Message):
     INPUT_FIELD_NUMBER: _builtins.int
     OUTDATED_FIELD_NUMBER: _builtins.int
     FROM_PHOTO_FIELD_NUMBER: _builtins.int
+    ARTERY_FIELD_NUMBER: _builtins.int
     measure: _builtins.str
     foot: _builtins.str
     """left or right; empty if the record does not say."""
     outdated: _builtins.str
     """Why it may no longer hold, in plain words. Empty if it is current."""
     from_photo: _builtins.bool
+    artery: _builtins.str
+    """For a pulse: dorsalis pedis or posterior tibial, if the record says which."""
     @_builtins.property
     def input(self) -> _common_pb2.Input: ...
     def __init__(
@@ -235,10 +238,11 @@ class Observed(_message.Message):
         input: _common_pb2.Input | None = ...,
         outdated: _builtins.str = ...,
         from_photo: _builtins.bool = ...,
+        artery: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["input", b"input"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["foot", b"foot", "from_photo", b"from_photo", "input", b"input", "measure", b"measure", "outdated", b"outdated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["artery", b"artery", "foot", b"foot", "from_photo", b"from_photo", "input", b"input", "measure", b"measure", "outdated", b"outdated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -7,6 +7,7 @@ stores and sends each version, and `routes` gives a kind its pages.
 from footwatch_care.web.entries.fhir import PHOTO_SECONDS, SIDES, new_resource, own_concept, submit
 from footwatch_care.web.entries.fields import (
     Amount,
+    Buttons,
     Choice,
     Choices,
     Date,
@@ -23,6 +24,7 @@ __all__ = [
     "PHOTO_SECONDS",
     "SIDES",
     "Amount",
+    "Buttons",
     "Choice",
     "Choices",
     "Date",

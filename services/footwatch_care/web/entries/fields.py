@@ -36,7 +36,8 @@ class Amount:
         return quantity | ({"comparator": self.bound} if self.bound else {})
 
     def __str__(self) -> str:
-        return f"{self.bound}{self.value:.12g} {_unit(self.unit)}".strip()
+        space = "" if self.unit == "%" else " "
+        return f"{self.bound}{self.value:.12g}{space}{wording.unit(self.unit)}".strip()
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,13 @@ class Choice(Field):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Buttons(Choice):
+    """A choice whose options are all in view, so that it takes one tap."""
+
+    widget = "buttons"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Choices(Choice):
     """Any number of the options. Its value is a list."""
 
@@ -144,7 +152,7 @@ class Number(Field):
 
     def parse(self, typed: Sequence[str], today: date) -> Amount:
         text = typed[0].replace("≤", "<=").replace("≥", ">=").lower()
-        match = _NUMBER.fullmatch(text.removesuffix(_unit(self.unit).lower()).strip())
+        match = _NUMBER.fullmatch(text.removesuffix(wording.unit(self.unit).lower()).strip())
         if not match:
             raise Invalid("Enter one number, in digits.")
         bound, digits = match.groups("")
@@ -191,7 +199,3 @@ class Date(Field):
     def doubt(self, value: date, today: date) -> str:
         days = (today - value).days
         return f"{self.show(value)} is {days:,} days ago." if days > self.likely_days else ""
-
-
-def _unit(ucum: str) -> str:
-    return str(wording.FILTERS["unit"](ucum)).replace("cm2", "cm²")

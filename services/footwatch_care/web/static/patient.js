@@ -9,16 +9,11 @@ const SETTLE_MS = 700;
 
 let pointer = null;
 let pressed = false;
-let moved = new Set();
 addEventListener("pointermove", (event) => (pointer = event.pointerType === "mouse" ? event : null));
 addEventListener("pointerdown", () => (pressed = true));
 for (const end of ["pointerup", "pointercancel", "contextmenu", "blur"]) addEventListener(end, () => (pressed = false));
 document.documentElement.addEventListener("pointerleave", () => (pointer = null));
 page.addEventListener("input", ({ target }) => target.form?.setAttribute("data-typed", ""));
-page.addEventListener("click", (event) => {
-  // A key press has no `detail`, and goes to the control that has the focus.
-  if (event.detail && moved.has(event.target.closest(CONTROLS))) event.preventDefault();
-}, true);
 
 // What makes a node the same one in the next version of the page.
 const keyOf = (node) => {
@@ -81,8 +76,8 @@ const shiftBy = (distance) => {
 
 const show = (fresh) => {
   const controls = () => [...page.querySelectorAll(CONTROLS)];
-  const alerts = () => [...page.querySelectorAll("[data-alert]")];
-  const known = new Set(alerts().map((alert) => alert.dataset.alert));
+  const alerts = () => [...page.querySelectorAll("[data-news]")];
+  const known = new Set(alerts().map((alert) => alert.dataset.news));
   const pointed = pointer && document.elementFromPoint(pointer.clientX, pointer.clientY)?.closest(CONTROLS);
   const reading = scrollY ? [...page.querySelectorAll("h2, h3, p, li")].filter(inView) : [];
   const anchors = [pointed, document.activeElement, ...reading].filter((it) => page.contains(it) && (it === pointed || inView(it)));
@@ -92,14 +87,14 @@ const show = (fresh) => {
   update(page, fresh);
   const anchor = anchors.find((element) => element.isConnected);
   if (anchor) shiftBy(topOf(anchor) - before.get(anchor));
-  const shifted = (moved = new Set(controls().filter((it) => !(Math.abs(topOf(it) - before.get(it)) < 4))));
-  setTimeout(() => shifted.clear(), SETTLE_MS);
+  const moved = controls().filter((it) => !(Math.abs(topOf(it) - before.get(it)) < 4));
+  for (const control of moved) control.animate({ pointerEvents: ["none", "none"] }, SETTLE_MS);
 
   // A new alert may have landed out of sight.
   const toast = document.querySelector("#arrived");
-  const news = alerts().find((alert) => !known.has(alert.dataset.alert) && !inView(alert));
-  if (news) toast.firstElementChild.textContent = news.dataset.alert;
-  toast.hidden = !news && (toast.hidden || !alerts().some((it) => it.dataset.alert === toast.textContent));
+  const news = alerts().find((alert) => !known.has(alert.dataset.news) && !inView(alert));
+  if (news) toast.firstElementChild.textContent = news.dataset.news;
+  toast.hidden = !news && (toast.hidden || !alerts().some((it) => it.dataset.news === toast.textContent));
 };
 
 document.querySelector("#arrived").addEventListener("click", ({ currentTarget }) => (currentTarget.hidden = true));

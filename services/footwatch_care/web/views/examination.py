@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from functools import partial
 
 from footwatch.report import Json
+from footwatch_care.web import foot_map
 from footwatch_care.web.entries import (
     Amount,
-    Choice,
+    Buttons,
     Date,
     Draft,
     Field,
     Kind,
     Number,
+    Problem,
+    Query,
     add_entry_routes,
     own_concept,
 )
@@ -21,12 +24,13 @@ from footwatch_care.web.routing import Routes
 _SIDES = ("right", "left")
 _FELT = {"felt": "Felt", "not_felt": "Not felt"}
 _PULSE = {"present": "Present", "absent": "Absent"}
-_FOUND = {"yes": "Present", "no": "None"}
+# In every row the normal finding comes first.
+_FOUND = {"no": "None", "yes": "Present"}
 _ARTERIES = {"dorsalis_pedis": "Dorsalis pedis", "posterior_tibial": "Posterior tibial"}
 
 
 def _foot_fields(side: str) -> Iterator[Field]:
-    choice = partial(Choice, group=f"{side.capitalize()} foot", blank="Not tested")
+    choice = partial(Buttons, group=f"{side.capitalize()} foot", blank="Not tested")
     number = partial(Number, group=f"{side.capitalize()} foot")
     for artery, label in _ARTERIES.items():
         yield choice(f"{side}.{artery}", f"{label} pulse", options=_PULSE)
@@ -49,6 +53,14 @@ def _foot_fields(side: str) -> Iterator[Field]:
         slip="A pressure in mmHg goes under Toe pressure.",
     )
     yield number(
+        f"{side}.ankle_pressure",
+        "Ankle pressure",
+        unit="mm[Hg]",
+        possible=(0, 320),
+        likely=(20, 260),
+        slip="An index, such as 0.9, goes under Ankle-brachial index.",
+    )
+    yield number(
         f"{side}.toe_pressure",
         "Toe pressure",
         unit="mm[Hg]",
@@ -56,6 +68,16 @@ def _foot_fields(side: str) -> Iterator[Field]:
         likely=(5, 200),
         slip="An index, such as 0.6, goes under Toe-brachial index.",
     )
+
+
+def _check(draft: Draft) -> Iterator[Problem]:
+    """A result for a foot that is gone is most likely the other foot's."""
+    for lost in draft.assessments["healing"].healing.amputations:
+        tested = [name for name in draft.values if name.startswith(f"{lost.foot}.")]
+        gone = foot_map.cut([lost], lost.foot) == foot_map.LENGTH
+        if tested and gone and lost.date < str(draft.values["date"]):
+            yield Query(tested[0], f"The {lost.foot} foot is on record as amputated.")
+            return
 
 
 def _resources(draft: Draft) -> Iterator[Json]:
@@ -90,6 +112,7 @@ EXAMINATION = Kind(
         Date("date", "Examined on", required=True, default="today"),
         *(field for side in _SIDES for field in _foot_fields(side)),
     ),
+    check=_check,
     resources=_resources,
     once_on="date",
 )

@@ -16,7 +16,6 @@ from footwatch_care.web.request import PageRequest
 from footwatch_care.web.routing import Routes
 from footwatch_care.web.sessions import SESSION_SECONDS
 from footwatch_care.web.views.plans import CHECKLIST
-from footwatch_care.web.wounds.history import visit_lines
 from footwatch_care.web.wounds.subject import entries_about
 
 # Of the many inputs that the models take, those that a clinician would ask about.
@@ -72,7 +71,6 @@ def patient_page(request: PageRequest) -> Response:
         grades={grade.id: grade for grade in parts["survival"].survival.wounds},
         inputs={name: value for part in assessments for name, value in part.inputs.items()},
         figures=figures,
-        visit_lines=visit_lines,
         entries_about=entries_about,
         choices=_CHOICES,
         **missing_and_set_aside(assessments),

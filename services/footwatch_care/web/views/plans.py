@@ -88,7 +88,7 @@ def save_plan(request: PageRequest) -> Response:
 
 def _form(request: PageRequest, patient: str, wound_id: str) -> EntryForm:
     wound = patients_wound(request, patient, wound_id)
-    kind = replace(_PLAN, about=lambda draft: wound.site)
+    kind = replace(_PLAN, about=lambda draft: wound.title)
     return EntryForm(kind, load_draft(request, patient, "", wound.id))
 
 

@@ -12,7 +12,7 @@ from footwatch.v1.survival_pb2 import GetReferralRequest, GetReferralResponse
 from footwatch_care.store.patient_page import load_patient_page
 from footwatch_care.web import referral_wording
 from footwatch_care.web.access import patient_in_path
-from footwatch_care.web.entries import Choice, Draft, Kind, Text, add_entry_routes
+from footwatch_care.web.entries import Buttons, Draft, Kind, Text, add_entry_routes
 from footwatch_care.web.request import PageRequest
 from footwatch_care.web.routing import Routes
 
@@ -26,7 +26,7 @@ _URGENCIES = {
     "routine": "Routine",
 }
 _FIELDS = (
-    Choice("urgency", "Urgency", options=_URGENCIES, required=True),
+    Buttons("urgency", "Urgency", options=_URGENCIES, required=True),
     Text("to", "To", required=True, default="Vascular surgery", longest=200),
     Text("reason", "Why you are referring", required=True, rows=5, longest=2_000),
     Text("allergies", "Allergies", hint="Footwatch holds none. Include contrast.", longest=500),
@@ -81,6 +81,8 @@ def referral_page(request: PageRequest) -> Response:
         reasons=referral_wording.reasons(page),
         histories=page.histories,
         plans=page.plans,
+        entries=page.entries,
+        marks=page.assessments.get("healing", Assessment()).healing.marks,
         record=_record(request, patient),
         outlook=page.assessments.get("survival", Assessment()).survival,
         set_aside=missing_and_set_aside(assessments)["set_aside"],

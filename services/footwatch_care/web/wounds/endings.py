@@ -9,7 +9,6 @@ from footwatch.terminology.catalogue import OWN_SYSTEM
 from footwatch.v1.healing_pb2 import LostPart
 from footwatch_care.web import foot_map, wording
 from footwatch_care.web.entries import (
-    SIDES,
     Choice,
     Choices,
     Date,
@@ -28,6 +27,7 @@ from footwatch_care.web.wounds.subject import (
     check_unchanged,
     decision,
     earlier_resource,
+    foot_field,
     seen_field,
     some_evidence,
     subject_of,
@@ -54,8 +54,9 @@ def _ending(kind: DecisionKind, draft: Draft) -> Iterator[Json]:
         return
     latest = [resource for visit in wound.visits[-2:] for resource in visit.resources]
     evidence = [*some_evidence(wound), *(code.key for code in wound.codes), *latest]
-    named = {"wound": list(dict.fromkeys(evidence)), "began": wound.began, "time": time}
-    yield as_first_named(draft, decision(draft, kind, wound.site, **named))
+    named = list(dict.fromkeys(evidence))
+    made = decision(draft, kind, wound.site, wound=named, began=wound.began, time=time)
+    yield as_first_named(draft, made)
 
 
 def _check_date(draft: Draft) -> Iterator[Problem]:
@@ -79,10 +80,9 @@ def _amputation_fields(draft: Draft) -> Sequence[Field]:
     wound = subject_of(draft)
     levels = {level: name for level, (name, _, _) in _LEVELS.items()}
     toes = {str(number): name.capitalize() for number, name in enumerate(TOES, 1)}
-    feet = {side: side.capitalize() for side in SIDES}
     return (
         *_dated("Amputated on", draft),
-        Choice("foot", "Foot", required=True, options=feet, default=wound.foot if wound else ""),
+        foot_field(wound.foot if wound else ""),
         Choice("level", "Level", required=True, options=levels),
         Choices("toes", "For a toe or a ray, which", options=toes),
     )

@@ -8,8 +8,6 @@ from footwatch.report import Json
 from footwatch.v1.common_pb2 import Finding
 from footwatch_care.web import wording
 from footwatch_care.web.entries import (
-    SIDES,
-    Choice,
     Date,
     Draft,
     Field,
@@ -19,9 +17,13 @@ from footwatch_care.web.entries import (
     Text,
 )
 from footwatch_care.web.errors import HttpError
-from footwatch_care.web.wounds.subject import as_first_named, decision, has_changed, state_field
-
-_SINCE = Date("date", "Since", required=True, default="today")
+from footwatch_care.web.wounds.subject import (
+    as_first_named,
+    decision,
+    foot_field,
+    has_changed,
+    state_field,
+)
 
 
 def _finding(draft: Draft) -> Finding | None:
@@ -88,10 +90,7 @@ KINDS = (
     Kind(
         name="in-cast",
         title="Charcot foot in a cast",
-        fields=(
-            Choice("foot", "Foot", required=True, options={s: s.capitalize() for s in SIDES}),
-            _SINCE,
-        ),
+        fields=(foot_field(), Date("date", "Since", required=True, default="today")),
         resources=_in_cast,
         template="mark_form.html",
     ),

@@ -6,7 +6,17 @@ from footwatch.chart.places import PLACES, STUMP
 from footwatch.fhir.extensions import FIRST_PRESENTED_EXTENSION
 from footwatch.report import Json
 from footwatch_care.web import foot_map
-from footwatch_care.web.entries import SIDES, Choice, Date, Draft, Kind, Problem, Query, own_concept
+from footwatch_care.web.entries import (
+    SIDES,
+    Buttons,
+    Choice,
+    Date,
+    Draft,
+    Kind,
+    Problem,
+    Query,
+    own_concept,
+)
 from footwatch_care.web.wounds.subject import all_evidence, decision, is_open, wounds_of
 from footwatch_care.web.wounds.visits import FINDINGS, check_findings, visit_resources
 
@@ -16,8 +26,8 @@ PLACE_OPTIONS = {
     for place, name in PLACES.items()
 }
 _TEAM = {
-    "treating": "The foot team is already treating it: raise no new-ulcer alert",
-    "refer": "The foot team has not seen it: alert them",
+    "treating": "They are already treating it, so raise no new-ulcer alert",
+    "refer": "They have not seen it, so alert them",
 }
 _ULCER = {"system": "http://snomed.info/sct", "code": "371087003", "display": "Diabetic foot ulcer"}
 _ACTIVE = {"system": "http://terminology.hl7.org/CodeSystem/condition-clinical", "code": "active"}
@@ -25,7 +35,13 @@ _FIELDS = (
     Choice("place", "Where", required=True, options=PLACE_OPTIONS),
     Date("onset", "Began on", required=True, hint="The patient's best guess"),
     Date("presented", "First shown to any professional"),
-    Choice("team", "Foot team", required=True, options=_TEAM),
+    Buttons(
+        "team",
+        "Foot team",
+        required=True,
+        options=_TEAM,
+        hint="Infection, poor blood flow or exposed bone raises its own alert either way.",
+    ),
     Date("date", "Seen on", required=True, default="today", likely_days=60),
     *FINDINGS,
 )

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from footwatch.report import Json
 from footwatch.v1.healing_pb2 import WoundCourse, WoundEvidence
 from footwatch_care.web import wording
-from footwatch_care.web.entries import Choice, Choices, Draft, Field, Kind, Problem
-from footwatch_care.web.wounds.history import visit_summary
+from footwatch_care.web.entries import Buttons, Choice, Choices, Draft, Field, Kind, Problem
+from footwatch_care.web.visit_wording import visit_summary
 from footwatch_care.web.wounds.new_wound import PLACE_OPTIONS
 from footwatch_care.web.wounds.subject import (
     about_wound,
@@ -44,7 +44,7 @@ def _join_fields(draft: Draft) -> Sequence[Field]:
         if wound and other.id != wound.id and {other.foot, wound.foot} != {"left", "right"}
     }
     options = with_earlier(draft, "other", options)
-    return [Choice("other", "It is the same wound as", required=True, options=options)]
+    return [Buttons("other", "It is the same wound as", required=True, options=options)]
 
 
 def _join(draft: Draft) -> Iterator[Json]:
@@ -98,8 +98,15 @@ def _assign_fields(draft: Draft) -> Sequence[Field]:
     wounds = sorted(wounds_of(draft), key=lambda wound: (is_open(wound), wound.began), reverse=True)
     options = {wound.id: _named(wound) for wound in wounds} | {_NO_WOUND: "No wound of a foot"}
     return (
-        Choices("items", "These", required=True, options=with_earlier(draft, "items", waiting)),
-        Choice("wound", "Belong to", required=True, options=with_earlier(draft, "wound", options)),
+        Choices(
+            "items",
+            "What was charted",
+            required=True,
+            options=with_earlier(draft, "items", waiting),
+        ),
+        Buttons(
+            "wound", "Belongs to", required=True, options=with_earlier(draft, "wound", options)
+        ),
     )
 
 

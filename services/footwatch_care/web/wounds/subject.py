@@ -9,7 +9,7 @@ from footwatch.fhir.decisions import write_decision
 from footwatch.report import Json
 from footwatch.v1.healing_pb2 import WoundCourse
 from footwatch_care.store.entries import Entry
-from footwatch_care.web.entries import Draft, Hidden, Problem, Query
+from footwatch_care.web.entries import SIDES, Buttons, Draft, Hidden, Problem, Query
 from footwatch_care.web.errors import HttpError
 
 # Enough to find a wound by, though the EHR retracts some.
@@ -22,6 +22,11 @@ def wounds_of(draft: Draft) -> Sequence[WoundCourse]:
 
 def is_open(wound: WoundCourse) -> bool:
     return wound.status in ("open", "unknown")
+
+
+def foot_field(default: str = "") -> Buttons:
+    feet = {side: side.capitalize() for side in reversed(SIDES)}
+    return Buttons("foot", "Foot", required=True, options=feet, default=default)
 
 
 def all_evidence(wound: WoundCourse) -> list[str]:
@@ -46,12 +51,7 @@ def subject_of(draft: Draft) -> WoundCourse | None:
 
 def entries_about(entries: Iterable[Entry], wound: WoundCourse) -> list[Entry]:
     held = set(all_evidence(wound))
-    return [
-        entry
-        for entry in entries
-        if entry.subject in held
-        or any(f"{r['resourceType']}/{r['id']}" in held for r in entry.latest.resources)
-    ]
+    return [entry for entry in entries if entry.subject in held or held & entry.resource_names]
 
 
 def about_wound(draft: Draft) -> str:

@@ -7,6 +7,7 @@ from footwatch.fhir.decisions import EVIDENCE_EXTENSION, strings
 from footwatch.report import Json
 from footwatch_care.web import wording
 from footwatch_care.web.entries import (
+    Buttons,
     Choice,
     Choices,
     Date,
@@ -18,6 +19,7 @@ from footwatch_care.web.entries import (
     Query,
     own_concept,
 )
+from footwatch_care.web.visit_wording import GRADES, OFFLOADING, SIGNS
 from footwatch_care.web.wounds.subject import (
     about_wound,
     as_first_named,
@@ -26,17 +28,7 @@ from footwatch_care.web.wounds.subject import (
     subject_of,
 )
 
-DEBRIDEMENT = {"none": "None", "sharp": "Sharp", "surgical": "Surgical", "other": "Other"}
-OFFLOADING = {
-    "none": "None",
-    "fixed_knee_high": "Cast, or fixed knee-high device",
-    "removable_knee_high": "Removable knee-high device",
-    "removable_ankle_high": "Removable ankle-high device",
-    "felt_or_footwear": "Felt or footwear",
-    "other": "Other",
-}
-SIGNS = {"erythema": "Redness", "swollen": "Swelling", "warm": "Warmth", "painful": "Pain"}
-GRADES = {"1": "1, none", "2": "2, mild", "3": "3, moderate", "4": "4, severe"}
+_DEBRIDEMENT = {"none": "None", "sharp": "Sharp", "surgical": "Surgical", "other": "Other"}
 _TISSUES = ("epithelium", "granulation", "slough", "necrosis")
 _SIZE, _BED, _INFECTION, _DONE = "Size and depth", "Wound bed", "Infection", "Treatment"
 _PANEL = {"coding": [{"system": "http://loinc.org", "code": "39135-9"}]}
@@ -71,7 +63,9 @@ FINDINGS: Sequence[Field] = (
         group=_SIZE,
         options=_options("skin", "fat", "muscle", "tendon", "joint", "bone"),
     ),
-    Choice("probe_to_bone", "Probe to bone", group=_SIZE, options=_options("negative", "positive")),
+    Buttons(
+        "probe_to_bone", "Probe to bone", group=_SIZE, options=_options("negative", "positive")
+    ),
     *(
         Number(name, name.capitalize(), group=_BED, unit="%", possible=(0, 100), bounds=False)
         for name in _TISSUES
@@ -87,7 +81,7 @@ FINDINGS: Sequence[Field] = (
     ),
     _centimetres("erythema_width", "Redness from the edge", _INFECTION, (0, 20, 60)),
     Choice("grade", "IWGDF/IDSA grade", group=_INFECTION, options=GRADES, blank="By the signs"),
-    Choice("wound_debridement", "Debridement", group=_DONE, options=DEBRIDEMENT),
+    Choice("wound_debridement", "Debridement", group=_DONE, options=_DEBRIDEMENT),
     Choice("wound_offloading", "Offloading", group=_DONE, options=OFFLOADING),
 )
 
@@ -171,4 +165,6 @@ KIND = Kind(
     check=_check,
     about=about_wound,
     once_on="date",
+    template="wound_visit_form.html",
+    page=lambda request, draft: {"wound": subject_of(draft)},
 )

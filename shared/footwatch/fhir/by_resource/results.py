@@ -1,5 +1,6 @@
 """Observation, DiagnosticReport, QuestionnaireResponse and Coverage, which all give results."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
@@ -10,7 +11,7 @@ from footwatch.events import Envelope
 from footwatch.fhir import decisions, references
 from footwatch.fhir import resources as fhir
 from footwatch.fhir.by_resource.common import VOID, ReadContext, authors
-from footwatch.fhir.codes import body_site
+from footwatch.fhir.codes import body_site, texts
 from footwatch.fhir.contained import inner
 from footwatch.fhir.extensions import body_locations, extension_strings, named_wounds
 from footwatch.fhir.photo_analysis import ANALYSIS_PREFIX, read_analysis
@@ -18,6 +19,10 @@ from footwatch.fhir.result_words import observation_statements, report_statement
 from footwatch.fhir.values import read_component, read_value
 
 _ONE_SITTING = timedelta(days=1)
+_ARTERIES = {
+    "dorsalis pedis": re.compile(r"\bdorsal(is)? ped|\bdp\b", re.I),
+    "posterior tibial": re.compile(r"\bpost(erior)? tib|\bpt\b", re.I),
+}
 
 
 def read_observation(
@@ -119,13 +124,23 @@ def read_coverage(
 def _readings(context: ReadContext, observation: fhir.Observation) -> list[facts.Reading]:
     parts = (observation, *observation.component)
     found = [
-        reading for part in parts for reading in read_component(context.terms, part, observation)
+        _with_artery(reading, part.code, observation.body_site)
+        for part in parts
+        for reading in read_component(context.terms, part, observation)
     ]
     if observation.body_site and not observation.component and any(r.side for r in found):
         # Senders use one foot's code for both feet, and say which it was in the site.
         side = body_site(context.terms, [observation.body_site]).side
         return [msgspec.structs.replace(reading, side=side or reading.side) for reading in found]
     return found
+
+
+def _with_artery(reading: facts.Reading, *names: fhir.Concept | None) -> facts.Reading:
+    if reading.measure != "pedal_pulse":
+        return reading
+    said = " ".join(text for name in names if name for text in texts(name))
+    named = [artery for artery, words in _ARTERIES.items() if words.search(said)]
+    return msgspec.structs.replace(reading, artery=named[0]) if len(named) == 1 else reading
 
 
 def _merge_contained(

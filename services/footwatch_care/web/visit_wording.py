@@ -1,8 +1,20 @@
 """A wound's visits in words."""
 
+from collections.abc import Sequence
+
 from footwatch.v1.healing_pb2 import WoundVisit
 from footwatch_care.web import wording
-from footwatch_care.web.wounds.visits import GRADES, OFFLOADING, SIGNS
+
+OFFLOADING = {
+    "none": "None",
+    "fixed_knee_high": "Cast, or fixed knee-high device",
+    "removable_knee_high": "Removable knee-high device",
+    "removable_ankle_high": "Removable ankle-high device",
+    "felt_or_footwear": "Felt or footwear",
+    "other": "Other",
+}
+SIGNS = {"erythema": "Redness", "swollen": "Swelling", "warm": "Warmth", "painful": "Pain"}
+GRADES = {"1": "1, none", "2": "2, mild", "3": "3, moderate", "4": "4, severe"}
 
 
 def visit_summary(visit: WoundVisit) -> str:
@@ -14,7 +26,7 @@ def visit_lines(visit: WoundVisit) -> list[tuple[str, str]]:
     """Whatever was charted, each part with its name."""
     sized = visit.HasField("length_cm") and visit.HasField("width_cm")
     shares = sorted(visit.tissue.items(), key=lambda share: (-share[1], share[0]))
-    parts = {
+    parts: dict[str, Sequence[str | bool]] = {
         "Size": [
             sized and f"{visit.length_cm:.3g} × {visit.width_cm:.3g} cm",
             visit.HasField("area_cm2") and wording.area(visit.area_cm2),
@@ -31,7 +43,7 @@ def visit_lines(visit: WoundVisit) -> list[tuple[str, str]]:
         "Debridement": [visit.debridement or (visit.debrided and "done")],
         "Offloading": [OFFLOADING.get(visit.offloading, "").lower()],
     }
-    lines = ((name, ", ".join(text for text in texts if text)) for name, texts in parts.items())
+    lines = ((name, ", ".join(map(str, filter(None, texts)))) for name, texts in parts.items())
     return [(name, text) for name, text in lines if text]
 
 
