@@ -51,6 +51,7 @@ def memberships(assessments: Mapping[str, Assessment], closed: Closed) -> Iterat
         f for assessment in assessments.values() for f in assessment.findings if not f.waiting
     ]
     urgent = [f for f in findings if f.urgency != "routine" and f.kind != "photo_review"]
+    urgent.sort(key=lambda finding: URGENCIES.index(finding.urgency))
     problems = [_titled(f, closed) for f in urgent if not f.mark]
     problems += (f"Ulcer, {w.title or w.site}" for w in open_wounds)
     problems += (mark.text for mark in assessments.get("healing", Assessment()).healing.marks)

@@ -120,6 +120,8 @@ def _visit(visit: Visit) -> pb.WoundVisit:
         debridement=visit.answer("wound_debridement") or "",
         offloading=visit.answer("wound_offloading") or "",
         resources=visit.resources,
+        tissue_from_photo=visit.tissue_from_photo,
+        length_from_photo=bool((length := visit.values.get("wound_length")) and length.from_photo),
     )
 
 

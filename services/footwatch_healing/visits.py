@@ -25,6 +25,7 @@ class Visit:
     # By the most trusted method of the day.
     area: Area | None = None
     tissue: dict[str, float] = field(default_factory=dict)
+    tissue_from_photo: bool = False
     skin: set[str] = field(default_factory=set)
     resources: dict[str, None] = field(default_factory=dict)
     # The day's last value of each measure.
@@ -67,7 +68,7 @@ def visits_of(
     visits: dict[date, Visit] = {}
     tissue_of: dict[str, str | None] = {}
     # Photos go first, so that whatever a clinician charted replaces them.
-    tissues: dict[tuple[date, bool], dict[str, float]] = {}
+    tissues: dict[tuple[date, str], dict[str, float]] = {}
     for value in sorted(wound.values, key=lambda value: (not value.from_photo, *trust(value))):
         day = chart.day(value.time)
         if (visit := visits.get(day)) is None:
@@ -80,7 +81,9 @@ def visits_of(
         elif value.measure == "wound_tissue":
             tissue_of[value.resource] = value.answer
         elif value.measure == "wound_tissue_share" and (kind := tissue_of.get(value.resource)):
-            visit.tissue = tissues.setdefault((day, value.from_photo), {})
+            # A clinician may chart each share by itself, but two photos are two estimates.
+            visit.tissue = tissues.setdefault((day, value.resource if value.from_photo else ""), {})
+            visit.tissue_from_photo = value.from_photo
             visit.tissue[kind] = (value.value or 0) / 100
     for measure in OF_THE_FOOT:
         for value in chart.results_of(wound, measure):

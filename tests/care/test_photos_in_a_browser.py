@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import closing
 
 import cv2
 import numpy as np
@@ -11,7 +12,8 @@ from PIL import Image
 from footwatch_wound.photo.drawing import jpeg
 from tests.care.browser import PHONE, both_sizes, check_page, press
 from tests.care.test_pages import admit
-from tests.care.test_photo_entries import DARK, SCENE, alerts, moment, photos, saved_as
+from tests.care.test_photo_entries import DARK, SCENE, alerts, moment, photos, saved_as, taken
+from tests.care.web import Visitor, today
 from tests.fhir import ulcer
 from tests.parts.servers import eventually
 from tests.wound.test_reviewing import RULER, SQUARE, shares, without_card
@@ -54,7 +56,7 @@ def test_two_people_measure_a_photo_with_a_ruler_and_compare_it(ward, width):
     admit(ward.client, id, *(ulcer(20, f"left {w}", patient=id) for w in ("heel", "toe")))
     nurse = ward.person("Nurse Abara", width)
     add_photo(nurse, id, saved_as(Image.open(io.BytesIO(SCENE)), days_ago=7))
-    expect(nurse.locator(".measures")).to_contain_text(re.compile(r"cm long.*% granulation", re.S))
+    expect(nurse.locator(".measures")).to_contain_text(re.compile(r"\d × .*% granulation", re.S))
     add_photo(nurse, id, jpeg(without_card()))
     expect(nurse.locator(".measures")).to_contain_text("No size")
     check_page(nurse)
@@ -64,10 +66,10 @@ def test_two_people_measure_a_photo_with_a_ruler_and_compare_it(ward, width):
     nurse.get_by_role("button", name="Zoom").click()
     tap(nurse, "Mark two points on a ruler", RULER)
     nurse.get_by_label("Distance between the marks").fill("5")
+    tap(nurse, "Draw a wound that was missed", shares([SQUARE[n] for n in (0, 2, 1, 3)]))
     nurse.get_by_role("group", name="Outline 2").get_by_label("Which wound").select_option(
         label=nurse.locator("option", has_text="Left toe").first.inner_text()
     )
-    tap(nurse, "Draw a wound that was missed", shares([SQUARE[n] for n in (0, 2, 1, 3)]))
     press(nurse, "Save correction")
     expect(nurse.get_by_role("group", name="Outline 2")).to_contain_text("crosses itself")
     check_page(nurse)
@@ -98,6 +100,44 @@ def test_two_people_measure_a_photo_with_a_ruler_and_compare_it(ward, width):
     eventually(lambda: areas()["left toe"] is None)
 
 
+@both_sizes
+def test_an_uncharted_ulcer_leads_from_the_worklist_to_its_photo_and_onto_the_chart(ward, width):
+    from playwright.sync_api import expect
+
+    def add_wound(place):
+        form = {"place": place, "onset": today(), "date": today(), "team": "treating"}
+        with closing(Visitor(ward.client, "clinician")) as colleague:
+            colleague.submit(f"/patients/{id}/entries/wound", **form).raise_for_status()
+
+    def tied():
+        titles = {wound["id"]: wound["title"] for wound in ward.client.patient(id)["wounds"]}
+        return [titles.get(photo.get("wound")) for photo in photos(ward.client, id)]
+
+    admit(ward.client, id := f"uncharted{width}")
+    nurse = ward.person("Nurse Abara", width)
+    add_photo(nurse, id, SCENE, of="The left foot")
+    podiatrist = ward.person("Dr Wu", width, f"/?q={id}&kind=photo_review")
+    expect(podiatrist.get_by_role("button", name="Acknowledge")).to_be_in_viewport(ratio=1)
+    press(podiatrist, "Photo to review", "link")
+    press(podiatrist, "Photo", "link", podiatrist.locator(".evidence"))
+    expect(podiatrist.locator(".measures")).to_contain_text("% granulation")
+    check_page(podiatrist)
+    press(podiatrist, "Add the wound to the chart", "link")
+    expect(podiatrist.get_by_role("heading", name="New wound")).to_be_visible()
+    first, fifth = (f"left plantar {n} metatarsal head" for n in ("first", "fifth"))
+    add_wound("left sole.metatarsal_1")
+    eventually(lambda: tied() == [first] and not alerts(ward.client, id))
+
+    add_wound("left sole.metatarsal_5")
+    nurse.goto(f"/patients/{id}")
+    press(nurse, f"Photo , {fifth}", "link")
+    expect(nurse.get_by_role("radio", name=fifth)).to_be_checked()
+    choose(nurse, "Photo", taken(0))
+    press(nurse, "Send photo")
+    expect(nurse.get_by_role("heading", name=f"Outline 1: {fifth}")).to_be_visible()
+    assert tied() == [first, fifth]
+
+
 def test_a_large_photo_is_made_smaller_and_keeps_its_time_its_way_up_and_its_area(ward):
     large = Image.open(io.BytesIO(SCENE)).resize((3600, 4800)).rotate(90, expand=True)
     content = saved_as(large, days_ago=2, tags={0x0112: 6}, quality=100)
@@ -112,12 +152,13 @@ def test_a_large_photo_is_made_smaller_and_keeps_its_time_its_way_up_and_its_are
     assert len(sent) < len(content) / 2 and Image.open(io.BytesIO(sent)).getexif()[0x0112] == 1
 
 
-def test_a_patient_scans_the_link_and_takes_a_photo_again(ward):
+@both_sizes
+def test_a_patient_scans_the_link_and_takes_a_photo_again(ward, width):
     from playwright.sync_api import expect
 
-    admit(ward.client, "home", ulcer(20, patient="home"))
+    admit(ward.client, id := f"home{width}", ulcer(20, patient=id))
     clipboard = ["clipboard-read", "clipboard-write"]
-    nurse = ward.person("Nurse Abara", path="/patients/home", permissions=clipboard)
+    nurse = ward.person("Nurse Abara", width, f"/patients/{id}", permissions=clipboard)
     press(nurse, "Link for home photos")
     nurse.get_by_role("button", name="Copy the link").click()
     expect(nurse.get_by_role("status")).to_have_text("Copied.")
@@ -128,7 +169,7 @@ def test_a_patient_scans_the_link_and_takes_a_photo_again(ward):
     code = Image.open(io.BytesIO(nurse.get_by_role("img", name="QR code").screenshot()))
     assert cv2.QRCodeDetector().detectAndDecode(np.asarray(code.convert("L")))[0] == link
 
-    patient = ward.person("nobody", PHONE)
+    patient = ward.person("nobody", width)
     patient.context.clear_cookies()
     patient.goto(link)
     assert patient.get_by_label("Photo").get_attribute("capture") is None
@@ -146,9 +187,11 @@ def test_a_patient_scans_the_link_and_takes_a_photo_again(ward):
     choose(patient, "Photo", SCENE)
     press(patient, "Send")
     expect(patient.get_by_role("status")).to_contain_text("Photo sent")
-    eventually(lambda: photos(ward.client, "home")[-1]["wounds"])
-    assert len(photos(ward.client, "home")) == 2
-    assert [(a["urgency"], a["version"]) for a in alerts(ward.client, "home")] == [("urgent", 1)]
+    expect(patient.get_by_role("button", name="Send")).to_be_hidden()
+    check_page(patient)
+    eventually(lambda: photos(ward.client, id)[-1]["wounds"])
+    assert len(photos(ward.client, id)) == 2
+    assert [(a["urgency"], a["version"]) for a in alerts(ward.client, id)] == [("urgent", 1)]
 
 
 @both_sizes
@@ -169,5 +212,8 @@ def test_a_thermogram_is_added_and_shown_back(ward, width):
     )
     nurse.reload()
     expect(nurse.get_by_role("heading", name="Hot spot, seen once")).to_be_visible()
+    check_page(nurse)
+    press(nurse, "Thermogram: left heel", "link")
+    expect(nurse.get_by_role("heading", name="Thermogram of")).to_be_visible()
     expect(nurse.get_by_alt_text("Where each sole was warmer")).to_be_visible()
     check_page(nurse)

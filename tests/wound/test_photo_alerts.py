@@ -10,8 +10,9 @@ from footwatch.fhir.extensions import RED_FLAG_EXTENSION, WOUND_EXTENSION
 from footwatch.fhir.photo_analysis import write_removal
 from footwatch.findings import kind_of
 from footwatch.site import Site
+from footwatch_care.web.wounds.history import visit_lines
 from footwatch_wound.model import WoundModel
-from tests.fhir import ago, assess, diabetic, fact_of, media, ulcer
+from tests.fhir import ago, area, assess, diabetic, fact_of, media, ulcer
 from tests.healing import wounds as healing
 
 MODEL = WoundModel(Site())
@@ -108,6 +109,15 @@ def test_an_unreviewed_home_photo_never_replaces_the_clinics_of_that_day(model):
     clinic = photo(outline(2, necrosis=50), days=10 * MINUTE, model=model)
     course = healing.course([HEEL, *clinic, *photo(outline(5), **HOME)])
     assert (course["area_cm2"], course["visits"][0]["tissue"]["necrosis"]) == (2, 0.5)
+
+
+def test_a_days_tissue_is_one_photos_and_says_so_beside_a_charted_area():
+    home, clinic = photo(outline(5, necrosis=100), **HOME), photo(outline(2), days=10 * MINUTE)
+    charted = area(2.5, 0, wound="heel")
+    (wound,) = assess(healing.MODEL, [*diabetic(), HEEL, *home, *clinic, charted]).healing.wounds
+    (visit,) = wound.visits
+    assert not visit.photo_only and visit.length_from_photo
+    assert ("Tissue (photo)", "100% granulation") in visit_lines(visit)
 
 
 def test_a_stored_area_that_no_wound_has_is_not_used():

@@ -5,7 +5,7 @@ from pathlib import Path
 from fastapi import APIRouter
 from fastapi.staticfiles import StaticFiles
 
-from footwatch_care.web import wounds
+from footwatch_care.web import photos, wounds
 from footwatch_care.web.state import WebState
 from footwatch_care.web.views import (
     alerts,
@@ -13,17 +13,12 @@ from footwatch_care.web.views import (
     clinic,
     evidence,
     examination,
-    home,
-    home_link,
     patient,
-    photo_review,
-    photos,
     plans,
     quotes,
     ready_lists,
     referral,
     sign_in,
-    thermograms,
     worklist,
 )
 
@@ -41,11 +36,7 @@ _VIEWS = (
     plans.routes,
     examination.routes,
     wounds.routes,
-    photos.routes,
-    photo_review.routes,
-    thermograms.routes,
-    home_link.routes,
-    home.routes,
+    *photos.ROUTES,
 )
 
 

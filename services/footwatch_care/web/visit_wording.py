@@ -25,10 +25,13 @@ def visit_summary(visit: WoundVisit) -> str:
 def visit_lines(visit: WoundVisit) -> list[tuple[str, str]]:
     """Whatever was charted, each part with its name."""
     sized = visit.HasField("length_cm") and visit.HasField("width_cm")
+    by_photo = "" if visit.photo_only else " (photo)"
+    measured = by_photo if visit.length_from_photo else ""
+    estimated = by_photo if visit.tissue_from_photo else ""
     shares = sorted(visit.tissue.items(), key=lambda share: (-share[1], share[0]))
     parts: dict[str, Sequence[str | bool]] = {
         "Size": [
-            sized and f"{visit.length_cm:.3g} × {visit.width_cm:.3g} cm",
+            sized and f"{visit.length_cm:.3g} × {visit.width_cm:.3g} cm{measured}",
             visit.HasField("area_cm2") and wording.area(visit.area_cm2),
         ],
         "Depth": [
@@ -36,7 +39,7 @@ def visit_lines(visit: WoundVisit) -> list[tuple[str, str]]:
             visit.structure and f"to {visit.structure}",
             visit.probe_to_bone and f"probe to bone {visit.probe_to_bone}",
         ],
-        "Tissue": [f"{share:.0%} {name}" for name, share in shares if round(share, 2)],
+        f"Tissue{estimated}": [f"{share:.0%} {name}" for name, share in shares if round(share, 2)],
         "Exudate": [visit.exudate],
         "Infection": [_infection(visit), visit.pus and "pus"],
         "Skin": [SIGNS.get(skin, skin).lower() for skin in visit.surrounding_skin],

@@ -74,4 +74,4 @@ def in_words(report: ThermogramReport) -> list[str]:
         f"{spot.difference_c:.1f} °C warmer, over {spot.share_of_sole:.1%} of the sole"
         for spot in report.hot_spots
     ]
-    return [*feet, *(spots or ["No hot spot."]), *(f"! {problem}" for problem in report.problems)]
+    return [*(spots or ["No hot spot."]), *feet, *(f"! {problem}" for problem in report.problems)]

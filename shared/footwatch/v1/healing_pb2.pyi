@@ -344,6 +344,8 @@ class WoundVisit(_message.Message):
     DEBRIDEMENT_FIELD_NUMBER: _builtins.int
     OFFLOADING_FIELD_NUMBER: _builtins.int
     RESOURCES_FIELD_NUMBER: _builtins.int
+    TISSUE_FROM_PHOTO_FIELD_NUMBER: _builtins.int
+    LENGTH_FROM_PHOTO_FIELD_NUMBER: _builtins.int
     date: _builtins.str
     depth_cm: _builtins.float
     exudate: _builtins.str
@@ -368,6 +370,9 @@ class WoundVisit(_message.Message):
     debridement: _builtins.str
     """How it was debrided and offloaded, for a visit that was entered in Footwatch."""
     offloading: _builtins.str
+    tissue_from_photo: _builtins.bool
+    """The tissue, or the length and width, were read from a photo, whatever else was charted."""
+    length_from_photo: _builtins.bool
     @_builtins.property
     def tissue(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """Shares of the bed, by tissue."""
@@ -400,10 +405,12 @@ class WoundVisit(_message.Message):
         debridement: _builtins.str = ...,
         offloading: _builtins.str = ...,
         resources: _abc.Iterable[_builtins.str] | None = ...,
+        tissue_from_photo: _builtins.bool = ...,
+        length_from_photo: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "_bed_score", b"_bed_score", "_depth_cm", b"_depth_cm", "_infected", b"_infected", "_length_cm", b"_length_cm", "_width_cm", b"_width_cm", "area_cm2", b"area_cm2", "bed_score", b"bed_score", "depth_cm", b"depth_cm", "infected", b"infected", "length_cm", b"length_cm", "width_cm", b"width_cm"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "_bed_score", b"_bed_score", "_depth_cm", b"_depth_cm", "_infected", b"_infected", "_length_cm", b"_length_cm", "_width_cm", b"_width_cm", "area_cm2", b"area_cm2", "bed_score", b"bed_score", "date", b"date", "debrided", b"debrided", "debridement", b"debridement", "depth_cm", b"depth_cm", "exudate", b"exudate", "infected", b"infected", "infection_grade", b"infection_grade", "length_cm", b"length_cm", "offloading", b"offloading", "photo_only", b"photo_only", "probe_to_bone", b"probe_to_bone", "pus", b"pus", "resources", b"resources", "structure", b"structure", "surrounding_skin", b"surrounding_skin", "tissue", b"tissue", "width_cm", b"width_cm"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2", "_bed_score", b"_bed_score", "_depth_cm", b"_depth_cm", "_infected", b"_infected", "_length_cm", b"_length_cm", "_width_cm", b"_width_cm", "area_cm2", b"area_cm2", "bed_score", b"bed_score", "date", b"date", "debrided", b"debrided", "debridement", b"debridement", "depth_cm", b"depth_cm", "exudate", b"exudate", "infected", b"infected", "infection_grade", b"infection_grade", "length_cm", b"length_cm", "length_from_photo", b"length_from_photo", "offloading", b"offloading", "photo_only", b"photo_only", "probe_to_bone", b"probe_to_bone", "pus", b"pus", "resources", b"resources", "structure", b"structure", "surrounding_skin", b"surrounding_skin", "tissue", b"tissue", "tissue_from_photo", b"tissue_from_photo", "width_cm", b"width_cm"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__area_cm2: _TypeAlias = _typing.Literal["area_cm2"]  # noqa: Y015
     _WhichOneofArgType__area_cm2: _TypeAlias = _typing.Literal["_area_cm2", b"_area_cm2"]  # noqa: Y015

@@ -1,4 +1,4 @@
-// Every page works without this. It keeps an alert in view, and prints.
+// Every page works without this. It keeps an alert in view, copies, and prints.
 
 // After an action, the alert comes back where it was in the window, whatever order the page is in.
 addEventListener("submit", ({ target, defaultPrevented }) => {
@@ -24,3 +24,17 @@ addEventListener("beforeprint", () => {
   for (const part of document.querySelectorAll("[data-printed]")) part.open = true;
   for (const photo of document.images) photo.loading = "eager";
 });
+
+// A browser offers its clipboard only to a secure page.
+const copy = document.querySelector("[data-copy]");
+if (copy && navigator.clipboard) {
+  const link = document.querySelector("#link");
+  copy.hidden = false;
+  copy.addEventListener("click", async () => {
+    link.select();
+    await navigator.clipboard.writeText(link.value);
+    document.querySelector("#copied").textContent = "Copied.";
+  });
+}
+
+if (document.querySelector("[data-waiting]")) setTimeout(() => location.reload(), 3000);

@@ -1,18 +1,16 @@
 // Keeps the worklist live. While somebody is working in it, its rows keep their places.
 
+import { SETTLE_MS, ask, parse, update } from "./live.js";
+
 const REFRESH_MS = 3000;
 // After the last use of the list, and after the mouse has left it.
 const HOLD_MS = 60000, LEFT_MS = 1500;
 // A row that was just acted on stays this long, so that its Undo can be reached.
 const ACTED_MS = 15000;
-// A click this soon after the rows were put in order was aimed at what was there before.
-const SETTLE_MS = 700;
 const MOST_ROWS = 200;
 
 const $ = (id) => document.getElementById(id);
 const list = $("rows"), since = $("live").dataset.since;
-// Each part's markup as the server last gave it, and the emergencies that were announced.
-const given = new WeakMap([...list.children].map((row) => [row, row.outerHTML]));
 const announced = new Set();
 let heldUntil = 0, actedAt = 0, movedAt = 0, pointerY = 0, asked = 0;
 
@@ -26,23 +24,12 @@ for (const name of ["pointermove", "pointerdown"]) {
   addEventListener(name, ({ clientY }) => (pointerY = clientY));
 }
 
-const parse = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
-const ask = (url, options) => fetch(url, { signal: AbortSignal.timeout(15000), ...options });
-
-function update(part, fresh) {
-  if (given.get(part) === fresh.outerHTML) return;
-  given.set(part, fresh.outerHTML);
-  const focused = part.contains(document.activeElement) && document.activeElement;
-  part.className = fresh.className;
-  part.replaceChildren(...fresh.cloneNode(true).childNodes);
-  if (!focused) return;
-  const twin = [...part.querySelectorAll("a, button")].find((it) => it.isEqualNode(focused));
-  (twin ?? part).focus({ preventScroll: true });
-}
-
 function rowFor(fresh) {
   const row = $(fresh.id) ?? document.importNode(fresh, false);
+  const focused = row.contains(document.activeElement);
   update(row, fresh);
+  // The button that was pressed has gone.
+  if (focused && !row.contains(document.activeElement)) row.focus({ preventScroll: true });
   return row;
 }
 
@@ -54,7 +41,7 @@ function holdPlaces(page, change) {
   change();
   for (const row of rows) {
     const fresh = page.getElementById(row.id);
-    if (fresh) update(row, fresh);
+    if (fresh) rowFor(fresh);
     else row.style.visibility = "hidden";
   }
   const added = [...page.getElementById("rows").children].filter((row) => !$(row.id)).map(rowFor);

@@ -14,6 +14,7 @@ from footwatch_care.web.errors import HttpError
 from footwatch_care.web.request import PageRequest
 from footwatch_care.web.resource_details import MOST_LINES, details, words_of
 from footwatch_care.web.routing import Routes
+from footwatch_care.web.urls import patient_url, redirect
 
 _TITLES = {"DocumentReference": "note", "Media": "photo", "Condition": "diagnosis"}
 
@@ -32,6 +33,9 @@ def evidence_page(request: PageRequest) -> Response:
     cited = {(item.text, item.date): item for item in evidence if item.resource == resource}
     if not (cited and resource):
         raise HttpError(404, "None of this patient's alerts rests on that.")
+    photos = (photo.resource for each in assessments.values() for photo in each.photos.photos)
+    if resource in photos:
+        return redirect(patient_url(patient, "/reading", resource=resource))
     request.audit("view", patient, resource)
     status, found, kind = 200, None, resource.partition("/")[0]
     try:
@@ -40,7 +44,6 @@ def evidence_page(request: PageRequest) -> Response:
         status = 404
     except PeerUnavailable:
         status = 503
-    photos = (photo.resource for each in assessments.values() for photo in each.photos.photos)
     return request.render(
         "evidence.html",
         status,
@@ -52,7 +55,6 @@ def evidence_page(request: PageRequest) -> Response:
         lines=details(found, request.app.timezone) if found else [],
         most=MOST_LINES,
         unanswered=status == 503,
-        is_photo=resource in photos,
     )
 
 

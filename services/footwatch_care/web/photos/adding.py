@@ -1,7 +1,6 @@
-"""Adding a photo, showing it with its measurements, comparing two, and removing one."""
+"""Adding a photo in clinic, and taking any photo off the chart."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 
@@ -9,20 +8,13 @@ from fastapi import Response
 
 from footwatch.fhir.extensions import WOUND_EXTENSION
 from footwatch.fhir.photo_analysis import write_removal
-from footwatch.keys import key_reference, to_key
-from footwatch.report import Json, demographics
+from footwatch.keys import key_reference
+from footwatch.report import Json
 from footwatch.runtime.rpc import InvalidRequest
-from footwatch.v1.assessment_pb2 import Assessment
-from footwatch.v1.healing_pb2 import WoundCourse
-from footwatch.v1.wound_pb2 import GetOverlayRequest, PhotoReading
 from footwatch_care.ehr.resources import resource_name
-from footwatch_care.photo_figures import photos_of
-from footwatch_care.store.assessments import current_assessments, merged_keys
-from footwatch_care.store.entries import entries_of
 from footwatch_care.web import wording
-from footwatch_care.web.access import patient_in_path, patients_wound
+from footwatch_care.web.access import patient_in_path
 from footwatch_care.web.entries import (
-    PHOTO_SECONDS,
     SIDES,
     Choice,
     Date,
@@ -33,9 +25,9 @@ from footwatch_care.web.entries import (
     add_entry_routes,
     save_entry,
 )
-from footwatch_care.web.errors import HttpError
 from footwatch_care.web.forms import read_upload
-from footwatch_care.web.photo_upload import (
+from footwatch_care.web.photos.subject import patient_values, photo_in_words, wound_options
+from footwatch_care.web.photos.upload import (
     FILE,
     Check,
     await_reading,
@@ -50,38 +42,12 @@ from footwatch_care.web.photo_upload import (
 from footwatch_care.web.request import PageRequest
 from footwatch_care.web.routing import Routes
 from footwatch_care.web.urls import entry_url, patient_url, redirect
+from footwatch_care.web.wounds.subject import wounds_of
 
 # An older date is more likely a camera's wrong clock, and would move the wound's beginning.
 _BELIEVED_DAYS = 90
 
 routes = Routes()
-
-
-def wound_options(draft: Draft, also: set[str]) -> dict[str, str]:
-    """The wounds that a photo may show: those that are not over, and any that it already names."""
-    return {
-        wound.id: f"{wording.sentence(wound.site)} wound, since {wording.day(wound.began)}"
-        for wound in _wounds(draft)
-        if wound.status in ("open", "unknown") or wound.id in also
-    }
-
-
-def find_photo(assessments: Mapping[str, Assessment], resource: str) -> PhotoReading:
-    for photo in assessments["wound"].photos.photos:
-        if photo.resource == resource:
-            return photo
-    raise HttpError(404, "This photo is not on the patient's chart.")
-
-
-def photo_in_words(draft: Draft) -> str:
-    photo = find_photo(draft.assessments, draft.subject)
-    return (
-        f"{photo.foot} foot, {wording.day(photo.date)}" if photo.foot else wording.day(photo.date)
-    )
-
-
-def _wounds(draft: Draft) -> list[WoundCourse]:
-    return list(draft.assessments["healing"].healing.wounds)
 
 
 def _photo_fields(draft: Draft) -> list[Field]:
@@ -99,7 +65,7 @@ def _photo_resources(draft: Draft) -> Iterator[Json]:
     (url, taken), side, extra = draft.prepared, draft.values["of"], {}
     if side not in SIDES:
         extra = {"extension": [{"url": WOUND_EXTENSION, "valueReference": {"reference": side}}]}
-        side = next(wound.foot for wound in _wounds(draft) if wound.id == side)
+        side = next(wound.foot for wound in wounds_of(draft) if wound.id == side)
     day: date | None = draft.values.get("date")
     if day and not taken.startswith(str(day)):
         taken = draft.moment(day)
@@ -182,64 +148,3 @@ def save_photo(request: PageRequest) -> Response:
     if upload.check.answered:
         await_reading(request, patient, resource, lambda photo: photo.status != "waiting")
     return redirect(patient_url(patient, "/reading", resource=resource, sent="1"))
-
-
-@routes.get("/patients/{id}/photo", "viewer")
-def photo_with_outlines(request: PageRequest) -> Response:
-    wanted = GetOverlayRequest(
-        patient=to_key(patient_in_path(request)),
-        photo=request.query("resource"),
-        close_up=bool(request.query("close")),
-        wound=request.query("wound"),
-    )
-    overlay = request.app.peers.wound.GetOverlay(wanted, timeout=PHOTO_SECONDS)
-    return Response(overlay.jpeg, media_type="image/jpeg")
-
-
-@routes.get("/patients/{id}/reading", "viewer")
-def reading_page(request: PageRequest) -> Response:
-    patient, resource = patient_in_path(request), request.query("resource")
-    values = patient_values(request, patient)
-    values["entries"] = entries = [
-        entry
-        for entry in values["entries"]
-        if resource in (entry.subject, *map(resource_name, entry.latest.resources))
-    ]
-    photos = values["parts"]["wound"].photos.photos
-    just_added = [entry.kind for entry in entries if not entry.withdrawn] == [PHOTO.name]
-    if just_added and all(photo.resource != resource for photo in photos):
-        photo = PhotoReading(resource=resource, status="waiting")
-    else:
-        photo = find_photo(values["parts"], resource)
-    request.audit("view", patient, resource)
-    return request.render("photo.html", photo=photo, **values)
-
-
-@routes.get("/patients/{id}/compare", "viewer")
-def compare_page(request: PageRequest) -> Response:
-    patient = patient_in_path(request)
-    wound = patients_wound(request, patient, request.query("wound"))
-    values = patient_values(request, patient)
-    photos = photos_of(wound.id, values["parts"]["wound"].photos.photos)
-    if len(photos) < 2:
-        raise HttpError(404, "This wound has fewer than two photos.")
-    named = {photo.resource: photo for photo in photos}
-    later = named.get(request.query("later"), photos[-1])
-    before = [photo for photo in photos if photo.date < later.date]
-    earlier = named.get(request.query("earlier"), (before or photos[:1])[-1])
-    pair = sorted([earlier, later], key=photos.index)
-    request.audit("view", patient, " ".join(photo.resource for photo in pair))
-    return request.render("photo_compare.html", wound=wound, photos=photos, pair=pair, **values)
-
-
-def patient_values(request: PageRequest, patient: str) -> Json:
-    """What the pages about photos and the home link know of the patient."""
-    with request.app.database.read() as connection:
-        assessments = current_assessments(connection, patient)
-        entries = entries_of(connection, merged_keys(patient, assessments))
-    return {
-        "patient": patient,
-        "person": demographics(assessments.values()),
-        "parts": defaultdict(Assessment, assessments),
-        "entries": entries,
-    }

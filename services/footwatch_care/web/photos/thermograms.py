@@ -24,7 +24,7 @@ from footwatch_care.web.entries import (
     save_entry,
 )
 from footwatch_care.web.forms import read_upload
-from footwatch_care.web.photo_upload import (
+from footwatch_care.web.photos.upload import (
     FILE,
     digest,
     first_resources,

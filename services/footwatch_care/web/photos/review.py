@@ -29,16 +29,16 @@ from footwatch_care.web.entries import (
     save_entry,
 )
 from footwatch_care.web.entries.fields import Invalid
-from footwatch_care.web.photo_upload import await_reading, digest
-from footwatch_care.web.request import PageRequest
-from footwatch_care.web.routing import Routes
-from footwatch_care.web.urls import entry_url, patient_url, redirect
-from footwatch_care.web.views.photos import (
+from footwatch_care.web.photos.subject import (
     find_photo,
     patient_values,
     photo_in_words,
     wound_options,
 )
+from footwatch_care.web.photos.upload import await_reading, digest
+from footwatch_care.web.request import PageRequest
+from footwatch_care.web.routing import Routes
+from footwatch_care.web.urls import entry_url, patient_url, redirect
 
 _UNCHARTED, _REJECTED = "uncharted", "rejected"
 _VERDICTS = {_UNCHARTED: "A wound that is not on the chart", _REJECTED: "Not a wound"}
@@ -105,6 +105,7 @@ def _fields(draft: Draft) -> list[Field]:
             unit="cm",
             possible=(0.5, 50),
             bounds=False,
+            hint="Tap two marks, far apart, on any ruler that lies level with the wound.",
         ),
     ]
 

@@ -21,7 +21,8 @@ from footwatch_care.web.entries.form import EntryForm
 from footwatch_care.web.entries.saving import Stale, save_version
 from footwatch_care.web.errors import HttpError
 from footwatch_care.web.forms import read_form_keeping_fields
-from footwatch_care.web.photo_upload import (
+from footwatch_care.web.photos.home_link import token_digest
+from footwatch_care.web.photos.upload import (
     check_photo,
     first_resources,
     picture_media,
@@ -32,7 +33,6 @@ from footwatch_care.web.request import PageRequest
 from footwatch_care.web.routing import Routes
 from footwatch_care.web.sessions import User
 from footwatch_care.web.urls import redirect
-from footwatch_care.web.views.home_link import token_digest
 
 routes = Routes()
 
@@ -155,7 +155,9 @@ def _picture(request: PageRequest, content: bytes) -> Picture:
         return Picture(advice=[request.form.upload_error] if request.form.upload_error else [])
     try:
         check = check_photo(request, content)
-        picture = Picture(store_picture(request, content), "", not check.judged, check.problems)
+        # What only costs the photo its size, such as having no marker card, is not their worry.
+        advice = [] if check.judged else check.problems
+        picture = Picture(store_picture(request, content), "", not check.judged, advice)
     except InvalidRequest as error:
         return Picture(advice=[str(error)])
     except PeerUnavailable:

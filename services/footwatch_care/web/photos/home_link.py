@@ -9,10 +9,10 @@ from fastapi import Response
 
 from footwatch_care.store.home_links import link_of_patient, lock_patients_link, replace_home_link
 from footwatch_care.web.access import patient_in_path
+from footwatch_care.web.photos.subject import patient_values
 from footwatch_care.web.request import PageRequest
 from footwatch_care.web.routing import Routes
 from footwatch_care.web.urls import patient_url, redirect
-from footwatch_care.web.views.photos import patient_values
 
 HOME_LINK_DAYS = 14
 
