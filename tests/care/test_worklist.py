@@ -136,6 +136,14 @@ def test_a_dismissed_limb_threat_is_marked_and_loses_its_place(client, nurse):
     assert meeting()[0] == ("meet-threat", "Limb threat (alert resolved)")
 
 
+def test_a_list_names_the_worst_problem_first_and_a_history_has_plain_dates(client, nurse):
+    admit(client, "worst", ulcer(1, patient="worst"), gangrene("worst"))
+    eventually(lambda: len(client.patient("worst")["alerts"]) == 2)
+    (row,) = sheet(nurse, "/lists/meeting.csv?q=worst")
+    assert row["note"].startswith("Limb threat; New ulcer")
+    assert re.search(r"Raised: New ulcer[^<]* since \d+ \w{3} ", nurse.get("/patients/worst").text)
+
+
 def test_search_and_the_audit_log_follow_identifiers_and_merges(client, nurse, auditor):
     def logged(query):
         return re.findall(r"<td>a clinician</td><td>([\w-]+)", auditor.get(f"/audit?{query}").text)
