@@ -82,7 +82,8 @@ def worklist_csv(request: PageRequest) -> Response:
 
 def _filter(request: PageRequest) -> WorklistFilter:
     owner = request.user.name if request.query("mine") else ""
-    return WorklistFilter(*map(request.query, ("urgency", "kind", "state", "q")), owner)
+    urgency, kind, state, search = map(request.query, ("urgency", "kind", "state", "q"))
+    return WorklistFilter(urgency, kind, state, search, owner)
 
 
 def _with_alerts(rows: Sequence[Row]) -> list[tuple[Alert, Row]]:
