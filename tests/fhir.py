@@ -85,6 +85,15 @@ def area(cm2, days, **fields):
     return observation("89260-4", cm2, "cm2", days, **fields)
 
 
+def screening(patient="p1", days=0):
+    """Sensation and pulses of both feet, all normal."""
+    return [
+        observation(code, answer, None, days, patient=patient, site=f"{side} foot")
+        for side in ("left", "right")
+        for code, answer in (("134388005", "felt"), ("pedal_pulse", "present"))
+    ]
+
+
 def procedure(code, days, *, id=None, patient="p1", site=None, **fields):
     known = {
         "status": "completed",

@@ -9,7 +9,7 @@ from PIL import Image
 from footwatch_care.web.paging import PAGE_SIZE
 from footwatch_wound.photo.scenes import draw_scene
 from tests.care.web import Visitor, today
-from tests.fhir import ago, area, condition, diabetic, media, observation, ulcer
+from tests.fhir import ago, area, condition, diabetic, media, observation, screening, ulcer
 from tests.parts.servers import eventually
 from tests.stack import live
 from tests.wound.test_thermograms import LEFT, RIGHT, with_spot
@@ -72,12 +72,8 @@ def test_the_worklist_puts_emergencies_first_and_pages_searches_and_filters(clie
 
 
 def test_each_ready_list_holds_whom_it_should(client, nurse):
-    examined = [
-        observation("134388005", "felt", patient="fine", site=f"{s} foot")
-        for s in ("left", "right")
-    ]
     people = {
-        "fine": examined,
+        "fine": screening("fine"),
         "inside": [stay("inside", start=ago(2)), ulcer(30, patient="inside")],
         "sent-home": [
             stay("sent-home", start=ago(9), end=ago(5)),
@@ -130,7 +126,7 @@ def test_high_risk_and_never_examined_is_counted_until_the_feet_are_examined(cli
     assert "End-stage renal disease" in nurse.get("/lists/due-now?q=dialysed").text
     page = nurse.get("/patients/dialysed").text
     assert "<dd>High " in page and "Due now" in page and "on: End-stage renal disease." in page
-    admit(client, "dialysed", observation("134388005", "normal", patient="dialysed"))
+    admit(client, "dialysed", *screening("dialysed"))
     eventually(lambda: count() == before)
 
 
@@ -241,8 +237,8 @@ def test_the_clinic_page_counts_screening_and_healing(tmp_path):
     with live(tmp_path) as client:
         healed = {"status": "resolved", "abatementDateTime": ago(60)}
         admit(client, "a", ulcer(100, patient="a", **healed))
-        admit(client, "b", observation("134388005", "felt", None, 9, patient="b"))
-        admit(client, "c", observation("134388005", "felt", None, 500, patient="c"))
+        admit(client, "b", *screening("b", 9))
+        admit(client, "c", *screening("c", 500))
         admit(client, "d", ulcer(100, patient="d"), deceasedBoolean=True)
         page = Visitor(client, "viewer").get("/clinic").text
     assert "1 of 3 living patients" in page and "1 of 1 ulcer episodes" in page

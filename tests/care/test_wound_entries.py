@@ -1,5 +1,6 @@
 """The wound forms, from what is typed to what the models make of it, with no server."""
 
+import math
 import time
 import uuid
 from collections import defaultdict
@@ -242,6 +243,15 @@ def test_a_correction_stays_about_what_the_entry_was_about():
     assert [(wound.status, wound.ended) for wound in record.wounds] == [("healed", day(2))]
 
 
+def test_a_wound_put_on_the_wrong_foot_takes_its_visits_and_its_emergency_with_it():
+    record = Record()
+    added = record.enter("wound", place="left sole.heel", **ADDED)
+    record.enter("wound-visit", record.wounds[0].id, probe_to_bone="positive")
+    record.enter("wound", entry=added, place="right sole.heel", **ADDED)
+    assert [(w.title, len(w.visits)) for w in record.wounds] == [("right plantar heel", 1)]
+    assert [f.foot for f in record.findings if f.kind == "limb_threat"] == ["right"]
+
+
 def test_an_old_area_is_not_current_and_supports_no_forecast():
     for days, stale in ((28, False), (29, True), (72, True)):
         (wound,) = Record(ulcer(90, id="u"), area(3, days, wound="u")).wounds
@@ -263,7 +273,8 @@ class TestMarks:
     @pytest.fixture
     def marked(self, care):
         """An emergency that has paged once, and that a clinician has marked as known."""
-        care.now, record = time.time(), heel()
+        # In whole seconds, or a notice's time may round to just past a clock that stands still.
+        care.now, record = math.ceil(time.time()), heel()
         record.sent.append(billed("M86.172", 1))
         self.clinic = Clinic(care)
         self.clinic.chart(*record.resources)

@@ -3,12 +3,11 @@
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Any
 
 from footwatch.report import Json
 from footwatch.v1.assessment_pb2 import Assessment
-from footwatch_care.alerts.reports import iso
 from footwatch_care.store.entries import Entry
 from footwatch_care.web.entries.fhir import new_resource
 from footwatch_care.web.entries.fields import Field
@@ -62,7 +61,10 @@ class Draft:
 
     def moment(self, day: date | None = None) -> str:
         """A FHIR dateTime: when the entry was first made, or else only the day that was given."""
-        return iso(self.entered_at) if day in (None, self.entered_on) else str(day)
+        if day not in (None, self.entered_on):
+            return str(day)
+        # Finer than a second, so that of two entries one is always the later.
+        return datetime.fromtimestamp(self.entered_at, UTC).isoformat(timespec="milliseconds")
 
     def _id(self, key: str) -> str:
         return f"footwatch-{hashlib.sha256(f'{self.id} {key}'.encode()).hexdigest()[:32]}"
