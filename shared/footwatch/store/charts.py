@@ -335,10 +335,11 @@ class ChartStore:
             connection.execute(due.update().where(due.c.at > now).values(at=now))
 
     def mark_unscheduled_due(self, now: float) -> None:
-        """Those who have an assessment and no next look, such as the dead."""
-        scheduled = sa.exists().where(due.c.patient == assessments.c.patient)
+        """Those who have a chart, an assessment and no next look, such as the dead."""
+        patient = assessments.c.patient
+        charted, waiting = (sa.exists().where(t.c.patient == patient) for t in (facts, due))
         with self.database.write() as connection:
-            patients = connection.scalars(sa.select(assessments.c.patient).where(~scheduled))
+            patients = connection.scalars(sa.select(patient).where(charted, ~waiting))
             self.mark_due(connection, dict.fromkeys(patients, now))
 
     def claim_due(
