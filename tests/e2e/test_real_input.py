@@ -35,6 +35,7 @@ def assess(*arguments):
 def test_mimic_has_35_patients_with_diabetes_and_3_with_a_foot_ulcer():
     # MIMIC shifts its dates into 2110-2210.
     reports = assess(data("fhir/mimic-iv-demo"), "--site", MIMIC_SITE, "--as-of", "2215-01-01")
+    # Thirty more were given insulin in hospital, which is no sign of diabetes.
     assert (len(reports), sum(bool(report["wounds"]) for report in reports)) == (35, 3)
 
 

@@ -239,6 +239,9 @@ def hba1c(value, days):
         ([drug("gliclazide 80mg tablets", 9)], "a sulfonylurea"),
         ([drug("insulin regular", 9, "MedicationAdministration")], ""),
         ([visit("IMP", 10, 5), drug("insulin lispro", 9)], ""),
+        ([visit("OBSENC", 10, 8), drug("insulin lispro", 9)], ""),
+        ([drug("insulin regular", 9, "MedicationDispense")], ""),
+        ([drug("Insulin Response Enhancers - Biguanides", 9)], ""),
         (
             [visit("IMP", 10, 5), drug("insulin glargine", 6, category=[concept("discharge")])],
             "insulin",

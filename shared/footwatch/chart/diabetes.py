@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from footwatch.chart.facts import Diagnosis, Encounter, Treatment
 from footwatch.chart.values import Measured
+from footwatch.chart.wounds import DAY
 
 if TYPE_CHECKING:
     from footwatch.chart.chart import Chart
@@ -71,7 +72,9 @@ def _in_hospital(chart: "Chart", drug: Treatment) -> bool:
         return drug.in_hospital
     for visit in chart.facts(Encounter):
         if drug.encounter == visit.resource:
-            return visit.setting != "other"
+            # Some senders class a planned admission as ambulatory.
+            overnight = visit.time and visit.end and visit.end - visit.time > DAY
+            return visit.setting != "other" or bool(overnight)
     return any(
         visit.setting != "other"
         and visit.time

@@ -10,7 +10,8 @@ from footwatch.fhir.by_resource.common import VOID, Fields, ReadContext, authors
 from footwatch.fhir.statements import reasons
 
 _OUTCOMES = {"noshow": "missed", "fulfilled": "kept", "arrived": "kept", "checked-in": "kept"}
-_SETTINGS = {"IMP": "inpatient", "ACUTE": "inpatient", "NONAC": "inpatient", "EMER": "emergency"}
+_SETTINGS = dict.fromkeys(("IMP", "ACUTE", "NONAC", "OBSENC", "SS"), "inpatient")
+_SETTINGS["EMER"] = "emergency"
 
 
 def read_encounter(

@@ -117,7 +117,7 @@ medications:
       - '|abasaglar|rezvoglar|humalog|admelog|lyumjev|novolog|novorapid|novomix|fiasp|trurapi|apidra|humulin|novolin|actrapid'
       - '|insulatard|insuman|hypurin|mixtard|afrezza|soliqua|suliqua|xultophy|ryzodeg)\b'
     unless:
-      - needle|lancet|strips?\b|sharps|swab|insulin.like|non.insulin|antibod|tolerance test|hyperkal
+      - needle|lancet|strips?\b|sharps|swab|insulin.(like|respons|release|sensiti|resist)|non.insulin|antibod|tolerance test|hyperkal
       - '|^(?!.*(\bunits?|\bunt|\biu) ?/ ?\d* ?ml\b)(?!.*pre-?filled).*(syringe|infusion set|reservoir|supplies)'
   # With the meglitinides, which act in the same way.
   sulfonylurea:
