@@ -121,6 +121,8 @@ class Mentions:
             return True
         if site.on_foot is False or concept == "wound" or self._wounded_elsewhere:
             return False
+        if concept == "gangrene":  # In diabetes it is nearly always a foot's.
+            return True
         wounded = [
             *(w.site.side for w in self._chart.current_wounds),
             *(w.side for w in self.wounds),

@@ -24,6 +24,7 @@ from footwatch.chart.facts import (
     Result,
     Treatment,
 )
+from footwatch.chart.flowsheets import has_rows, with_rows_joined
 from footwatch.chart.identity import Record
 from footwatch.chart.implied import WOUND_CARE, with_implications, wounds_treated
 from footwatch.chart.late_codes import dated_by_first_record, dated_by_stay
@@ -79,6 +80,8 @@ class Chart:
         self._facts: dict[type, list[AnyFact]] = defaultdict(list)
         dating = Dating(moment.now, moment.horizon, site.timezone)
         facts = sorted(dating.dated(record.facts), key=_in_order)
+        if has_rows(facts):
+            facts = with_rows_joined(facts, terms.wound_measures)
         for fact in facts:
             self._facts[type(fact)].append(fact)
         self._facts[Photo] = [*without_removed(self.facts(Photo), self.facts(PhotoAnalysis))]

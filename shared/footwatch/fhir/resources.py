@@ -303,6 +303,7 @@ class Answer(Valued):
 
 class Item(Element):
     link_id: str = ""
+    text: str | None = None
     answer: list[Answer] = []
     item: list["Item"] = []
 
@@ -310,6 +311,7 @@ class Item(Element):
 class QuestionnaireResponse(Resource):
     status: str | None = None
     authored: str | None = None
+    questionnaire: str | None = None
     item: list[Item] = []
 
 

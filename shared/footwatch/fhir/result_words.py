@@ -1,8 +1,7 @@
 """The words in an Observation or a DiagnosticReport, and the place that they are about."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Raw
 
@@ -14,25 +13,22 @@ from footwatch.fhir.contained import inner
 from footwatch.fhir.statements import reasons
 from footwatch.terminology.catalogue import Terminology
 from footwatch.text.forms import is_no
-from footwatch.text.reader import read_note
+from footwatch.text.reader import read_note, read_rows
 
 # Of an Observation that confirms or rejects the sentence in its note.
 VERDICT_CODE = "quoted_sentence"
 # LOINC's chief complaint and reason for a visit, whose coded answer is a diagnosis.
 _COMPLAINTS = ("8661-1", "10154-3", "29299-5", "46239-0", "56817-0", "11292-0")
 _CULTURE = re.compile(r"\b(cultures?|swab|cx|m?c ?& ?s|mcs|gram stain)\b", re.IGNORECASE)
+_GRADED = re.compile(r"\b(wagner|wifi|idsa|pedis|rutherford|fontaine)\b", re.IGNORECASE)
 _NOT_OF_A_WOUND = re.compile(r"nail|fung|scrap|screen|blood|myco|dermatoph|tinea", re.IGNORECASE)
-_SHORT = 200
-# Flowsheets repeat the same few rows and answers without end.
-_read_short = lru_cache(maxsize=20_000)(read_note)
 
 
 def observation_statements(
-    terms: Terminology, observation: fhir.Observation, measured: bool
+    terms: Terminology, observation: fhir.Observation, unread: Sequence[fhir.Component]
 ) -> tuple[Statement, ...]:
-    """`measured` says that its value was understood as a measure's, and is not words."""
-    worded = observation.value_string or observation.value_codeable_concept or observation.note
-    if not (worded or observation.value_boolean or observation.specimen or observation.body_site):
+    """`unread` are its parts whose values were not understood as a measure's."""
+    if not (unread or observation.note or observation.specimen or observation.body_site):
         return ()
     if observation.code and observation.code.has(VERDICT_CODE):
         given = {code for _, code in codes(terms, observation.value_codeable_concept)}
@@ -45,10 +41,8 @@ def observation_statements(
         and observation.code.has(*_COMPLAINTS)
     ):
         return reasons(terms, [observation.value_codeable_concept])
-    lines = [] if measured else list(answer_lines(observation))
-    if text := "\n".join([*lines, *(note.text or "" for note in observation.note)]):
-        read = _read_short if len(text) < _SHORT else read_note
-        found += read(text, title_of(observation.code, places))
+    if rows := [*answer_lines(unread), *(note.text for note in observation.note if note.text)]:
+        found += read_rows(rows, title_of(observation.code, places))
     return found
 
 
@@ -58,7 +52,7 @@ def report_statements(
     """Its text is read whole, so that an impression can answer the question above it."""
     places = [*specimens(report.contained, report.specimen), *(r.body_site for r in results)]
     found = _culture(terms, report.code, places)
-    lines = [line for result in results for line in answer_lines(result)]
+    lines = [line for result in results for line in answer_lines([result, *result.component])]
     if text := "\n".join([*lines, report.conclusion or ""]).strip():
         found += read_note(text, title_of(report.code, places))
     if report.conclusion_code:
@@ -69,14 +63,23 @@ def report_statements(
     return found
 
 
-def answer_lines(result: fhir.Observation) -> Iterator[str]:
+def answer_lines(parts: Iterable[fhir.Component]) -> Iterator[str]:
     """Each answer with its question, since "Yes" says nothing alone."""
-    for part in (result, *result.component):
-        answer = part.value_string or next(iter(texts(part.value_codeable_concept)), "")
-        answer = "Yes" if part.value_boolean else answer
-        # It denies the whole of the question, however many things that names.
-        if answer and not is_no(answer):
+    for part in parts:
+        # "No" denies the whole of the question, however many things that names.
+        if (answer := _answer(part)) and not is_no(answer):
             yield ": ".join([*texts(part.code)[:1], answer])
+
+
+def _answer(part: fhir.Component) -> str | None:
+    if part.value_boolean:
+        return "Yes"
+    number = part.value_quantity.value if part.value_quantity else part.value_decimal
+    if (number := number or part.value_integer) is not None:
+        graded = number in range(1, 7) and _GRADED.search(" ".join(texts(part.code)))
+        return f"{number:g}" if graded else None
+    shown = part.value_coding and part.value_coding.display
+    return part.value_string or shown or next(iter(texts(part.value_codeable_concept)), None)
 
 
 def specimens(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -68,9 +69,12 @@ def worded_statements(
 
 
 def reasons(
-    terms: Terminology, concepts: Sequence[Concept], site: BodySite = NOWHERE
+    terms: Terminology, concepts: Sequence[Concept], site: BodySite = NOWHERE, title: str = ""
 ) -> tuple[Statement, ...]:
-    """The reasons for a visit or an order, or a report's coded conclusions."""
+    """The reasons for a visit or an order, or a report's coded conclusions.
+
+    `title` names the order, which tells a finger from a toe.
+    """
     found: list[Statement] = []
     for concept in concepts:
         if coded := coded_statement(terms, concept):
@@ -78,7 +82,7 @@ def reasons(
         # A complaint's text often says more than the code that was picked for it.
         held = coded.concepts if coded else frozenset()
         held |= WOUNDS if held & WOUNDS else frozenset()
-        for said in worded_statements(concept, NOWHERE, read_note):
+        for said in worded_statements(concept, NOWHERE, partial(read_note, title=title)):
             if not said.concepts <= held:
                 found.append(replace(said, site=said.site.refined(site)))
     return tuple(dict.fromkeys(found))

@@ -13,6 +13,7 @@ _CLAUSE = frozenset({"stop", "pause"})
 _ITEM = _CLAUSE | {"comma", "and", "or"}
 _PART = _CLAUSE | {"comma"}
 _LONGEST_ITEM = 9
+_LONG_LIST = 3  # commas
 _MARKS = {"(", ")", ":", "-", "'", '"', "="}
 
 
@@ -34,6 +35,12 @@ def status_of(mention: Mention) -> Status:
     if _is_blank_label(mention):
         return Status.ASIDE
     asked = word_at(sentence.words, len(sentence.words) - 1) == "?" and _is_last(mention)
+    # "MRI to rule out osteomyelitis if it fails to heal" suspects nothing yet.
+    if "suspected" in cued and _is_conditional(mention):
+        return Status.ASIDE
+    # A long differential lists all that was thought of. What was believed is said elsewhere.
+    if "differential" in cued and sentence.words.count(",") >= _LONG_LIST:
+        return Status.ASIDE
     doubted = "suspected" in cued or "hedged" in term.tags or asked
     return Status.SUSPECTED if doubted and not answered else Status.PRESENT
 
@@ -91,7 +98,10 @@ def _reaches(cue: Term, mention: Mention) -> bool:
 def _is_answer(cue: Term, sentence: Sentence) -> bool:
     """Whether the cue belongs to the words before it, as in "PTB neg" and "Pain: no"."""
     if "after" in cue.tags and "denied" in cue.tags:
-        return any(term.end == cue.start for term in sentence.terms)
+        # In "(-) ulcer (-) gangrene", each sign belongs to the word after it.
+        first = min((term.start for term in sentence.terms), default=0)
+        signs_lead = word_at(sentence.words, first - 1) in {"-ve", "+ve"}
+        return not signs_lead and any(term.end == cue.start for term in sentence.terms)
     parted = word_at(sentence.words, cue.start - 1) in {":", "?"}
     return parted and "denied" in cue.tags and ":" in sentence.words[cue.end : cue.end + 4]
 
@@ -333,6 +343,12 @@ def _is_subject(mention: Mention, cue: Term) -> bool:
     if fits:
         return not any(t.start > term.start and mention.concept in t.tags for t in rivals)
     return not rivals or "and" in sentence.tags(start, term.start) or "of_wound" in cue.tags
+
+
+def _is_conditional(mention: Mention) -> bool:
+    sentence, term = mention.sentence, mention.term
+    after = sentence.words[term.end : bounds(sentence, term)[1]]
+    return "if" in after or ("should", "it") in pairwise(after)
 
 
 def _is_blank_label(mention: Mention) -> bool:

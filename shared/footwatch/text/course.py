@@ -18,6 +18,11 @@ from footwatch.text.sentences import Sentence
 # What a picture can rule out.
 _IMAGED = INFECTIONS | {"charcot"}
 _ANSWERING = {"current", "findings", "conclusion"}
+PATHOLOGY = {"histo", "histology", "histopathology", "pathology", "path"}
+_CUT = PATHOLOGY | {"resection", "resected", "amputation", "proximal"}
+_IN_A_WOUND = INFECTIONS | {"wound", "exposed_bone"}
+_PAST_TENSE = {"was", "were", "needed", "required"}
+_SAME_STORY = 2  # sentences
 _MOST_COMPARED = 50
 
 
@@ -48,13 +53,15 @@ def drop_answered(mentions: list[Mention], sentences: list[Sentence]) -> list[Me
         number, concept = mention.sentence.number, mention.concept
         if "bone_loss" in mention.term.tags and any(m.site.could_be(mention.site) for m in named):
             return True  # the radiologist's own conclusion stands
+        described = concept == "gangrene" and concept not in mention.term.tags
         asked = mention.sentence.section == "question"
         if asked and concept in _IMAGED and reported > number:
             if any(m.site.could_be(mention.site) for m in findings[concept]):
                 return True
             if concept != "foot_infection":
                 mention.status = Status.SUSPECTED
-        if mention.status is not Status.SUSPECTED:
+        # What was only described, as "black toe" is, gives way to a denial by name.
+        if mention.status is not Status.SUSPECTED and not described:
             return False
         if asked and normal > number and (concept in _IMAGED or reported > number):
             return True
@@ -79,11 +86,22 @@ def drop_ended(mentions: list[Mention]) -> list[Mention]:
     endings = _latest(m for m in mentions if m.status is Status.ENDED)
     endings["fever"] += _latest(m for m in mentions if m.concept == "no_fever")["no_fever"]
 
+    def endings_of(mention: Mention) -> list[Mention]:
+        """What is told of as past, or as treated, ends with a healing that follows closely."""
+        sentence, own = mention.sentence, endings[mention.concept]
+        if mention.concept not in _IN_A_WOUND or "acute" in sentence.tags():
+            return own
+        if "treated" not in sentence.tags() and _PAST_TENSE.isdisjoint(sentence.words):
+            return own
+        last = (sentence.number + _SAME_STORY + 1, 0)
+        healed = (*endings["wound"], *endings["healed"])
+        return own + [ending for ending in healed if mention.position < ending.position < last]
+
     def is_over(mention: Mention) -> bool:
         around = tags_around(mention)
         fresh = "now" in around or "told" in mention.term.tags
         described = around & {"affirmed", "lasting"}
-        for ending in endings[mention.concept]:
+        for ending in endings_of(mention):
             if not ending.site.could_be(mention.site):
                 continue
             if ending.position > mention.position:
@@ -96,7 +114,7 @@ def drop_ended(mentions: list[Mention]) -> list[Mention]:
                 return True
         return False
 
-    kept = [m for m in mentions if not (m.current and endings[m.concept] and is_over(m))]
+    kept = [m for m in mentions if not (m.current and endings_of(m) and is_over(m))]
     still = _latest(m for m in kept if m.current)
     return [
         m
@@ -122,6 +140,21 @@ def drop_treated(mentions: list[Mention]) -> list[Mention]:
             or any(_ended_by(operation, m) for operation in recent)
         )
     ]
+
+
+def drop_specimens(mentions: list[Mention], of_specimen: bool) -> list[Mention]:
+    """Leaves out what a pathologist found in a part that is gone, unless it is at the margin."""
+
+    def is_gone(mention: Mention) -> bool:
+        sentence = mention.sentence
+        if not sentence.has("margin"):
+            return of_specimen
+        margins = (term for term in sentence.terms if "margin" in term.tags)
+        of_bone = mention.concept in {"osteomyelitis", "gangrene"} and not sentence.has("wound")
+        clear = all("clear" in sentence.tags(*bounds(sentence, term)) for term in margins)
+        return clear and (of_specimen or (of_bone and not _CUT.isdisjoint(sentence.words)))
+
+    return [m for m in mentions if not (m.current and m.concept in FOOT_PROBLEMS and is_gone(m))]
 
 
 def _was_done(operation: Mention) -> bool:
@@ -171,6 +204,10 @@ def _is_reason(tags: frozenset[str], start: int, operation: Mention) -> bool:
 
 def _ended_by(operation: Mention, illness: Mention) -> bool:
     if illness.on_stump or not _takes(operation, illness):
+        return False
+    # A necrotising infection spreads past what a surgeon takes of a foot.
+    first_look = operation.sentence.section == "procedure" and "major" not in operation.term.tags
+    if illness.concept == "necrotising_infection" and first_look:
         return False
     around = tags_around(illness)
     if illness.sentence.section in {"diagnosis", "question", "procedure"}:

@@ -14,6 +14,7 @@ from footwatch.text.words import word_at
 _NEAR = 2  # sentences
 _LONGEST_LINK = 12  # words between an illness and the place after it
 _LONGEST_LABEL = 7
+_GRAVE = {"necrotising_infection", "gangrene"}
 _SITE_LABELS = (["site"], ["location"], ["side"])
 
 
@@ -345,6 +346,8 @@ def fill_from_later(mentions: list[Mention], sentences: list[Sentence]) -> None:
     """Places what was named before its place was, as in "Wound is infected. Site: left heel"."""
     sides = {m.site.side for m in mentions if m.current and m.site.on_foot and m.site.side}
     side = BodySite(next(iter(sides))) if len(sides) == 1 else NOWHERE
+    ill = {m.site.on_foot for m in mentions if m.current and m.placed and m.concept != "pulse"}
+    only_feet = ill - {None} == {True}
     for mention in mentions:
         if mention.concept not in FOOT_PROBLEMS or not mention.current:
             continue
@@ -354,5 +357,8 @@ def fill_from_later(mentions: list[Mention], sentences: list[Sentence]) -> None:
             labelled = any(s.words[:1] in _SITE_LABELS for s in sentences[number : number + _NEAR])
             if later and (labelled or later[0].site.on_foot) and "plural" not in later[0].tags:
                 mention.site = mention.site.refined(later[0].site)
+        # "Dx: ?nec fasc" is of the one part that the text has found ill.
+        if mention.site == NOWHERE and mention.concept in _GRAVE and only_feet:
+            mention.site = BodySite(on_foot=True)
         if mention.site.on_foot:
             mention.site = _with_side(mention.site, side)

@@ -25,13 +25,17 @@ LEG_PROBLEMS = ISCHAEMIA | {"gangrene", "necrotising_infection"}
 WHOLE_BODY = frozenset({"fever", "sepsis", "septic_shock", "palliative_care", "diabetes"})
 OPERATIONS = frozenset({"amputation", "revascularisation"})
 SIGNS = frozenset(
-    {"hot", "red", "swollen", "black", "cold", "cool", "pale", "painful", "numb", "pulseless"}
-    | {"pulse", "ischemic", "occluded", "night_pain", "crepitus", "bone_loss", "bone_sample"}
-    | {"healed", "growth", "blister", "abi", "tbi", "toe_pressure"}
+    {"hot", "red", "swollen", "black", "cold", "cool", "pale", "mottled", "painful", "numb"}
+    | {"pulseless", "pulse", "ischemic", "occluded", "night_pain", "crepitus", "bone_loss"}
+    | {"bone_sample", "healed", "growth", "blister", "abi", "tbi", "toe_pressure", "ankle_pressure"}
+    | {"wound_bed", "deep_tissue", "collapse", "ominous"}
 )
-THERMOMETER = frozenset({"t", "temp", "temperature", "tmax", "tm", "temps", "°", "º", "degrees"})
+THERMOMETER = frozenset(
+    {"t", "temp", "temperature", "tmax", "tm", "temps", "thermometer", "°", "º", "degrees"}
+)
 _BEFORE_A_READING = {":", "=", "of", "was", "is", "to", "up", "max", ".", "-", "at", "(", ")"}
-_BEFORE_A_READING |= {"today", "now", "oral", "tympanic", "spiked", "°", "c", "f"}
+_BEFORE_A_READING |= {"today", "now", "read", "reads", "showed", "recorded", "oral", "tympanic"}
+_BEFORE_A_READING |= {"spiked", "°", "c", "f"}
 _MOST_IN_A_SENTENCE = 8  # of one concept
 NAMED = FOOT_PROBLEMS | WHOLE_BODY | OPERATIONS | SIGNS | {"surgery", "no_fever"}
 

@@ -9,7 +9,7 @@ import msgspec.structs
 
 from footwatch.chart.facts import NOWHERE, BodySite, Statement
 from footwatch.text.assertion import status_of, tags_around
-from footwatch.text.course import drop_answered, drop_ended, drop_treated
+from footwatch.text.course import PATHOLOGY, drop_answered, drop_ended, drop_specimens, drop_treated
 from footwatch.text.locating import Locator, fill_from_later
 from footwatch.text.mentions import (
     FOOT_PROBLEMS,
@@ -43,7 +43,7 @@ _NEED_NO_PLACE = {
     "of_foot",
     *PERFUSION,
 }
-_COLD = {"cold", "cool", "pale", "pulseless", "pulse"}
+_COLD = {"cold", "cool", "pale", "mottled", "pulseless", "pulse"}
 _PROPOSING = {"consider", "considering", "declined", "declines", "refused", "refuses", "offered"}
 _PROPOSING |= {"discussed", "discuss", "refer", "referral", "recommend", "recommended", "may"}
 _LONGEST_TITLE = 300
@@ -82,10 +82,11 @@ def told_in(text: str, title: str = "") -> list[Mention]:
     cultured = of_bone and not {"culture", "biopsy", "specimen"}.isdisjoint(titled + words)
     mentions += described(mentions, cultured)
     fill_from_later(mentions, sentences)
-    if "discharge" in titled and {"summary", "letter", "note"} & {
-        *titled
-    }:  # it looks back on the fever of the day of admission
+    # A discharge summary looks back on the fever of the day of admission.
+    if "discharge" in titled and not {"summary", "letter", "note"}.isdisjoint(titled):
         mentions = [m for m in mentions if m.concept not in _PASSING or "now" in tags_around(m)]
+    amputated = not PATHOLOGY.isdisjoint(titled) and any(s.has("amputation") for s in sentences)
+    mentions = drop_specimens(mentions, amputated)
     mentions.sort(key=lambda mention: mention.position)
     return drop_answered(_of_the_feet(mentions, sentences, site), sentences)
 

@@ -11,7 +11,12 @@ from footwatch.text.words import is_number, word_at
 
 # For each test: what is too low for a wound to heal, what is surely enough, and the most that it
 # can read. An ankle index above that comes from stiff arteries, and says nothing.
-PERFUSION = {"abi": (0.6, 0.8, 1.3), "tbi": (0.4, 0.7, 1.3), "toe_pressure": (40, 60, 200)}
+PERFUSION = {
+    "abi": (0.6, 0.8, 1.3),
+    "tbi": (0.4, 0.7, 1.3),
+    "toe_pressure": (40, 60, 200),
+    "ankle_pressure": (70, 100, 200),
+}
 _SIDES: dict[str, Side] = {"l": "left", "lt": "left", "left": "left", "lle": "left"}
 _SIDES |= {"r": "right", "rt": "right", "right": "right", "rle": "right"}
 _PAIRS: dict[str, list[Side]] = {"r/l": ["right", "left"], "l/r": ["left", "right"]}
@@ -29,7 +34,8 @@ _VITAL_SIGNS = (
     ({"wbc", "wcc"}, 13.1, 80),
 )
 _FILLERS = {":", "=", "of", "is", "at", "to", "rate"}
-_URGENT_SCORE, _HIGHEST_SCORE = 5, 20
+# For each score, the range in which it calls for an urgent review.
+_SCORES = {"early_warning": (5, 20), "qsofa": (2, 3)}
 
 
 def perfusion(test: Mention) -> Iterator[Mention]:
@@ -37,7 +43,7 @@ def perfusion(test: Mention) -> Iterator[Mention]:
     low, enough, most = PERFUSION[test.concept]
     for side, value in _by_side(test).items():
         # An index is never a whole number above 1, and a pressure is never a fraction.
-        fits = value <= most and (test.concept != "toe_pressure" or value == round(value))
+        fits = value <= most and (most < 2 or value == round(value))
         if fits and not low <= value < enough:
             status = Status.PRESENT if value < low else Status.ENDED
             site = BodySite(side, on_leg=True)
@@ -90,8 +96,8 @@ def septic_figures(sentence: Sentence) -> list[Term]:
     scores = [
         term.start
         for term in sentence.terms
-        if "early_warning" in term.tags
-        and _URGENT_SCORE <= _figure_after(words, term.end) <= _HIGHEST_SCORE
+        for name, (low, high) in _SCORES.items()
+        if name in term.tags and low <= _figure_after(words, term.end) <= high
     ]
     found = scores or ([marked[0][0]] if len({low for _, low in marked}) > 1 else [])
     return [Term(start, start + 1, frozenset({"sepsis", "told", "hedged"})) for start in found[:1]]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from footwatch.text.forms import legend_starts, ticked_words
 from footwatch.text.places import Place, find_places
@@ -22,6 +23,8 @@ _ANSWERS = {"yes", "no", "y", "n", "none", "nil", "y/n", ":", "-", TICKED, UNTIC
 _BULLETS = {"-", "*", "•", "·", "#", ">", TICKED, UNTICKED}
 _JOINING = {"and", "or", "of", "the", "for", "with", "without", "to", "if", "in", "any", "is"}
 _OFTEN_JOINING = {",", "no", "not", "left", "right", "a", "on", "denies", "has"}
+_SPOUSES = {"she": "wife", "her": "wife", "he": "husband", "his": "husband"}
+_AFTER_WARNINGS = (["any", "of", "these"], ["if", "any", "of"])
 _COMMA = frozenset({"comma"})
 _OPENERS = {"presents", "presented", "presenting", "attends", "c/o", "p/w", "today", "now"}
 _OPENERS |= {"examination", "exam"}
@@ -44,7 +47,8 @@ class Sentence:
     @cached_property
     def cues(self) -> list[Term]:
         commas = (i for i, word in enumerate(self.words) if word == ",")
-        return sorted([*CUES.find(self.words), *(Term(i, i + 1, _COMMA) for i in commas)])
+        found = [*CUES.find(self.words), *_relatives_across_brackets(self.words)]
+        return sorted([*found, *(Term(i, i + 1, _COMMA) for i in commas)])
 
     @cached_property
     def places(self) -> list[Place]:
@@ -77,6 +81,16 @@ class Sentence:
         end = max((stop for _, stop in self.spans if start < stop <= limit), default=limit)
         words = " ".join(self.text[start:end].split()).lstrip(", ")
         return f"{'…' * (start > first)}{words}{'…' * (end < last)}"
+
+
+def _relatives_across_brackets(words: list[str]) -> list[Term]:
+    """As in "Dad (also diabetic) was admitted"."""
+    if "(" not in words[:4] or ")" not in words[(start := words.index("(")) :]:
+        return []
+    width = words.index(")", start) + 1 - start
+    cues = CUES.find(words[:start] + words[start + width :])
+    cut = (cue for cue in cues if "relative" in cue.tags and cue.start < start < cue.end)
+    return [cue._replace(end=cue.end + width) for cue in cut]
 
 
 def split_sentences(text: str, words: list[str], section: str = "current") -> list[Sentence]:
@@ -190,6 +204,20 @@ def _assign_sections(sentences: list[Sentence], usual: str) -> None:
             filled = True
         sentence.section = "aside" if section in {"family", "remark"} else section
         sentence.number = number
+        if number and _is_still_of_a_spouse(sentences[number - 1], sentence):
+            sentence.section = "aside"
+        if words[:3] in _AFTER_WARNINGS:
+            earlier = (sentences[index] for index in reversed(range(number)))
+            for item in takewhile(lambda one: _is_item(one.words), earlier):
+                item.section = "aside"
+
+
+def _is_still_of_a_spouse(before: Sentence, sentence: Sentence) -> bool:
+    """As in "Wife is in hospital with a foot ulcer. Her toes went black"."""
+    spouse = _SPOUSES.get(word_at(sentence.words, 0))
+    if not spouse or spouse not in before.words[:2]:
+        return False
+    return "relative" in before.tags(0, 2) and any(place.site.on_foot for place in before.places)
 
 
 def _introduces_aside(sentence: Sentence) -> bool:

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from footwatch.chart.facts import BodySite
+from footwatch.chart.limb_signs import INFLAMED, STARVED, is_inflamed, is_starved
 from footwatch.text.assertion import bounds, tags_around
 from footwatch.text.mentions import INFECTIONS, Mention, Status
-from footwatch.text.numbers import perfusion
+from footwatch.text.numbers import PERFUSION, perfusion
 from footwatch.text.words import word_at
 
-_INFLAMED = {"hot", "red", "swollen"}
-_STARVED = {"cold", "cool", "pale", "painful", "numb", "absent_pulse"}
 _WOUND_BED = {"base", "bed", "slough", "sloughy", "tissue", "eschar", "%", "edges", "edge", "nail"}
+_REACHING = {"tracking", "tracks", "along", "exposed", "visible", "see", "expressed", "involving"}
 _PULSE_REACH = 10
 
 
@@ -21,7 +21,9 @@ def described(mentions: list[Mention], of_bone: bool = False) -> list[Mention]:
     wounded = bool(current & (INFECTIONS | {"wound"}))
     vascular = any(m.sentence.has("peripheral_artery_disease", "ischemic") for m in mentions)
     found = [one for m in mentions for one in _alone(m, wounded, vascular, of_bone)]
-    signs = [m for m in (*mentions, *found) if m.current and m.concept in _INFLAMED | _STARVED]
+    if any(m.concept == "black" and m.sentence.has("stain") for m in mentions):
+        found = [one for one in found if "black" not in one.term.tags]
+    signs = [m for m in (*mentions, *found) if m.current and m.concept in INFLAMED | STARVED]
     return found + list(_together(sorted(signs, key=lambda sign: sign.position)))
 
 
@@ -36,7 +38,7 @@ def _alone(sign: Mention, wounded: bool, vascular: bool, of_bone: bool) -> Itera
     on_leg = bool(site.on_foot or site.on_leg)
     explained = sentence.has("other_cause")
     match sign.concept:
-        case "abi" | "tbi" | "toe_pressure" if sign.current or sign.status is Status.DENIED:
+        case test if test in PERFUSION and (sign.current or sign.status is Status.DENIED):
             yield from perfusion(sign)
         case "black" if _is_dead_part(sign) and not explained:
             patch = word_at(sentence.words, sign.term.end) in {"area", "areas", "patch", "spot"}
@@ -54,12 +56,25 @@ def _alone(sign: Mention, wounded: bool, vascular: bool, of_bone: bool) -> Itera
                 site = site if site.on_foot else BodySite(site.side, True, both=site.both)
             if site.on_foot or site.on_leg:
                 foot = BodySite(site.side, site.on_foot, on_leg=site.on_leg, both=site.both)
-                yield replace(sign, concept="absent_pulse", status=Status.PRESENT, site=foot)
+                absent = replace(sign, concept="absent_pulse", status=Status.PRESENT, site=foot)
+                yield absent
+                if "lost" in tags_around(sign):
+                    yield _as("critical_ischaemia", absent, sure=False)
         case "ischemic" if on_leg and _is_ischaemic_leg(sign, wounded):
             acute = "acute" in sentence.tags(max(sign.term.start - 4, 0), sign.term.start)
             yield _as("acute_limb_ischaemia" if acute else "critical_ischaemia", sign)
         case "occluded" if on_leg and not explained and _is_acute_occlusion(sign):
-            yield _as("acute_limb_ischaemia", sign)
+            sure = "acute" in sentence.tags() or "clotted" in sign.term.tags
+            yield _as("acute_limb_ischaemia", sign, sure)
+        case "ominous" if site.on_foot and sign.current and wounded:
+            yield _as("necrotising_infection", sign, sure=False)
+        case "wound_bed" if site.on_foot and sign.current and sign.placed and not wounded:
+            if not explained and not sentence.has("surgery"):
+                yield _as("wound", sign)
+        case "deep_tissue" if site.on_foot and sign.current and _is_reached(sign):
+            yield _as("deep_infection", sign)
+        case "collapse" if "midfoot" in site.regions and sign.current and _is_new(sign):
+            yield _as("charcot", sign, sure=False)
         case "night_pain" if on_leg and sign.placed and (vascular or _hangs_leg(sign)):
             foot = next((p.site for p in sentence.places if p.site.on_foot), site)
             if "pain" in sentence.words:
@@ -119,8 +134,11 @@ def _is_absent(pulse: Mention) -> bool:
     after = [cue for cue in said if term.end <= cue.start < min(end, term.end + _PULSE_REACH)]
     if after and sentence.words[after[0].start] in {"no", "nil", "without", "nor"}:
         after = after if word_at(sentence.words, after[0].end) in {"", ".", "signal"} else []
-    if after:
+    # "No pulses palpable" denies what follows them.
+    if after and not (before and after[0].start == term.end):
         return "absent" in after[0].tags
+    if after and "absent" in after[0].tags:
+        return True
     denials = [cue for cue in before if "absent" in cue.tags]
     others = [t for t in sentence.terms if denials and denials[0].end <= t.start < term.start]
     return bool(denials) and all("pulse" in other.tags for other in others)
@@ -139,7 +157,21 @@ def _is_acute_occlusion(sign: Mention) -> bool:
     graft = sentence.has("graft", "revascularisation")
     if "quiet" in tags_around(sign) or not (graft or sentence.has("artery")):
         return False
-    return "acute" in sentence.tags() or (graft and "clotted" in sign.term.tags)
+    # An artery closes slowly, but a graft fails at once.
+    return "acute" in sentence.tags() or (graft and sentence.tags().isdisjoint(("quiet", "past")))
+
+
+def _is_new(sign: Mention) -> bool:
+    tags = sign.sentence.tags()
+    return not tags.isdisjoint(("acute", "flaring")) and tags.isdisjoint(("quiet", "denied"))
+
+
+def _is_reached(tissue: Mention) -> bool:
+    """Whether pus or an infection is said to be in it, or it lies open in an infected wound."""
+    sentence = tissue.sentence
+    if not sentence.tags().isdisjoint(("denied", "intact", "suspected", "past")):
+        return False
+    return sentence.has("foot_infection") and not _REACHING.isdisjoint(sentence.words)
 
 
 def _hangs_leg(sign: Mention) -> bool:
@@ -158,36 +190,33 @@ def _together(signs: list[Mention]) -> Iterator[Mention]:
         site = sign.site
         if site.both or not (site.on_foot or site.on_leg):
             continue
-        if sign.concept in _INFLAMED and not site.on_foot:
+        if sign.concept in INFLAMED and not site.on_foot:
             continue
         seen = latest.setdefault(site.side, {})
         seen[sign.concept] = sign
         near = {c: m for c, m in seen.items() if sign.sentence.number - m.sentence.number <= 2}
         sure = all(m.status is Status.PRESENT for m in near.values())
-        if sign.concept in _INFLAMED:
-            if len(near.keys() & _INFLAMED) >= 2:
+        if sign.concept in INFLAMED:
+            if is_inflamed(near.keys()):
                 yield _as("hot_swollen_foot", sign, sure)
         elif (certain := _is_starved(near)) is not None:
-            feet = [m for c, m in near.items() if c in _STARVED and m.site.on_foot]
+            feet = [m for c, m in near.items() if c in STARVED and m.site.on_foot]
             yield _as("acute_limb_ischaemia", (feet or [sign])[-1], sure and certain)
 
 
 def _is_starved(near: dict[str, Mention]) -> bool | None:
-    """True if these signs are those of acute ischaemia, False if they may be, and else None."""
-    signs = near.keys() & _STARVED
-    cardinal = signs & {"cold", "cool", "pale", "absent_pulse"}
+    """As `is_starved`, in the light of what the sentences say of the signs' age."""
+    signs = near.keys() & STARVED
+    cardinal = signs - {"painful", "numb"}
     sudden = any("acute" in near[sign].sentence.tags() for sign in signs)
     if not any(sign.placed for sign in near.values()):
         return None
     if any("quiet" in near[sign].sentence.tags() for sign in cardinal) and not sudden:
         return None
-    if len(cardinal) >= 2 and (sudden or "cold" in signs or "painful" in signs):
-        return True
-    if "cold" in signs and ("painful" in signs or sudden):
-        return sudden and len(signs) > 1
-    if cardinal and sudden and len(signs) >= 2:
-        return False
+    if (sure := is_starved(signs, sudden)) is not None:
+        return sure
     cold = near.get("cold")
-    if cold and cold.site.side and cold.placed and len(cold.sentence.words) <= 4:
+    words = cold.sentence.words if cold else []
+    if cold and cold.site.side and cold.placed and len(words) <= 4 and ":" not in words:
         return False  # a triage complaint: "cold left foot"
     return None

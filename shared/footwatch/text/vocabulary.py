@@ -3,13 +3,15 @@
 A file maps tags to phrases. A key is one or more tags, and its phrases are parted by commas.
 `(a|b)` is a choice, `[a|b]` is a choice that may be left out, and `#` is any number. Case and
 hyphens do not matter. A phrase that is under several keys has the tags of them all. Where phrases
-overlap, the first and longest wins, so one under `ignore` hides the shorter ones in it.
+overlap, the first and longest wins, so one under `ignore` hides the shorter ones in it. A key such
+as `$kin` names a part that several phrases of its file share.
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from string import Template
 from typing import NamedTuple
 
 from footwatch.text.words import is_number, read_data, split_words
@@ -39,15 +41,22 @@ def _expanded(phrase: str) -> Iterator[str]:
         yield from _expanded(phrase[: choice.start()] + one + phrase[choice.end() :])
 
 
+def _entries(file: str) -> dict[str, str]:
+    entries = read_data(file)
+    parts = {key[1:]: entries.pop(key) for key in list(entries) if key.startswith("$")}
+    return {tags: Template(listed).substitute(parts) for tags, listed in entries.items()}
+
+
 class Vocabulary:
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, *files: str) -> None:
+        self.files = files
 
     @cached_property
     def phrases(self) -> list[tuple[list[str], frozenset[str]]]:
         return [
             (split_words(phrase), frozenset(tags.split()))
-            for tags, listed in read_data(self.name).items()
+            for file in self.files
+            for tags, listed in _entries(file).items()
             for pattern in listed.split(",")
             for phrase in set(_expanded(pattern))
         ]
@@ -84,6 +93,6 @@ class Vocabulary:
 
 
 CUES = Vocabulary("cues")
-ILLNESSES = Vocabulary("illnesses")
+ILLNESSES = Vocabulary("illnesses", "grades")
 PLACES = Vocabulary("places")
 SECTIONS = Vocabulary("sections")

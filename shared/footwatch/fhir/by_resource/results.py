@@ -15,14 +15,17 @@ from footwatch.fhir.codes import body_site, texts
 from footwatch.fhir.contained import inner
 from footwatch.fhir.extensions import body_locations, extension_strings, named_wounds
 from footwatch.fhir.photo_analysis import ANALYSIS_PREFIX, read_analysis
-from footwatch.fhir.result_words import observation_statements, report_statements
+from footwatch.fhir.result_words import answer_lines, observation_statements, report_statements
 from footwatch.fhir.values import read_component, read_value
+from footwatch.text.reader import read_rows
 
 _ONE_SITTING = timedelta(days=1)
 _ARTERIES = {
     "dorsalis pedis": re.compile(r"\bdorsal(is)? ped|\bdp\b", re.I),
     "posterior tibial": re.compile(r"\bpost(erior)? tib|\bpt\b", re.I),
 }
+# As measures, these count only beside a charted wound.
+_ALSO_WORDS = ("wound_culture", "infection_grade")
 
 
 def read_observation(
@@ -41,7 +44,7 @@ def read_observation(
             site=body_site(context.terms, [observation.body_site]),
             **context.common_fields(observation, event, *when),
         )
-    readings = _readings(context, observation)
+    readings, unread = _readings(context, observation)
     if observation.contained and observation.has_member:
         members = (
             inner(observation.contained, fhir.Observation, m.reference or "")
@@ -49,8 +52,7 @@ def read_observation(
         )
         contained = [member for found in members for member in found]
         readings += _merge_contained(context, contained, context.time(*when))[0]
-    measured = any(r.problem is None and r.measure != "wound_culture" for r in readings)
-    said = observation_statements(context.terms, observation, measured)
+    said = observation_statements(context.terms, observation, unread)
     if not (readings or observation.has_member or said):
         return None
     wound = extension_strings(observation.extension, decisions.EVIDENCE_EXTENSION)
@@ -95,12 +97,25 @@ def read_report(
 def read_questionnaire(
     context: ReadContext, response: fhir.QuestionnaireResponse, event: Envelope
 ) -> facts.Result | None:
-    readings = tuple(_answers(context, response.item))
-    if response.status in VOID or not readings:
+    if response.status in VOID:
         return None
-    return facts.Result(
-        **context.common_fields(response, event, response.authored), readings=readings
-    )
+    found, unread = [], []
+    for link_id, part in _answers(response.item):
+        # A linkId is the question's code, often at the end of a path: /93025-5/71802-3.
+        code = link_id.rpartition("/")[2]
+        names = context.terms.measure_codes.coded((s, code) for s in ("loinc", "footwatch", ""))
+        if names:
+            found += read_value(context.terms, context.terms.measures[names[0]], part)
+            continue
+        readings = read_component(context.terms, part)
+        found += readings
+        unread += [] if _is_understood(readings) else [part]
+    title = (response.questionnaire or "").rpartition("/")[2]
+    said = read_rows(rows, title) if (rows := list(answer_lines(unread))) else ()
+    if not (found or said):
+        return None
+    about = context.common_fields(response, event, response.authored)
+    return facts.Result(**about, readings=tuple(found), statements=said)
 
 
 def read_coverage(
@@ -121,18 +136,24 @@ def read_coverage(
     return None
 
 
-def _readings(context: ReadContext, observation: fhir.Observation) -> list[facts.Reading]:
-    parts = (observation, *observation.component)
-    found = [
-        _with_artery(reading, part.code, observation.body_site)
-        for part in parts
-        for reading in read_component(context.terms, part, observation)
-    ]
+def _readings(
+    context: ReadContext, observation: fhir.Observation
+) -> tuple[list[facts.Reading], list[fhir.Component]]:
+    """Its readings, and the parts that are left to be read as words."""
+    found, unread = [], []
+    for part in (observation, *observation.component):
+        readings = read_component(context.terms, part, observation)
+        found += (_with_artery(one, part.code, observation.body_site) for one in readings)
+        unread += [] if _is_understood(readings) else [part]
     if observation.body_site and not observation.component and any(r.side for r in found):
         # Senders use one foot's code for both feet, and say which it was in the site.
         side = body_site(context.terms, [observation.body_site]).side
-        return [msgspec.structs.replace(reading, side=side or reading.side) for reading in found]
-    return found
+        found = [msgspec.structs.replace(reading, side=side or reading.side) for reading in found]
+    return found, unread
+
+
+def _is_understood(readings: list[facts.Reading]) -> bool:
+    return any(r.problem is None and r.measure not in _ALSO_WORDS for r in readings)
 
 
 def _with_artery(reading: facts.Reading, *names: fhir.Concept | None) -> facts.Reading:
@@ -149,7 +170,7 @@ def _merge_contained(
     """Contained results as the readings of one fact, which has one time and one wound."""
     usable = []
     for result in results:
-        if result.status not in VOID and (found := _readings(context, result)):
+        if result.status not in VOID and (found := _readings(context, result)[0]):
             effective = context.time(*_effective_times(result)[:-1])
             usable.append((effective or holder_time or context.time(result.issued), found, result))
     newest = max(filter(None, (time for time, _, _ in usable)), default=None)
@@ -169,16 +190,14 @@ def _merge_contained(
     return readings, newest, wound_site
 
 
-def _answers(context: ReadContext, items: list[fhir.Item]) -> Iterator[facts.Reading]:
+def _answers(items: list[fhir.Item]) -> Iterator[tuple[str, fhir.Component]]:
+    """Each answer's linkId, and the answer under the words of its question."""
     for item in items:
-        # A linkId is the question's code, often at the end of a path: /93025-5/71802-3.
-        code = item.link_id.rpartition("/")[2]
-        names = context.terms.measure_codes.coded((s, code) for s in ("loinc", "footwatch", ""))
         for answer in item.answer:
-            if names:
-                yield from read_value(context.terms, context.terms.measures[names[0]], answer)
-            yield from _answers(context, answer.item)
-        yield from _answers(context, item.item)
+            value = {name: getattr(answer, name) for name in fhir.Valued.__struct_fields__}
+            yield item.link_id, fhir.Component(code=fhir.Concept(text=item.text), **value)
+            yield from _answers(answer.item)
+        yield from _answers(item.item)
 
 
 def _effective_times(observation: fhir.Observation) -> tuple[str | fhir.Period | None, ...]:

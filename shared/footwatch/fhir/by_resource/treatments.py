@@ -73,7 +73,8 @@ def read_order(
         body_site(context.terms, [order.code])
     )
     notes = [fhir.Concept(text=note.text) for note in order.note]
-    if not (said := reasons(context.terms, [*order.reason_code, *notes], site)):
+    title = " ".join(texts(order.code))
+    if not (said := reasons(context.terms, [*order.reason_code, *notes], site, title)):
         return None
     asked = (replace(s, suspected=True) if s.concepts & DEEP_INFECTIONS else s for s in said)
     about = context.common_fields(order, event, order.authored_on, order.occurrence_date_time)
@@ -85,4 +86,7 @@ def _in_hospital(use: fhir.MedicationUse, event: Envelope) -> bool | None:
     for kind in filter(None, kinds):
         if kind.has("inpatient", "outpatient", "community", "discharge", "patientspecified"):
             return kind.has("inpatient")
+    # What a pharmacy never handed over went to a ward.
+    if event.resource_type == "MedicationDispense" and not use.when_handed_over:
+        return True
     return _GIVEN_THERE.get(event.resource_type)

@@ -39,8 +39,8 @@ measure_names:
       sided: true
       lacks_codes: true
     pedal_pulse:
-      called: (pedal|foot|dp|pt|dorsalis pedis|posterior tibial|post tib(ial)?)(?=.*\bpulses?\b)|^pulses?(?=.*\b(pedal|foot|dp|pt|dorsalis|tibial)\b)|dorsalis pedis|posterior tibial
-      with: pulses?|pedal|foot|dp|pt|and|artery|palpation|palpable|strength|quality|assessment
+      called: (pedal|foot|dp|pt|dorsalis pedis|posterior tibial|post tib(ial)?)(?=.*\b(pulses?|doppler signals?)\b)|^pulses?(?=.*\b(pedal|foot|dp|pt|dorsalis|tibial)\b)|dorsalis pedis|posterior tibial
+      with: pulses?|doppler|signals?|pedal|foot|dp|pt|and|artery|palpation|palpable|strength|quality|assessment
       sided: true
       lacks_codes: true
     monofilament:
@@ -54,7 +54,7 @@ measure_names:
       sided: true
       lacks_codes: true
     skin_temperature:
-      called: (skin|foot|toe|hallux|heel|plantar|midfoot|forefoot)( skin| surface)? temp(erature)?
+      called: (skin|dermal|foot|toe|hallux|heel|plantar|midfoot|forefoot)( skin| surface)? temp(erature)?
       with: infrared|foot|great|plantar|heel|hallux|midfoot|forefoot|(1st|3rd|5th) (mth|metatarsal( head)?)
       sided: true
       narrows: temperature

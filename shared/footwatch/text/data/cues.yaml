@@ -5,6 +5,11 @@
 #   wide    forward, to the end of the clause
 #   after   backward, over small words and places only
 
+$kin: >-
+  (mother|father|mum|mom|dad|brother|sister|son|daughter|wife|husband|partner|spouse|aunt|uncle|cousin|parent|parents|sibling|relative|
+  grandmother|grandfather|granddaughter|grandson|grandchild|child|baby|friend|neighbour|neighbor|roommate|colleague)
+$kins: (mother's|father's|mum's|mom's|dad's|brother's|sister's|son's|daughter's|wife's|husband's|friend's)
+
 denied list: >-
   no, nil, without, w/o, wo, neither, nor, zero, absence of, absent, lack of, rather than, instead of,
   no (further|more|new), nothing
@@ -30,17 +35,18 @@ suspected list: >-
   concerning for, concerned (for|about|that), worrisome for, worrying for, worried about, c/f, questionable, question of,
   r/o, ro, rule out, (to|please) exclude, exclude, (cannot|can not|could not|unable to|does not|do not|not|difficult to) [entirely|completely|fully] (exclude|rule out|r/o),
   (may|might|could) (be|represent|reflect|indicate|have), suggestive of, suggest[s|ing], possibility of, equivocal for,
-  (x ray|mri|ct|scan|imaging) [requested|ordered|arranged] to look for,
+  (x ray|mri|ct|scan|imaging) [requested|ordered|arranged] [to look] for,
   (evaluate|eval|evaluation|assess|investigate|workup|work up) for, impending, threatened, vs, versus,
   (unsure|unclear|uncertain|not sure|see|determine|wonder|wondering|wonders) (if|whether)
-suspected wide: favor[s|ing], favour[s|ing], differential[s] [diagnosis|diagnoses], ddx
+suspected wide: favor[s|ing], favour[s|ing]
+suspected wide differential: differential[s] [diagnosis|diagnoses], ddx
 suspected after: >-
   (cannot|can not|could not) be [entirely|completely|fully|definitely] (excluded|ruled out), not [yet|entirely] (excluded|ruled out),
   not be (excluded|ruled out), [needs] to be (excluded|ruled out), (should|must) be (excluded|ruled out|considered),
   suspected, possible, probable, likely, a (possibility|concern|consideration), vs, versus, favored, favoured, equivocal
 
 past list long history: >-
-  history of, h/o, hx [of], pmh [of|x], pmhx [of], (past|medical) history, background of, b/g [of], bg of,
+  ever (had|been), history of, h/o, hx [of], pmh [of|x], pmhx [of], (past|medical) history, background of, b/g [of], bg of,
   (comorbidities|co morbidities) (include|included|including|were), history (includes|included|significant for|notable for|is significant for), previous (episode[s]|admission[s]) (of|for|with),
   previously (had|treated|treated for|admitted with|admitted for), (sequele|sequela|late effect[s]) of, recovered from, in remission (from|following|after), scar[s|ring] (from|of|at)
 past near: previous, previously, prev, prior, past, old, former, remote, earlier, historic, historical
@@ -48,6 +54,7 @@ past after: history, hx, scar[s], sequela
 # A time long ago, anywhere in the same part of the sentence.
 long_ago: >-
   (year[s]|yr[s]|month[s]|decade[s]) (ago|earlier|previously|prior|before|back), last (year|summer|winter|spring|autumn),
+  (in|last|during) [early|late|mid] (january|february|march|april|may|june|july|august|september|october|november|december|jan|feb|apr|aug|sep|sept|oct|nov|dec),
   in the past, at [the] age [of] #, as a child, in childhood, (previous|prior|last) admission
 # Fever and sepsis are soon over.
 days_ago: (week[s]|wk[s]) (ago|earlier|previously), last (week|month), initially
@@ -63,7 +70,7 @@ lasting: >-
   non healing, nonhealing, not healing, unhealed, since, (for|x) [the] [past|last] (#|a|one|two|three|six|several) (month[s]|mo),
   (day[s]|week[s]|wk[s]|month[s]|hour[s]|d|/ 7|/ 52|/ 12) (history|hx|h/o) [of], # (day[s]|week[s]) of
 
-ended after: resolved, settled, cleared, cleared up, subsided, eradicated, in remission, gone
+ended after: resolved, recovered, settled, cleared, cleared up, subsided, eradicated, in remission, gone
 ended after of_wound: >-
   healed, [re] epithelialised, reepithelialised, (has|have|now|fully|completely|remains) closed, closed .
 ended near: resolved, resolution of
@@ -74,6 +81,7 @@ partly: >-
   practically, half, %, until, till, once, when, if, yet, will, would, should, be, hope, goal, aim, slow, slowly,
   delayed, poor, promote, aid, allow, failed, without, cannot, whether, ?, nor, barely, hardly
 open: left open, open, granulating, granulation, granular, slough, sloughy, exudate, draining, oozing, packed, packing, vac, cm
+clear: clear, clean, viable, negative, free, uninvolved, unremarkable
 intact: intact, cdi, c/d / i, well (approximated|apposed|coapted), (was|were) [then|copiously|thoroughly] (closed|irrigated|flushed)
 
 advice wide: >-
@@ -84,8 +92,12 @@ advice wide: >-
   (educated|education|counseled|counselled|counseling|advised|advice|instructed|taught|informed|warned|reminded|leaflet|information) [patient|pt|him|her] [given|provided] (on|about|of|re|regarding|that),
   warned, (with|for) any, at the first sign, precautions [given|reviewed|discussed] (for|include|including), (return|er|ed) precautions [given], red flag[s], warning signs, safety (net|netted|netting), report any,
   (discussed|reviewed|explained) [the] (signs|symptoms|s/s|risk[s]|importance),
-  risk[s] (include[s|d]|including|consented|quoted|outlined|such as|and benefits|of surgery|of the procedure|discussed|explained), complications (include|including|such as), (talked|spoke) about, (possible|potential) complications,
+  risks [of|for], googled, worries you, risk[s] (include[s|d]|including|consented|quoted|outlined|such as|and benefits|of surgery|of the procedure|discussed|explained), complications (include|including|such as), (talked|spoke) about, (possible|potential) complications,
   not limited to, you (may|might|can|could), (advice|education|information|leaflet) [given|provided], asked about,
+  know the signs, (signs|symptoms|things) to (look|watch), when to (seek|get|call|worry), low threshold, aware of [the] (signs|symptoms|risk[s]), knows (to|the),
+  (worried|afraid|scared|anxious|fears) [that] (he|she|they) (will|might|may|could) (get|develop),
+  topics [covered|discussed|included], (recognise|recognising|recognition of|identifying), read about, (asks|asked) (whether|if),
+  (<|>|≤|≥|below|under|less than) # [mmhg] (indicates|suggests|=|is consistent with|is diagnostic of|defines),
   (people|patients|those|anyone|adults) (with|who), defined as, (prn|as needed|as required) [for], (insensitive|sensitive|sensitivity|specific) (for|in|to)
 # A general truth, which may also be of the illness before it.
 advice wide after general: >-
@@ -102,11 +114,12 @@ signs_of: (sign[s]|symptoms|s/s|risk[s]|features|possibility|complications) of
 explained: discussed, explained, reviewed, taught, reinforced
 
 relative wide: >-
-  family (history|hx|h/o), fh, fhx,
-  (mother|father|mum|mom|dad|brother|sister|son|daughter|wife|husband|partner|aunt|uncle|grandmother|grandfather|cousin|friend|neighbour|neighbor|parent[s]|sibling|relative|spouse) [also|who] (had|has|died|lost|suffered|suffers|developed|underwent|required|needed|with|is diabetic|was diabetic|:|-),
-  (mother's|father's|brother's|sister's|wife's|husband's|son's|daughter's|mum's|mom's|dad's|friend's)
+  family (history|hx|h/o), fh, fhx, in your family, family member[s],
+  $kin [also|who] (had|has|died|lost|suffered|suffers|developed|underwent|required|needed|with|is diabetic|was diabetic|:|-),
+  $kin [who] (is|was) [currently|now|recently] (in hospital|in icu|in itu|in intensive care|admitted|an inpatient|being treated|treated|recovering|diagnosed),
+  $kins
 relative after: >-
-  in (his|her|the|their|a|) (mother|father|brother|sister|family|parent[s]|sibling|son|daughter)
+  in (his|her|the|their|a|) $kin, like (my|his|her) $kin
 patient: patient, pt, he, she, himself, herself
 
 # A new clause, which no cue reaches into.
@@ -141,7 +154,7 @@ small: >-
   represent, (evidence|sign[s]|features) of, test, testing, aspect, surface, area, region, tip, dorsal, dorsum, distal, proximal,
   did, does, do, to be, to have, posterior, or, /, since, therefore, strongly, today, yet, over, under
 
-acute: acute, acutely, sudden, suddenly, abrupt, abruptly, hour[s], hr[s], this morning, overnight, newly, new
+acute: acute, acutely, sudden, suddenly, abrupt, abruptly, hour[s], hr[s], this morning, overnight, newly, new, since [about] # (am|pm)
 flaring: active, flare, reactivation, reactivated, early, evolving, progressive, stage (0|1|i)
 quiet: >-
   chronic, known, stable, quiescent, inactive, consolidated, consolidation, burnt out, burned out, deformity, deformities,
@@ -150,6 +163,7 @@ absent: >-
   absent, absence of, impalpable, unpalpable, nonpalpable, non (palpable|dopplerable|audible), nondopplerable, inaudible, undetectable,
   not [be] (palpable|felt|palpated|heard|audible|detected|detectable|found|dopplerable|obtainable|present|appreciated),
   (unable to|cannot|could not|not) (palpate|feel|find|detect|doppler|hear|locate|obtain), cannot be (felt|palpated|found|heard), no, nil, nor, without, 0, lost, loss of, -ve
+lost: lost, loss of, no longer, newly
 felt: palpable, present, intact, felt, bounding, biphasic, triphasic, monophasic, normal, strong, good, weak, diminished, +, +ve, equal, deficit
 normal: >-
   normal, unremarkable, nad, negative (study|exam|examination|radiograph[s]), patent,
@@ -160,7 +174,9 @@ normal denied list: no [acute|significant|focal] [bony|osseous|bone|radiographic
 done: >-
   (taken|went|brought) to [the] (or|operating room|theatre|theater), underwent, undergone, received, resulted in, led to, (was|were|been) done, performed, carried out, completed, treated (with|by), proceeded to, went on to, necessitated,
   required, pod, post (op|operative) day, day # (post|after|following), successful, successfully, amputated, revascularised, stented
+treated: completed, finished, treated, treated (with|by)
 lately: yesterday, on day #, this admission, (day[s]|hour[s]) ago, last night
+done lately: (# / (7|52|12)|# (day[s]|week[s]|wk[s])) (post|after|s/p|out from|following)
 done once: had, s/p, status post, post, following, after
 planned: >-
   plan, planned, planning, scheduled, listed, booked, will, would, may, might, need[s], needing, require[s], consider, considering, considered,
@@ -172,6 +188,6 @@ ignore: >-
   (no|without|not|nil) [significant|much|any|interval|real] (change[s|d]|improvement|improving|improved|better|response|responding|progress|increase|decrease|worse) [in|of|to],
   previously (seen|noted|described|demonstrated), red flag sepsis, not only, no doubt, gram (negative|neg|-ve|positive|+ve), coagulase negative, negative pressure, non (weight|wt) bearing, non (compliant|adherent|tender|viable|blanching|insulin|pressure),
   (year[s]|yr[s]|y|month[s]) old, as (well|soon) as [possible], (when|where|if) possible, even if, as if, pain free, history of present, (high|moderate|low|at) risk (foot|feet),
-  (mother|father|mum|mom|dad|brother|sister|son|daughter|wife|husband|partner|friend|neighbour|neighbor|spouse) [who] (has|had) (noticed|noted|reported|brought|called|found|seen|been|concerns),
-  (with|by|per) [his|her|their] (mother|father|son|daughter|wife|husband|partner|friend|spouse) (with|:|-),
-  (mother's|father's|wife's|husband's|son's|daughter's|friend's) (advice|request|concern|house|home|wedding)
+  $kin [who] (has|had) (noticed|noted|reported|brought|called|found|seen|been|concerns),
+  (with|by|per) [his|her|their] $kin (with|:|-),
+  $kins (advice|request|concern|house|home|wedding)

@@ -18,26 +18,32 @@ wound: >-
   (wound|stump) (breakdown|dehiscence), sinus tract, (discharging|draining) sinus, eschar
 wound told: >-
   ulcerated, ulcerating, reulcerated, dehisced, lacerated, punctured,
-  blister[s] [has|have|that|which] [has] (burst|popped|broken|opened|ruptured), skin [is] (broken|not intact),
+  blister[s] [has|have|that|which] [has] (burst|popped|broken|opened|ruptured|deroofed), skin [is] (broken|not intact),
   (stepped|stood|trod|trodden|stepping|standing) on [a|an|some] [rusty|broken|piece of] (nail|glass|tack|screw|needle|pin|drawing pin|thumbtack)
 wound vague: wound[s]
 wound foot_infection: wound (infection[s]|sepsis), septic (ulcer|wound)
 wound placed: >-
   open fracture[s], burn[s], scald[s], lac, abrasion[s], graze, gash, (a|small|deep|open) (cut|hole), (small|deep) sore, cut[s] (on|to|under),
   sore[s] (on|under|between), hole (in|on|under), (dog|cat|animal|rat) bite, (foot|toe|heel) (sores|cut),
-  (deep|bleeding|open) (fissure[s]|crack[s]), dti, sdti, hapi, hapu,
+  (deep|bleeding|open) [heel] (fissure[s]|crack[s]), dti, sdti, hapi, hapu,
   (unstageable|(stage|category|cat|grade) (#|ii|iii|iv)) (pi|pu), pu (to|on),
-  (foot|toe|heel) sore (that|draining|not healing|won't heal), deep tissue injury, gsw
+  (foot|toe|heel) sore (that|draining|not healing|won't heal), deep tissue injury, gsw,
+  maggots, (underlying|superficial|tissue) breakdown, cut (l|r|lt|rt|left|right),
+  (nail|glass|tack|screw|needle|pin|splinter|foreign body) [was|is] [found] (embedded|lodged|stuck)
 wound placed told: >-
   (nail|glass|screw|needle) (through|into|went through|went into),
-  burnt, burned, scalded, (broken|broke|breaking) down, (reopened|re opened|opened up|split open|gaping),
+  burnt, burned, scalded, (broken|broke|breaking) down, (reopened|re opened|opened up|has opened|split open|gaping|come apart),
   cut (his|her|their|my)
 wound placed vague: >-
   wound (care|check|review|dressing[s]|swab[s]|culture[s]|cx|vac|debridement), npwt
+wound_bed: >-
+  slough, sloughy, granulating, granulation, exudate, exuding, redressed, re dressed, strike through, strikethrough,
+  draining, drainage, oozing, weeping, raw, serous (fluid|discharge), skin [has] split,
+  (leaking|soaking|soaked|oozing|weeping) through
 wound ischemic: (ischemic|arterial) [foot|toe|heel] (ulcer[s]|ulceration|wound[s])
 
 foot_infection: >-
-  dfi, cellulitis, pus, purulence, suppuration, erysipelas, lymphangitis, paronychia, phlegmon,
+  dfi, cellulitis, pus, purulence, suppuration, erysipelas, lymphangitis, paronychia,
   (purulent|seropurulent|mucopurulent) (discharge|drainage|exudate|fluid|material),
   (soft tissue|skin|stump|site|foot|toe) (infection[s]|sepsis), ssti, ssi, local infection,
   (spreading|tracking|ascending|streaking) (erythema|redness), red streak[s|ing],
@@ -49,18 +55,24 @@ foot_infection hedged footed: >-
   (foul|offensive|malodorous|smelly) [smelling] (discharge|drainage|exudate),
   (green|yellow green) (discharge|drainage|exudate)
 foot_abscess: >-
-  abscess, abscesses, collection of pus, (pus|purulent|infected) collection,
+  abscess, abscesses, phlegmon, collection of pus, (pus|purulent|infected) collection,
   (rim|peripherally) enhancing [fluid] collection
-foot_abscess hedged footed: fluctuance, fluctuant, (drainable|loculated) [fluid] collection
+foot_abscess hedged footed: >-
+  fluctuance, fluctuant, (drainable|loculated|deep) [fluid] collection,
+  (needs|requires|for) [urgent|emergent|emergency] (i & d|i and d|incision (and|&) drainage)
 deep_infection: >-
   (septic|pyogenic|infective|infectious|purulent|suppurative|bacterial) [flexor] (arthritis|joint|tenosynovitis|myositis),
   (staphylococcal|streptococcal|pneumococcal) arthritis, pyomyositis, pyarthrosis, joint infection,
   deep [plantar] [space|tissue|soft tissue|seated|foot] infection, plantar space infection,
   tendon sheath infection, (infection|abscess) of [the] tendon sheath, infected (joint|tendon [sheath])
+# An infection is deep if it has reached one of these.
+deep_tissue: tendon[s], tendon sheath[s], joint capsule, (plantar|deep) [plantar] (space[s]|compartment[s]), fascial plane[s]
 necrotising_infection: >-
   necrotising [soft tissue|skin and soft tissue|foot|diabetic foot] (fasciitis|infection[s]|cellulitis|myositis|process),
   nec (fasc|fash|fac|fas|fasciitis), necfasc, nsti, [clostridial] myonecrosis, gas gangrene,
   gas (forming|producing) (infection|organism[s]), flesh eating
+# Beside an infection or a wound, these suggest that it is necrotising.
+ominous: dishwater, (hemorrhagic|purple|violaceous) (bulla[e]|blood blisters), pain out of proportion
 gas: >-
   gas gangrene, (soft tissue[s]|subcutaneous|subcut|subq|sq|intraosseous|tissue) (gas|air|emphysema),
   (gas|air) [is|was] [seen|present|noted] (in|within|throughout) [the] [plantar|dorsal|deep|adjacent|surrounding] (soft tissue[s]|tissues|subcutaneous)
@@ -74,14 +86,20 @@ osteomyelitis: >-
 osteomyelitis footed: om, osteo
 exposed_bone: >-
   (probe|probing) to bone, exposed [necrotic] (bone|metatarsal|phalanx|calcaneus), (visible|palpable) bone,
-  bone (exposure|involvement), necrosis of bone
+  bone (exposure|involvement), necrosis of bone, (exposed|open) joint [capsule], synovial fluid (draining|leaking),
+  (exposed|visible) (structure[s]|tissue[s]) : [tendon|muscle] [;|/|and] (bone|joint), bone fragment[s] (coming|extruding|in the wound)
 exposed_bone told: >-
   (probes|probed|probing|tracks|tracking|extends|extending) [deep|deeply|down|directly] to [the] (bone|periosteum),
   probe[s|d] # (cm|mm) to bone, down to [the] bone, bone [is|was] [now|clearly] (exposed|visible|palpable|showing|probed|felt),
-  bone (at|in) [the] [wound|ulcer] (base|bed), (can|could) see [the] bone, bone on probing
+  bone (at|in) [the] [wound|ulcer] (base|bed), (can|could) see [the] bone, bone on probing,
+  (hits|hit|touch|touches|touching|reaches|reached|strikes) [the] bone, joint [capsule] [is] (open|exposed),
+  (metatarsal [head]|mt head|mth|phalanx|calcaneus) [is] (visible|exposed|palpable) (in|at|through)
 exposed_bone footed: ptb, p2b
 gangrene: gangrene, gas gangrene, mummification
-gangrene told: gangrenous, mummified, mummifying, autoamputating, auto amputating
+gangrene told: >-
+  gangrenous, mummified, mummifying, autoamputating, auto amputating,
+  (foot|toe[s]|forefoot|hallux|leg|limb) [is|are|looks|look|appears] (dead|non viable|nonviable|unsalvageable),
+  (dead|non viable|nonviable|unsalvageable) [left|right|l|r] (foot|toe[s]|forefoot|hallux|limb)
 acute_limb_ischaemia of_leg: >-
   acute [on chronic] [left|right] [lower] (limb|leg|extremity) ischemia, acutely threatened (limb|leg|foot),
   rutherford [class|grade|category] (iia|iib|2 a|2 b)
@@ -89,6 +107,10 @@ acute_limb_ischaemia placed: ali, trash foot, blue toe syndrome
 critical_ischaemia of_leg: >-
   clti, cli, (critical|severe) [left|right] [lower] (limb|leg|extremity) ischemia, critical ischemia,
   [chronic] limb threatening ischemia
+critical_ischaemia of_leg hedged: >-
+  sunset foot, dependent rubor, buerger's [test|sign] (positive|+ve),
+  (needs|requires|for) (urgent|emergency|emergent) revascularisation, trickle flow,
+  toe pressure[s] [is|was|are|were] (unobtainable|unrecordable|undetectable), (ppg|waveform[s]) [is|are] (flatline|flat), flatline (ppg|waveform[s])
 rest_pain of_leg: rest pain, ischemic [rest] pain at (rest|night), ischemic rest pain
 charcot: >-
   charcot, neuroarthropathy, neuroosteoarthropathy, neuro (arthropathy|osteoarthropathy),
@@ -98,6 +120,8 @@ fever: fever[s], pyrexia, rigor[s], (high|raised|elevated|spiking) (temperature[
 fever told: febrile, pyrexial, feverish, rigoring, spiked a (temperature|temp)
 sepsis: sepsis, septicemia, urosepsis
 sepsis told: septic
+sepsis told hedged: >-
+  systemically (unwell|ill|toxic), systemic toxicity, bacteremia, bacteremic, positive blood culture[s], blood culture[s] (growing|grew|positive)
 septic_shock: septic shock, sepsis with shock
 palliative_care: >-
   palliative (care|management|approach|pathway|treatment|intent|wound care), palliation, palliated, hospice,
@@ -112,43 +136,53 @@ diabetes type_2_diabetes: >-
 
 # Signs, which signs.py puts together.
 hot told: hot, warm, warmer, hotter
-hot: warmth, heat, calor, increased (temperature|temp|warmth)
+hot: >-
+  warmth, heat, calor, increased (temperature|temp|warmth),
+  (3|4|5|6|7|8) (degree[s]|°) [c] (temperature|temp) difference
 red told: red, reddened, erythematous, inflamed
 red: redness, erythema
 swollen told: swollen, edematous, puffy
 swollen: swelling, edema
 black told: black, blackened, blackish, blackening, necrotic, necrosed
 black: necrosis
-cold told: cold, colder, ice cold, freezing
+cold told: cold, colder, ice cold, freezing, like ice, icy
 cool told: cool, cooler, coldness, coolness
-pale told: white, pale, mottled, dusky, blue, purple, cyanotic, cyanosed, marbled, waxy
-pale: pallor, mottling, cyanosis
-painful told: painful, pain
-numb told: numb, numbness, paresthesia, paralysis, paralysed
+pale told: white, pale, dusky, blue, bluish, purple, cyanotic, cyanosed, waxy
+pale: pallor, cyanosis
+mottled told: mottled, marbled, blotchy
+mottled: mottling
+painful told: painful, pain, agony
+numb told: numb, numbness, paresthesia, paralysis, paralysed, (cannot|unable to) (move|wiggle|lift)
 pulseless told: pulseless, pulselessness
 pulse: pulse[s], pulsation, (doppler|arterial) signal[s]
 pulse of_foot: >-
   (pedal|foot|dp|pt) (pulse[s]|signal[s]), dp, dp (/|and|&|or|+) pt [pulse[s]], pt (/|and|&|or) dp,
   (dorsalis pedis|posterior tibial) [artery] [pulse[s]]
 ischemic: ischemia, ischemic, dysvascular
-occluded: occlusion, occluded, blocked
+occluded: occlusion, occluded, blocked, (no|absent) flow
 occluded clotted: thrombosis, thrombosed, embolus, embolism, thromboembolism, thrombus, clotted
 graft: graft, bypass graft, stent
+# A colour that is not the flesh's own.
+stain: dye, (wipes|washes|rubs) [straight] off
+margin: margin[s]
+collapse: fragmentation, collapse, collapsed, disorganisation, subluxation, dislocation
 artery: artery, arteries, arterial, sfa, cfa
 night_pain: pain (at rest|at night|in bed), (night|nocturnal) pain, (hangs|hanging|dangles|dangling)
-crepitus: crepitus, crepitation[s], crepitance
+crepitus: crepitus, crepitation[s], crepitance, (skin|tissue[s]) (crackles|crackling)
 bone_loss: >-
-  (cortical|bone|bony|osseous) (destruction|erosion[s]|lysis), osteolysis, (destructive|erosive|lytic|osteolytic) [bone|bony|osseous] change[s],
+  (cortical|bone|bony|osseous) (destruction|erosion[s]|lysis), osteolysis, cortical (breach|loss), (destructive|erosive|lytic|osteolytic) [bone|bony|osseous] change[s],
   (destruction|erosion|loss) of [the] (cortex|cortical|bone), (destruction|erosion) of, loss of cortical definition,
   (low|decreased|hypointense) t 1 [marrow] signal, t 1 (hypointensity|hypointense|marrow replacement), marrow replacement
-bone_loss hedged: periosteal reaction, periostitis, cortical (irregularity|indistinctness|disruption)
+bone_loss hedged: periosteal reaction, periostitis, cortical (irregularity|indistinctness|disruption), sausage toe
 # Measurements, which numbers.py reads.
 abi: abi, abis, abpi, ankle (brachial|/ brachial) [pressure] (index|indices|ratio)
 tbi: tbi, tbis, tbpi, toe (brachial|/ brachial) [pressure] (index|indices|ratio)
 toe_pressure: >-
   [great] (toe|hallux|digital) [systolic] pressure[s], tcpo 2, tcom, transcutaneous (oxygen|oximetry) [pressure|tension]
+ankle_pressure: ankle [systolic] pressure[s]
+qsofa: qsofa, q sofa, qsofa score
 early_warning: news, news 2, news 2 score, news score
-burst: burst, broken, popped, ruptured, oozing, weeping, bleeding
+burst: burst, deroofed, de roofed, broken, popped, ruptured, oozing, weeping, bleeding
 bone_sample: >-
   bone (culture[s]|biopsy|specimen|sample|chip[s]|fragment[s]|tissue), (specimen|source|site|sample) [type] : bone
 growth: growth, grew, growing, grown, isolated, positive, staphylococcus, staph, streptococcus, mrsa, mssa, pseudomonas
@@ -162,7 +196,7 @@ other_cause: >-
   metastasis, metastases, sarcoma, fracture[s], sprain, bruise[d], bruising, hematoma, ecchymosis,
   postsurgical, post surgical, osteotomy, prosthesis, implant, vein, venous, dvt, melanoma, nevus, raynaud's
 surgery: >-
-  incision, incisions, dissection, blade, prepped, draped, excised, lavaged, sutured, sutures, suture line, staples, bunionectomy, arthroplasty, arthrodesis,
+  incision, incisions, (incision|debridement) (and|&) drainage, dissection, blade, prepped, draped, excised, lavaged, sutured, sutures, suture line, staples, bunionectomy, arthroplasty, arthrodesis,
   orif, tourniquet, anesthesia, surgical (wound[s]|site), (postoperative|post op|operative) wound[s],
   laparotomy, sternotomy, thoracotomy, craniotomy, mastectomy, appendectomy, appendicectomy,
   cholecystectomy, hysterectomy, colectomy, laminectomy, cabg, cesarean, (hip|knee) replacement, hernia repair
@@ -200,13 +234,16 @@ ignore: >-
   (blood|arterial|venous|bowel|cord) gas, gas (exchange|station|fire|stove|heater|pain|and air),
   charcot marie [tooth], crystals of charcot, charcot (triad|leyden|bouchard|restraint),
   (hay|rheumatic|scarlet|glandular|yellow|typhoid|dengue|q|valley|mediterranean) fever, fever blister[s], rigor mortis,
-  febrile (seizure[s]|convulsion[s]), sepsis (screen|screening|score|tool|risk|markers), septic (screen|tank|workup|work up|emboli),
+  febrile (seizure[s]|convulsion[s]), sepsis (screen|screening|score|tool|risk|markers|card|awareness),
+  (lymph|lymphatic|venous) drainage, wound[s] [was|were] closed (primarily|with|in layers), septic (screen|tank|workup|work up|emboli),
   palliative (foot care|nail care|debridement|chemotherapy|chemo|radiotherapy|radiation),
   palliative care (team|consult|consultation|referral|review|nurse), (pre|gestational|borderline|non) (diabetes|diabetic|dm) [mellitus],
   diabetes insipidus, diabetes [mellitus] (in pregnancy|arising in pregnancy|screening), latent diabetes,
   warm (and|&|/) (well perfused|dry|pink|perfused), warm well perfused, warm to warm, pink (and|&) warm,
   (warm|hot|cold|cool) (water|compress|compresses|soak[s]|pack[s]|weather|bath|saline|drink[s]|sensation|intolerance),
   red (flag[s]|blood|cell[s]|granulation|granular|base|wound bed|tissue), (beefy|healthy) red, marrow edema, pitting edema,
+  (got|gets|getting) cold feet, mottled (lucency|lucencies|pigmentation),
+  (mild|slight|minimal|trace|reperfusion|dependent) (swelling|edema),
   black (male|female|man|woman|gentleman|lady|foam|sponge|sock[s]|shoe[s]|stool[s]|suture[s]|nylon|silk|ink|dot[s]|african|caribbean|british),
   (black|necrotic) [necrotic] (tissue|slough|base|bed|wound bed|edge[s]|margin[s]|border[s]|debris|material|center|centre|cap|scab|fat|bone|tendon),
   (avascular|fat|aseptic|tubular|muscle|edge|marginal) necrosis, necrosis of (muscle|fat), evidence of necrosis,

@@ -16,7 +16,7 @@ both limb: ble, (both|either) (leg[s]|lower (limb[s]|extremity|extremities)|calv
 
 foot: >-
   foot, pedal, plantar, sole[s], dfu[s], dfi, dfo, podiatry, podiatric, podiatrist, chiropody, mdft,
-  dorsalis pedis, dp, dpa, mal perforans, malum perforans, instep, bunion, foot and ankle,
+  wagner, (stepped|trod|trodden) on, dorsalis pedis, dp, dpa, mal perforans, malum perforans, instep, bunion, foot and ankle,
   ankle (and|/) foot, subtalar, talus, talar, tarsal[s], tarsus
 foot plural: feet
 foot stump: >-
@@ -28,12 +28,16 @@ toe: toe[s], hallucal, interdigital, (inter|) web space[s], webspace[s], intersp
 toe nail: toenail[s], toe nail[s]
 # These are on the hand as well.
 toe unsure: digit[s], phalanx, phalanges, phalangeal, ipj, pipj, dipj, interphalangeal, tuft
+left toe unsure: (l|lt|left) d (1|2|3|4|5)
+right toe unsure: (r|rt|right) d (1|2|3|4|5)
 toe toe_1: hallux, halluces, (great|big|large) toe[s], hallucis
 toe toe_1 nail: (great|big) (toenail|toe nail), hallux nail
 toe toe_5: (little|small|baby|pinky|pinkie) toe
 toe forefoot unsure: tma
 toe forefoot: ltma, rtma, trans metatarsal, transmetatarsal, transmet
 toe forefoot ray: ray[s]
+forefoot plural: forefeet
+both forefoot: both forefeet
 forefoot: forefoot, fore foot, ball of, ball of [the|his|her] foot, sesamoid[s]
 forefoot metatarsal: >-
   metatarsal[s], metatarsus, metatarsophalangeal, mth[s], mtpj[s], mtp, mpj, met head[s], mt head[s],
@@ -49,7 +53,7 @@ point_lateral: lateral
 
 # The leg as a whole, which may or may not mean its foot.
 limb: >-
-  leg[s], lower (limb[s]|extremity|extremities|ext), lle, rle, le,
+  leg[s], below [the] groin, lower (limb[s]|extremity|extremities|ext), lle, rle, le,
   femoral, popliteal, fem (pop|distal|fem), fempop, femoropopliteal, femorodistal, femorotibial, sfa,
   cfa, tibial, peroneal, crural, infrainguinal, iliac, aortobifemoral
 limb any_limb: limb[s], extremity, extremities
@@ -67,7 +71,7 @@ elsewhere: >-
   lumbar, lumbosacral, cervical, disc, shoulder[s], clavicle, scapula, axilla, axillary, elbow[s],
   scalp, face, facial, forehead, cheek, chin, occiput, occipital, skull, neck, groin, inguinal,
   scrotum, scrotal, perineum, perineal, perianal, natal cleft, fournier, bowel, gallbladder, breast[s],
-  umbilical, umbilicus, jaw[s], mandible, mandibular, maxilla, maxillary, ear[s], nose, nasal, lip[s],
+  umbilical, umbilicus, jaw[s], mandible, mandibular, submandibular, maxilla, maxillary, ear[s], nose, nasal, lip[s],
   eyelid, eyebrow, penis, penile, vulva, vulval, vulvar, genital, genitalia, labia, labial,
   (appendiceal|appendix|appendicular|duct|bronchial|rectal|duodenal|pancreatic|vaginal|umbilical|cervical) stump,
   other (site[s]|skin), ilium, acetabulum, manubrium, vulvovaginal

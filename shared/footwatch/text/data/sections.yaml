@@ -8,7 +8,7 @@ past: >-
   past illnesses
 past bare: pmh, pmhx, psh, pshx, phx
 aside: >-
-  key, legend, definitions, references, scoring,
+  key, legend, definitions, reference[s] [range[s]|values], normal values, (interpretation|diagnostic) (criteria|guide), scoring,
   [patient|discharge|home care|aftercare|care|foot care] (instructions|education|information leaflet|advice), patient information,
   return precautions, precautions, safety (net|netting) [advice], warning signs, red flags, when to (call|seek help|seek medical care|return|get help),
   risks [discussed|and benefits|explained], [informed] consent, possible complications, goal[s], prevention, leaflet, handout, disclaimer
@@ -17,7 +17,7 @@ family bare: fh, fhx
 # These hold one sentence, and nothing of the patient's present state.
 remark: comparison[s], technique, allergies
 question: >-
-  [clinical] (indication[s]|history|hx|details|information|question|data), reason for (exam|examination|study|request|test|scan),
+  [clinical] (indication[s]|history|hx|details|information|question|data), clinical notes, reason for (exam|examination|study|request|test|scan),
   question, indication[s] for (procedure|surgery|operation|exam|study)
 # What an operation or a stay was for, and what the surgeon found.
 diagnosis: >-
