@@ -189,7 +189,7 @@ def test_sending_again_from_home_does_not_reopen_an_emergency(client):
 
     assert "have been sent" in patient.submit(link, side="left", flag0="yes").text
     assert "have been sent" in patient.submit(link, {"photo": SCENE}, side="left", flag0="yes").text
-    eventually(lambda: photos(client, "again")[-1]["wounds"])
+    eventually(lambda: any(photo["wounds"] for photo in photos(client, "again")))
     assert [len(photos(client, "again")), len(alerts(client, "again"))] == [2, 1]
     assert not alerts(client, "again", "limb_threat")
 

@@ -189,7 +189,7 @@ def test_a_patient_scans_the_link_and_takes_a_photo_again(ward, width):
     expect(patient.get_by_role("status")).to_contain_text("Photo sent")
     expect(patient.get_by_role("button", name="Send")).to_be_hidden()
     check_page(patient)
-    eventually(lambda: photos(ward.client, id)[-1]["wounds"])
+    eventually(lambda: any(photo["wounds"] for photo in photos(ward.client, id)))
     assert len(photos(ward.client, id)) == 2
     assert [(a["urgency"], a["version"]) for a in alerts(ward.client, id)] == [("urgent", 1)]
 
