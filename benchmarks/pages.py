@@ -12,7 +12,7 @@ import re
 import statistics
 import time
 import uuid
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -30,12 +30,15 @@ from benchmarks import workloads
 from footwatch.runtime.host import http_app
 from footwatch.runtime.logs import configure_logs
 from footwatch.v1.assessment_pb2 import Assessment
+from footwatch_care.alerts.actions import Action
 from footwatch_care.ehr.cds_hooks import SERVICE
 from footwatch_care.store.assessments import load_assessments
 from footwatch_care.store.audit import record_audit
+from footwatch_care.store.worklist import load_active_alerts
 from footwatch_care.web.sessions import sign_in_link
 from footwatch_wound.photo.scenes import draw_scene
 from tests.care.web import Hospital, Visitor
+from tests.evidence.records import report
 from tests.fhir import area, diabetic, media, observation, ulcer
 from tests.gateway.messages import obr, obx, oru
 from tests.parts.servers import eventually
@@ -69,6 +72,9 @@ PATIENTS, VISITS, RESOURCES = "1,000; 100,000 patients", "5; 500 visits", "1; 1,
 PHOTO, SOLES = "1; 12 megapixels", "10,000; 170,000 pixels"
 # One patient in so many has an ulcer and an alert.
 _ULCERS = 10
+# One of their alerts in so many is closed.
+_CLOSED = 5
+_QUOTE = "New ulcer on the left heel."
 _TURNS = 7
 _KEY = {"patient": {"source": "ehr", "reference": "Patient/p1"}}
 _MEDIA = {"params": {"resource": "Media/m"}}
@@ -81,6 +87,7 @@ class Site(ExitStack):
     def __init__(self, size: Size) -> None:
         super().__init__()
         self.size, self.photo = size, size.photo()
+        self.reviews = itertools.count()
         self.hospital = self.enter_context(Hospital())
         self.hospital.claims = {"groups": ["all"]}
         url = self.hospital.url
@@ -100,12 +107,18 @@ class Site(ExitStack):
     def _fill(self) -> None:
         client, visits = self.client, range(self.size.visits)
         areas = [area(4 + n / 50, 1 + 7 * n, wound="w") for n in visits]
-        photo = media({"data": base64.b64encode(self.photo).decode()}, id="m", site="left foot")
-        client.send(*diabetic(), ulcer(2 + 7 * len(visits), id="w"), *areas, photo)
+        content = {"data": base64.b64encode(self.photo).decode()}
+        photos = [media(content, id=id, site="left foot") for id in ("m", "n")]
+        client.send(*diabetic(), ulcer(2 + 7 * len(visits), id="w"), *areas, *photos)
+        for id in (f"noted{turn}" for turn in range(_TURNS)):
+            client.send(*diabetic(id), report(_QUOTE, subject={"reference": f"Patient/{id}"}))
+        eventually(lambda: len(client.alerts("possible_foot_problem")) == _TURNS)
+        self.quoting = [alert["id"] for alert in client.alerts("possible_foot_problem")]
         client.send(*diabetic("well"), observation("4548-4", 8, "%", patient="well"))
         client.send(*diabetic("new"), ulcer(1, patient="new"), area(2, 1, patient="new"))
         eventually(lambda: all(len(client.patient(id)["models"]) == 4 for id in ("well", "new")))
-        eventually(lambda: client.patient()["photos"][0]["wounds"] and client.patient()["alerts"])
+        eventually(lambda: all(photo["wounds"] for photo in client.patient()["photos"]))
+        eventually(lambda: client.patient()["alerts"])
         manager = client.services["care"].manager
         with manager.database.read() as connection:
             held = load_assessments(connection, ["ehr|Patient/new", "ehr|Patient/well"])
@@ -121,6 +134,10 @@ class Site(ExitStack):
             with manager.database.write() as connection:
                 for number in numbers:
                     record_audit(connection, 0, "nurse", "view", f"ehr|Patient/{number}")
+        with manager.database.read() as connection:
+            alerts = load_active_alerts(connection)
+        for alert in [a for a in alerts if a.patient.split("/")[1].isdecimal()][::_CLOSED]:
+            manager.act(alert, Action("resolve", "administrator", "Seen"))
 
     def new_session(self) -> dict[str, Any]:
         with closing(Visitor(self.client)) as visitor:
@@ -219,10 +236,44 @@ def _pager_action(_: Site) -> dict[str, Any]:
     return {"headers": bearer("action"), "json": action}
 
 
+def _another_day(days: Iterator[int]) -> str:
+    """So that no entry is taken for a repeat."""
+    return str(datetime.now(UTC).date() - timedelta(next(days)))
+
+
 def _examination(site: Site) -> dict[str, Any]:
-    """Each is on another day, so that none is taken for a repeat."""
-    day = datetime.now(UTC).date() - timedelta(next(_DAYS))
-    return site.form(**{"left.abi": "1", "date": str(day)})
+    return site.form(**{"left.abi": "1", "date": _another_day(_DAYS)})
+
+
+def _visit(site: Site) -> dict[str, Any]:
+    return site.form(wound_depth="0.3", date=_another_day(_RECENT_DAYS)) | _WOUND
+
+
+def _clinic_photo(site: Site) -> dict[str, Any]:
+    return site.form(of="left", date=_another_day(_RECENT_DAYS)) | _upload(site)
+
+
+def _review(site: Site) -> dict[str, Any]:
+    """Each corrects the one before."""
+    version = next(site.reviews)
+    fields = {"1.area_cm2": str(3 + version / 10), "entry.version": str(version)}
+    return site.form(**fields) | _MEDIA
+
+
+def _withdrawal(site: Site) -> dict[str, Any]:
+    entry = {"entry.id": uuid.uuid4().hex}
+    site.request(f"POST {_EXAMINATION}", {"data": _examination(site)["data"] | entry})()
+    return site.form(**entry, **{"entry.version": "1"})
+
+
+def _verdict(site: Site) -> dict[str, Any]:
+    url = f"{site.client.url}/alerts/{site.quoting.pop()}/quote"
+    return site.form(verdict="confirmed", quote=_QUOTE) | {"url": url}
+
+
+def _evidence(site: Site) -> dict[str, Any]:
+    cited = site.client.patient()["alerts"][0]["evidence"]
+    return {"params": {"resource": cited[0]["resource"]}}
 
 
 def _results(site: Site) -> dict[str, Any]:
@@ -234,14 +285,18 @@ def _messages(site: Site) -> dict[str, Any]:
 
 
 _EXAMINATION = "/patients/{id}/entries/examination"
-_DAYS = itertools.cycle(range(2, 300))
+_VISIT = "/patients/{id}/entries/wound-visit"
+_WOUND = {"params": {"subject": "Condition/w"}}
+_DAYS, _RECENT_DAYS = itertools.cycle(range(2, 300)), itertools.cycle(range(30))
 # What differs between the sites, and the request: httpx2's arguments, or a message's fields.
 Table = dict[str, tuple[str, dict[str, Any] | Callable[[Site], dict[str, Any]]]]
 READS: Table = {
     "GET /": (PATIENTS, {}),
     "GET /?q=patient+000770": (PATIENTS, {}),
     "GET /?kind=hot_spot": (PATIENTS, {}),
-    "GET /worklist.csv": ("100; 10,000 rows", {}),
+    "GET /?state=closed": (PATIENTS, {}),
+    "GET /?mine=1": (PATIENTS, {}),
+    "GET /worklist.csv": ("80; 8,000 rows", {}),
     "GET /lists/{name}": (PATIENTS, {}),
     "GET /lists/{name}?q=patient+000770": (PATIENTS, {}),
     "GET /lists/{name}.csv": ("1,000; 100,000 rows", {}),
@@ -252,7 +307,14 @@ READS: Table = {
     "GET /audit": ("1,000; 100,000 entries", {}),
     "GET /audit?q=770": ("1,000; 100,000 entries", {}),
     "GET /alerts/{id}": (PATIENTS, {}),
+    "GET /alerts/{id}/history": (PATIENTS, {}),
     "GET /patients/{id}": (VISITS, {}),
+    "GET /patients/{id}/evidence": (VISITS, _evidence),
+    "GET /patients/{id}/compare": (VISITS, {"params": {"wound": "Condition/w"}}),
+    "GET /patients/{id}/entries/wound": (VISITS, {}),
+    "GET /patients/{id}/entries/wound-split": (VISITS, _WOUND),
+    "GET /patients/{id}/entries/photo-review": (VISITS, {"params": {"subject": "Media/m"}}),
+    f"GET {_VISIT}": (VISITS, _WOUND),
     f"GET {_EXAMINATION}": (VISITS, {}),
     "GET /patients/{id}/plan": (VISITS, {"params": {"wound": "Condition/w"}}),
     "GET /patients/{id}/camera": (VISITS, {}),
@@ -266,14 +328,14 @@ READS: Table = {
     "GET /sign-in/callback": (PATIENTS, Site.callback),
     "GET /launch": (PATIENTS, lambda s: {"params": {"iss": s.hospital.url}}),
     "GET /api/patients/{patient_id}": (VISITS, {}),
-    "GET /api/alerts": ("100; 1,000 alerts", {}),
+    "GET /api/alerts": ("90; 1,000 alerts", {}),
     "GET /api/alerts/{alert_id}": (PATIENTS, {}),
     "GET /cds-services": (PATIENTS, {}),
     "GET /fhir/metadata": (PATIENTS, {}),
     "GET /healthz": (PATIENTS, {}),
     "GET /readyz": (PATIENTS, {}),
     "GET /metrics": (PATIENTS, {}),
-    "ListAlerts": ("100; 1,000 alerts", {}),
+    "ListAlerts": ("90; 1,000 alerts", {}),
     "GetAssessment": (VISITS, _KEY),
     "ListRetracted": (VISITS, _KEY | {"resources": ["Condition/w"]}),
     "ExplainRisk": (VISITS, _KEY),
@@ -288,14 +350,20 @@ READS: Table = {
     "GetResource": (VISITS, {"source": "ehr", "resource": "Condition/w"}),
     "ListSources": (VISITS, {}),
 }
+# These answer once the photo has been read, so they need the workers.
+AWAITED: Table = {
+    "POST /patients/{id}/review": (PHOTO, _review),
+    "POST /patients/{id}/camera": (PHOTO, _clinic_photo),
+}
 # These are timed with the workers stopped, so that one's work does not slow the next.
 WRITES: Table = {
     "POST /alerts/{id}": (PATIENTS, lambda s: s.form(action="acknowledge")),
     "POST /api/alerts/{alert_id}/actions": (PATIENTS, _pager_action),
     "POST /patients/{id}/plan": (VISITS, lambda s: s.form(wound="Condition/w", goal="heal")),
+    "POST /alerts/{id}/quote": (PATIENTS, _verdict),
     f"POST {_EXAMINATION}": (VISITS, _examination),
-    "POST /patients/{id}/review": (PHOTO, lambda s: s.form(**{"1.wound": "Condition/w"}) | _MEDIA),
-    "POST /patients/{id}/camera": (PHOTO, lambda s: s.form(of="left") | _upload(s)),
+    f"POST {_EXAMINATION}/withdrawal": (VISITS, _withdrawal),
+    f"POST {_VISIT}": (VISITS, _visit),
     "POST /patients/{id}/thermogram": (SOLES, lambda s: {"files": s.size.soles()}),
     "POST /patients/{id}/home-link": (VISITS, {}),
     "POST /home/{token}": (PHOTO, lambda s: s.home() | _upload(s)),
@@ -356,11 +424,11 @@ def main() -> None:
     configure_logs("error")
     with ExitStack() as stack:
         sites = [stack.enter_context(Site(size)) for size in SIZES]
-        timed = [name.partition("?")[0] for name in READS | WRITES]
-        # Every kind of entry has the examination's handlers.
+        timed = [name.partition("?")[0] for name in READS | AWAITED | WRITES]
+        # Every kind of entry has the same handlers, so a few stand for all.
         offered = {name for name in sites[0].offered() if "/entries/" not in name or name in timed}
         require_all(offered, timed, LEFT_OUT)
-        rows = _timed(sites, READS)
+        rows = _timed(sites, READS | AWAITED)
         for service in (service for site in sites for service in site.client.services.values()):
             for worker in service.workers:
                 worker.stop()
