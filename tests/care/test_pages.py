@@ -71,11 +71,6 @@ def test_the_worklist_puts_emergencies_first_and_pages_searches_and_filters(clie
     )
 
 
-def screening(id, days=0):
-    tests = {"monofilament": "felt", "pedal_pulse": "present"}
-    return [observation(test, found, None, days, patient=id) for test, found in tests.items()]
-
-
 def test_each_ready_list_holds_whom_it_should(client, nurse):
     people = {
         "fine": screening("fine"),

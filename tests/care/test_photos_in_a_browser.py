@@ -136,6 +136,10 @@ def test_an_uncharted_ulcer_leads_from_the_worklist_to_its_photo_and_onto_the_ch
     press(nurse, "Send photo")
     expect(nurse.get_by_role("heading", name=f"Outline 1: {fifth}")).to_be_visible()
     assert tied() == [first, fifth]
+    press(nurse, "Correct Photo", "link")
+    nurse.get_by_role("radio", name=first).check()
+    press(nurse, "Save correction")
+    eventually(lambda: tied() == [first, first])
 
 
 def test_a_large_photo_is_made_smaller_and_keeps_its_time_its_way_up_and_its_area(ward):

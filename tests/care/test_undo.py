@@ -10,7 +10,9 @@ from footwatch.findings import KINDS, kind_of
 from footwatch_care.alerts.actions import ACTIONS, Action, apply
 from footwatch_care.alerts.alert import Alert, Conflict, NotAllowed
 from footwatch_care.store import tables
+from footwatch_care.store.clinic import clinic_figures
 from tests.care.desk import DAY, HOUR, MINUTE, bench, found
+from tests.fhir import NOW
 
 
 def act(care, action, user="nurse", **fields):
@@ -62,6 +64,9 @@ def test_an_undone_closure_is_reported_and_keeps_the_deadline(care):
     assert (care.statuses(), care.told()) == (["acknowledged"], ["raised", "closed", "reopened"])
     care.wait(MINUTE)
     assert care.told()[-1] == "overdue"
+    with care.care.database.read() as connection:
+        (kind,) = clinic_figures(connection, care.now, NOW.date()).kinds
+    assert kind.dismissed_as_wrong == 0
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What the chart makes of photos: each outline's wound, each day's area, and the alerts."""
 
 import pytest
+from footwatch_care.web.wounds.history import visit_lines
 from msgspec.structs import replace
 
 from footwatch.chart.facts import CLINICIAN, Outline, Reading
@@ -10,7 +11,6 @@ from footwatch.fhir.extensions import RED_FLAG_EXTENSION, WOUND_EXTENSION
 from footwatch.fhir.photo_analysis import write_removal
 from footwatch.findings import kind_of
 from footwatch.site import Site
-from footwatch_care.web.wounds.history import visit_lines
 from footwatch_wound.model import WoundModel
 from tests.fhir import ago, area, assess, diabetic, fact_of, media, ulcer
 from tests.healing import wounds as healing

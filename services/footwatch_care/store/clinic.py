@@ -40,7 +40,8 @@ def clinic_figures(connection: sa.Connection, now: float, today: date) -> Clinic
     said_wrong = sa.select(alert_steps.c.alert).where(
         alert_steps.c.action == "dismiss", sa.func.lower(alert_steps.c.reason) == WRONG.lower()
     )
-    wrong = alerts.c.id.in_(said_wrong.where(alert_steps.c.at > since))
+    said_wrong = said_wrong.where(alert_steps.c.at > since, _next_action().is_distinct_from("undo"))
+    wrong = alerts.c.id.in_(said_wrong)
     totals = (
         sa.func.count(),
         sa.func.count(alerts.c.acknowledged_at),
@@ -61,3 +62,10 @@ def clinic_figures(connection: sa.Connection, now: float, today: date) -> Clinic
         patients=count(listed.c.list == "everyone"),
         screened=count(listed.c.list == SCREENED, listed.c.until >= str(today)),
     )
+
+
+def _next_action() -> sa.ScalarSelect[str]:
+    """What followed the step that the enclosing query is at."""
+    later = alert_steps.alias()
+    after = (later.c.alert == alert_steps.c.alert) & (later.c.id > alert_steps.c.id)
+    return sa.select(later.c.action).where(after).order_by(later.c.id).limit(1).scalar_subquery()

@@ -1,4 +1,4 @@
-// Makes a large photo smaller before it is sent. The form works without this.
+// Makes a large photo smaller before it is sent, and says that it is on its way.
 
 // The wound service works at up to 1,600 pixels, and halves a photo of this size to just that.
 const LONGEST_SIDE = 3200;
@@ -38,6 +38,8 @@ async function smaller(file) {
 }
 
 const chooser = document.querySelector("[data-shrink]");
+const sending = document.querySelector("#sending");
+addEventListener("pageshow", () => (sending.textContent = ""));
 let working = null;
 const shrink = async () => {
   const chosen = chooser.files[0];
@@ -54,6 +56,7 @@ chooser.addEventListener("change", () => {
   const job = (working = shrink().finally(() => working === job && (working = null)));
 });
 chooser.form.addEventListener("submit", (event) => {
+  sending.textContent = "Sending. Please wait.";
   if (!working) return;
   event.preventDefault();
   working.finally(() => setTimeout(() => chooser.form.requestSubmit(event.submitter)));
