@@ -19,6 +19,7 @@ from footwatch_care.web.sessions import sign_in_link
 from footwatch_gateway.archive.tables import archive
 from tests.care.forms import Form
 from tests.care.web import Hospital, Visitor
+from tests.evidence.records import billed
 from tests.fhir import diabetic, patient, ulcer
 from tests.parts.servers import eventually, free_port
 from tests.stack import live
@@ -304,6 +305,28 @@ def test_two_peoples_checklists_are_merged_and_a_true_clash_is_shown(case, ann, 
     assert (stands["goal"], stands["offloading.value"]) == ("palliative", "done")
     wrong = plan(ann).send(ann, {"appointment.date": "soon", "vascular.owner": "Mr Lee"})
     assert wrong.status_code == 400 and Form(wrong, "/plan").fields["vascular.owner"] == "Mr Lee"
+
+
+def test_a_checklist_and_its_goal_follow_a_wound_that_takes_another_id(client, ann):
+    case = Case(client, ulcers=0)
+
+    def wounds():
+        return [wound["id"] for wound in client.patient(case.id)["wounds"]]
+
+    def plan(wound):
+        return Form(ann.get(f"{case.page}/plan", params={"wound": wound}), "/plan")
+
+    client.send(billed("L97.421", 40, id=case.id, patient=case.id))
+    eventually(lambda: client.patient(case.id)["alerts"])
+    stale = plan(case.wound)
+    plan(case.wound).send(ann, {"offloading.owner": "Orthotist", "goal": "palliative"})
+    client.send(billed("L97.421", 50, id=f"{case.id}-earlier", patient=case.id))
+    eventually(lambda: wounds() == [f"{case.wound}-earlier"])
+    assert client.patient(case.id)["alerts"] == []
+    stale.send(ann, {"vascular.owner": "Mr Lee"}).raise_for_status()
+    page = plan(*wounds()).send(ann, {"antibiotics.owner": "Dr Rao"}).text
+    assert all(text in page for text in ("palliative care", "Orthotist", "Mr Lee", "Dr Rao"))
+    assert "goal is palliative care" in ann.get(f"{case.page}/referral").text
 
 
 def test_an_open_page_is_not_audited_again_but_its_receipt_is_only_its_own(case, client, ann, bob):

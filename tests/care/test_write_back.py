@@ -79,6 +79,24 @@ def test_the_ehr_follows_an_alert_under_the_same_ids(client, ehr):
     assert written(ehr, "p2")["Task"]["id"] == first["id"]
 
 
+def enter_the_other_kinds(client, nurse):
+    def enter(kind, subject="", **typed):
+        path = f"/patients/p3/entries/{kind}"
+        nurse.submit(path, date=today(), **typed, **{"entry.subject": subject}).raise_for_status()
+
+    client.send(*diabetic("p3"))
+    eventually(lambda: client.patient("p3"))
+    seen = {"wound_length": "2", "wound_width": "1", "slough": "30", "probe_to_bone": "positive"}
+    days = {"onset": today(), "presented": today()}
+    enter("wound", place="left sole.toe_1", team="treating", signs="pus", grade="3", **seen, **days)
+    (wound,) = eventually(lambda: client.patient("p3")["wounds"])
+    eventually(lambda: client.patient("p3")["alerts"])
+    enter("known-problem", "limb_threat:left", note="Antibiotics")
+    enter("in-cast", foot="right")
+    enter("referral", urgency="stat", to="Vascular", reason="Bone", contact="4711")
+    enter("wound-amputated", wound["id"], foot="left", level="ray", toes="1")
+
+
 @pytest.mark.java
 def test_every_resource_that_we_emit_passes_hapis_r4_validator(client, ehr, tmp_path):
     nurse = Visitor(client, "clinician")
@@ -90,6 +108,7 @@ def test_every_resource_that_we_emit_passes_hapis_r4_validator(client, ehr, tmp_
         "date": today(),
     }
     nurse.submit("/patients/p1/entries/examination", **found)
+    enter_the_other_kinds(client, nurse)
     nurse.submit("/patients/p1/review?resource=Media/m", **{"1.wound": "Condition/u"})
     nurse.submit("/patients/p1/camera", {"photo": SCENE}, of="Condition/u")
     link = nurse.submit("/patients/p1/home-link").text.split('readonly value="')[1].split('"')[0]
@@ -102,6 +121,8 @@ def test_every_resource_that_we_emit_passes_hapis_r4_validator(client, ehr, tmp_
         "Observation",
         "Condition",
         "Media",
+        "Procedure",
+        "ServiceRequest",
     }
 
     odd = [observation("4548-4", 8, "furlong"), observation("4548-4", 8, "%", status="bogus")]

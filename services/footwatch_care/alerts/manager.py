@@ -15,6 +15,7 @@ from footwatch.store.in_list import among
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care.alerts.actions import Action, apply
 from footwatch_care.alerts.alert import CLOCK_SKEW_SECONDS, Alert
+from footwatch_care.alerts.goals import may_be_suppressed, unsuppressed
 from footwatch_care.alerts.matching import Changes, reconcile
 from footwatch_care.delivery.courier import Lane, write_back_row
 from footwatch_care.delivery.notices import NO_TRACES, Notices, Traces
@@ -24,16 +25,9 @@ from footwatch_care.store.alerts import alert_from, load_alerts, load_histories,
 from footwatch_care.store.assessments import Assessed, load_assessments
 from footwatch_care.store.audit import record_audit
 from footwatch_care.store.directory import index_afresh, index_patients
-from footwatch_care.store.plans import NO_PLAN, Plan, save_plan
+from footwatch_care.store.plans import NO_PLAN, Plan, plans_by_patient, save_plan
 from footwatch_care.store.tables import alerts
 
-# The kinds of alert that each goal of care suppresses for its wound.
-GOALS = {
-    "heal": (),
-    "maintenance": ("not_healing",),
-    "palliative": ("not_healing", "worsening", "visit_overdue"),
-}
-_SUPPRESSIBLE = set().union(*GOALS.values())
 # How long the survivor of a merge can take over the alerts of the record that it replaced.
 _ADOPTION_SECONDS = 3_600
 _WRITE_BACK_DELAY_SECONDS = 2
@@ -208,19 +202,12 @@ class AlertManager:
         wanted = alerts.c.ended.is_(None) | lapsed | adoptable
         for alert in self._load(connection, among(alerts.c.patient, keys), wanted):
             standing[alert.patient, alert.service].append(alert)
-        suppressible = any(
-            f.kind in _SUPPRESSIBLE for assessment in fresh for f in assessment.findings
-        )
-        suppressed = _suppressed(connection, keys) if suppressible else set()
+        plans = plans_by_patient(connection, keys) if may_be_suppressed(fresh) else {}
 
         changes: Changes = []
         for assessment in fresh:
             known = _keys_of(assessment)
-            findings = [
-                f
-                for f in assessment.findings
-                if suppressed.isdisjoint((k, f.wound, f.kind) for k in known)
-            ]
+            findings = unsuppressed(assessment, [r for key in known for r in plans.get(key, ())])
             # An alert that was adopted earlier in this batch is no longer its old patient's.
             own_alerts = [
                 a for key in known for a in standing[key, assessment.service] if a.patient in known
@@ -270,10 +257,3 @@ def _may_change_alerts(old: Assessment, new: Assessment) -> bool:
 
 def _may_change_lists(alert: Alert) -> bool:
     return alert.closed or any(step.action != "raised" for step in alert.new_steps)
-
-
-def _suppressed(connection: sa.Connection, patients: Collection[str]) -> set[tuple[str, str, str]]:
-    """Each patient, wound and kind of finding that a goal of care suppresses."""
-    plans = tables.plans
-    goals = plans.select().where(among(plans.c.patient, patients), plans.c.item == "goal")
-    return {(r.patient, r.wound, k) for r in connection.execute(goals) for k in GOALS[r.value]}

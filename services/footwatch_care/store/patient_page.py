@@ -13,6 +13,7 @@ from footwatch_care.store.assessments import current_assessments, merged_keys
 from footwatch_care.store.deliveries import unreached_teams
 from footwatch_care.store.entries import Entry, entries_of
 from footwatch_care.store.plans import load_plan_changes, load_plans
+from footwatch_care.wound_ids import plan_ids
 
 _MOST_EARLIER = 20
 
@@ -35,6 +36,12 @@ class PatientPage:
     # Newest first.
     plan_changes: list[Row]
     entries: list[Entry]
+
+    @property
+    def plan_ids(self) -> dict[str, str]:
+        """By wound, the id under which `plans` and `plan_changes` hold its checklist."""
+        wounds = self.assessments.get("healing", Assessment()).healing.wounds
+        return plan_ids(wounds, {wound for wound, _ in self.plans})
 
     def digest(self) -> str:
         """It changes whenever anything on the page does."""

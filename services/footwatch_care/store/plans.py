@@ -1,5 +1,6 @@
 """A wound's checklist and its goal of care, and each change to them."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 import sqlalchemy as sa
@@ -7,6 +8,7 @@ import sqlalchemy as sa
 from footwatch.keys import key_source
 from footwatch.runtime.outbox import Row
 from footwatch.store.database import Database
+from footwatch.store.in_list import among
 from footwatch_care.store.audit import record_audit
 from footwatch_care.store.tables import plan_changes, plans
 
@@ -21,6 +23,13 @@ def load_plans(connection: sa.Connection, patients: Collection[str]) -> dict[tup
     query = plans.select().where(plans.c.patient.in_(patients))
     rows = connection.execute(query.order_by(plans.c.wound, plans.c.item))
     return {(row.wound, row.item): row for row in rows}
+
+
+def plans_by_patient(connection: sa.Connection, patients: Collection[str]) -> dict[str, list[Row]]:
+    found = defaultdict(list)
+    for row in connection.execute(plans.select().where(among(plans.c.patient, patients))):
+        found[row.patient].append(row)
+    return found
 
 
 def load_plan_changes(connection: sa.Connection, patients: Collection[str]) -> list[Row]:

@@ -16,6 +16,7 @@ from footwatch_care.store.patients import find_patients
 from footwatch_care.web.errors import HttpError
 from footwatch_care.web.request import PageRequest
 from footwatch_care.web.sessions import CLAIM_SECONDS, COOKIE, SESSION_SECONDS, User
+from footwatch_care.wound_ids import find_wound
 
 # In place of a role, this opens a route to people who have not signed in.
 ANYONE: Final = "anyone"
@@ -96,9 +97,8 @@ def patients_wound(request: PageRequest, patient: str, wound_id: str) -> WoundCo
     """The wound that a form names, if it is this patient's."""
     with request.app.database.read() as connection:
         assessment = current_assessments(connection, patient).get("healing")
-    for wound in assessment.healing.wounds if assessment else ():
-        if wound.id == wound_id:
-            return wound
+    if assessment and (wound := find_wound(assessment.healing.wounds, wound_id)):
+        return wound
     raise HttpError(400, "That wound is not on this patient's chart.")
 
 

@@ -66,6 +66,7 @@ def patient_page(request: PageRequest) -> Response:
         histories=page.histories,
         unsent=page.unreached_teams,
         plans=page.plans,
+        plan_ids=page.plan_ids,
         plan_changes=page.plan_changes,
         entries=page.entries,
         grades={grade.id: grade for grade in parts["survival"].survival.wounds},

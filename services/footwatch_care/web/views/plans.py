@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from fastapi import Response
 
-from footwatch_care.alerts.manager import GOALS
+from footwatch_care.alerts.goals import GOALS
 from footwatch_care.store.assessments import merged_keys
 from footwatch_care.store.plans import item_parts, load_plan_changes, load_plans
 from footwatch_care.web import wording
@@ -19,6 +19,7 @@ from footwatch_care.web.entries.pages import form_page, load_draft
 from footwatch_care.web.request import PageRequest
 from footwatch_care.web.routing import Routes
 from footwatch_care.web.urls import patient_url, redirect
+from footwatch_care.wound_ids import plan_ids
 
 CHECKLIST = {
     "offloading": "Offloading",
@@ -89,7 +90,11 @@ def save_plan(request: PageRequest) -> Response:
 def _form(request: PageRequest, patient: str, wound_id: str) -> EntryForm:
     wound = patients_wound(request, patient, wound_id)
     kind = replace(_PLAN, about=lambda draft: wound.title)
-    return EntryForm(kind, load_draft(request, patient, "", wound.id))
+    draft = load_draft(request, patient, "")
+    with request.app.database.read() as connection:
+        rows = load_plans(connection, merged_keys(patient, draft.assessments))
+    ids = plan_ids(draft.assessments["healing"].healing.wounds, {planned for planned, _ in rows})
+    return EntryForm(kind, replace(draft, subject=ids.get(wound.id, wound.id)))
 
 
 def _bring_up_to_date(request: PageRequest, form: EntryForm, clashes: set[tuple[str, str]]) -> None:

@@ -81,6 +81,7 @@ def referral_page(request: PageRequest) -> Response:
         reasons=referral_wording.reasons(page),
         histories=page.histories,
         plans=page.plans,
+        plan_ids=page.plan_ids,
         entries=page.entries,
         marks=page.assessments.get("healing", Assessment()).healing.marks,
         record=_record(request, patient),

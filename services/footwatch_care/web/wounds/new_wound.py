@@ -17,8 +17,9 @@ from footwatch_care.web.entries import (
     Query,
     own_concept,
 )
-from footwatch_care.web.wounds.subject import all_evidence, decision, is_open, wounds_of
+from footwatch_care.web.wounds.subject import decision, is_open, wounds_of
 from footwatch_care.web.wounds.visits import FINDINGS, check_findings, visit_resources
+from footwatch_care.wound_ids import all_evidence
 
 PLACE_OPTIONS = {
     f"{side} {place}": f"{side} {name}".capitalize()

@@ -13,13 +13,13 @@ from footwatch_care.web.wounds.subject import (
     as_first_named,
     check_on_chart,
     decision,
-    find_wound,
     is_open,
     some_evidence,
     subject_of,
     with_earlier,
     wounds_of,
 )
+from footwatch_care.wound_ids import find_wound
 
 _NO_WOUND = "none"
 

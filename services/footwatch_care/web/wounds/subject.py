@@ -11,6 +11,7 @@ from footwatch.v1.healing_pb2 import WoundCourse
 from footwatch_care.store.entries import Entry
 from footwatch_care.web.entries import SIDES, Buttons, Draft, Hidden, Problem, Query
 from footwatch_care.web.errors import HttpError
+from footwatch_care.wound_ids import all_evidence, find_wound
 
 # Enough to find a wound by, though the EHR retracts some.
 _FEW = 4
@@ -29,20 +30,9 @@ def foot_field(default: str = "") -> Buttons:
     return Buttons("foot", "Foot", required=True, options=feet, default=default)
 
 
-def all_evidence(wound: WoundCourse) -> list[str]:
-    visits = (resource for visit in wound.visits for resource in visit.resources)
-    return list(dict.fromkeys([wound.id, *(code.key for code in wound.codes), *visits]))
-
-
 def some_evidence(wound: WoundCourse) -> list[str]:
     evidence = all_evidence(wound)
     return list(dict.fromkeys(evidence[:_FEW] + evidence[-_FEW:]))
-
-
-def find_wound(wounds: Sequence[WoundCourse], key: str) -> WoundCourse | None:
-    """By its id, or by one that it had before earlier evidence arrived or it was joined."""
-    exact = (wound for wound in wounds if wound.id == key)
-    return next(exact, None) or next((w for w in wounds if key in all_evidence(w)), None)
 
 
 def subject_of(draft: Draft) -> WoundCourse | None:
