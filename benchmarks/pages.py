@@ -253,6 +253,10 @@ def _clinic_photo(site: Site) -> dict[str, Any]:
     return site.form(of="left", date=_another_day(_RECENT_DAYS)) | _upload(site)
 
 
+def _thermogram(site: Site) -> dict[str, Any]:
+    return site.form(date=_another_day(_RECENT_DAYS)) | {"files": site.size.soles()}
+
+
 def _review(site: Site) -> dict[str, Any]:
     """Each corrects the one before."""
     version = next(site.reviews)
@@ -350,10 +354,11 @@ READS: Table = {
     "GetResource": (VISITS, {"source": "ehr", "resource": "Condition/w"}),
     "ListSources": (VISITS, {}),
 }
-# These answer once the photo has been read, so they need the workers.
+# These answer once the picture has been read, so they need the workers.
 AWAITED: Table = {
     "POST /patients/{id}/review": (PHOTO, _review),
     "POST /patients/{id}/camera": (PHOTO, _clinic_photo),
+    "POST /patients/{id}/thermogram": (SOLES, _thermogram),
 }
 # These are timed with the workers stopped, so that one's work does not slow the next.
 WRITES: Table = {
@@ -364,7 +369,6 @@ WRITES: Table = {
     f"POST {_EXAMINATION}": (VISITS, _examination),
     f"POST {_EXAMINATION}/withdrawal": (VISITS, _withdrawal),
     f"POST {_VISIT}": (VISITS, _visit),
-    "POST /patients/{id}/thermogram": (SOLES, lambda s: {"files": s.size.soles()}),
     "POST /patients/{id}/home-link": (VISITS, {}),
     "POST /home/{token}": (PHOTO, lambda s: s.home() | _upload(s)),
     "POST /sign-out": (PATIENTS, Site.new_session),

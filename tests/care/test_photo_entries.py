@@ -172,8 +172,7 @@ def test_a_hot_spot_reaches_the_worklist_and_every_thermogram_stays_reachable(cl
     second = add(0, hot)
     eventually(lambda: urgencies() == ["urgent"])
     eventually(lambda: client.nurse.get("/patients/hot").text.count('class="thermal"') == 4)
-    entry = {"entry.id": second.url.params["saved"], "entry.version": 1}
-    client.nurse.submit("/patients/hot/entries/thermogram/withdrawal", **entry)
+    change(client, "hot", "thermogram", second, "withdraw")
     eventually(lambda: urgencies() == ["routine"])
 
 

@@ -77,7 +77,8 @@ def _closed_alerts() -> sa.FromClause:
     survivor = sa.select(sa.func.min(aliases.c.patient)).where(aliases.c.alias == alerts.c.patient)
     patient = sa.func.coalesce(survivor.scalar_subquery(), alerts.c.patient).label("patient")
     others = (column for column in alerts.c if column.name != "patient")
-    closed = alerts.c.place.is_(None) & alerts.c.closed_at.is_not(None)
+    # Given a bare column, SQLite would use the worklist's index, and then sort every closed alert.
+    closed = (alerts.c.place + 0).is_(None) & alerts.c.closed_at.is_not(None)
     return (
         sa.select(patient, *others)
         .where(closed, alerts.c.ended.is_distinct_from("merged"))

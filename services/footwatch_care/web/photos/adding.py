@@ -11,7 +11,6 @@ from footwatch.fhir.photo_analysis import write_removal
 from footwatch.keys import key_reference
 from footwatch.report import Json
 from footwatch.runtime.rpc import InvalidRequest
-from footwatch_care.ehr.resources import resource_name
 from footwatch_care.web import wording
 from footwatch_care.web.access import patient_in_path
 from footwatch_care.web.entries import (
@@ -26,22 +25,22 @@ from footwatch_care.web.entries import (
     save_entry,
 )
 from footwatch_care.web.forms import read_upload
-from footwatch_care.web.photos.subject import patient_values, photo_in_words, wound_options
+from footwatch_care.web.photos.subject import photo_in_words, wound_options
 from footwatch_care.web.photos.upload import (
     FILE,
     Check,
-    await_reading,
     check_photo,
     digest,
     first_resources,
     picture_media,
+    saved_picture,
     set_fields,
     store_picture,
     upload_id,
 )
 from footwatch_care.web.request import PageRequest
 from footwatch_care.web.routing import Routes
-from footwatch_care.web.urls import entry_url, patient_url, redirect
+from footwatch_care.web.urls import entry_url, redirect
 from footwatch_care.web.wounds.subject import wounds_of
 
 # An older date is more likely a camera's wrong clock, and would move the wound's beginning.
@@ -141,10 +140,4 @@ def save_photo(request: PageRequest) -> Response:
     kind = replace(PHOTO, check=upload.problems, prepare=upload.store)
     if (answer := save_entry(request, kind, patient)).status_code != 303:
         return answer
-    # It may only repeat the last entry, which is then the one that holds the photo.
-    entries = patient_values(request, patient)["entries"]
-    same = (e for e in entries if e.latest.typed.get(FILE.name) == [digest(upload.content)])
-    resource = resource_name(next(same).latest.resources[0])
-    if upload.check.answered:
-        await_reading(request, patient, resource, lambda photo: photo.status != "waiting")
-    return redirect(patient_url(patient, "/reading", resource=resource, sent="1"))
+    return saved_picture(request, patient, digest(upload.content), upload.check.answered)

@@ -13,6 +13,7 @@ from footwatch_care.web.entries import (
 from footwatch_care.web.errors import HttpError
 from footwatch_care.web.photos.adding import PHOTO
 from footwatch_care.web.photos.subject import find_photo, patient_values
+from footwatch_care.web.photos.thermograms import THERMOGRAM
 from footwatch_care.web.request import PageRequest
 from footwatch_care.web.routing import Routes
 
@@ -41,7 +42,8 @@ def reading_page(request: PageRequest) -> Response:
         if resource in (entry.subject, *map(resource_name, entry.latest.resources))
     ]
     photos = values["parts"]["wound"].photos.photos
-    just_added = [entry.kind for entry in entries if not entry.withdrawn] == [PHOTO.name]
+    standing = [entry.kind for entry in entries if not entry.withdrawn]
+    just_added = standing in ([PHOTO.name], [THERMOGRAM.name])
     if just_added and all(photo.resource != resource for photo in photos):
         photo = PhotoReading(resource=resource, status="waiting")
     else:

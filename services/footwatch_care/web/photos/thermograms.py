@@ -29,6 +29,7 @@ from footwatch_care.web.photos.upload import (
     digest,
     first_resources,
     picture_media,
+    saved_picture,
     set_fields,
     store_picture,
     upload_id,
@@ -89,4 +90,7 @@ def save_thermogram(request: PageRequest) -> Response:
     entry = upload_id(request, files, request.field("date"))
     set_fields(request, {"entry.id": entry, FILE.name: files})
     kind = replace(THERMOGRAM, check=partial(_compare, request, soles))
-    return save_entry(request, kind, patient_in_path(request))
+    patient = patient_in_path(request)
+    if (answer := save_entry(request, kind, patient)).status_code != 303:
+        return answer
+    return saved_picture(request, patient, files)

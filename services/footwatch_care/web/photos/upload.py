@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
+from fastapi import Response
 from starlette.datastructures import FormData
 
 from footwatch.report import Json
@@ -14,9 +15,12 @@ from footwatch.runtime.rpc import PeerUnavailable
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.wound_pb2 import CheckPhotoRequest, PhotoReading
 from footwatch_care.alerts.reports import iso
+from footwatch_care.ehr.resources import resource_name
 from footwatch_care.store.assessments import current_assessments
 from footwatch_care.web.entries import PHOTO_SECONDS, Draft, Hidden
+from footwatch_care.web.photos.subject import patient_values
 from footwatch_care.web.request import PageRequest
+from footwatch_care.web.urls import patient_url, redirect
 
 # A digest of the upload. It makes two entries differ when only their files do.
 FILE = Hidden("file")
@@ -87,6 +91,17 @@ def set_fields(request: PageRequest, fields: dict[str, str]) -> None:
     """For the fields of a posted form that the server decides."""
     kept = [item for item in request.form.data.multi_items() if item[0] not in fields]
     request.form.data = FormData([*kept, *fields.items()])
+
+
+def saved_picture(request: PageRequest, patient: str, file: str, wait: bool = True) -> Response:
+    """Leads to the page of the picture that was just saved, whose upload has this digest."""
+    # It may only repeat the last entry, which is then the one that holds the picture.
+    entries = patient_values(request, patient)["entries"]
+    same = (entry for entry in entries if entry.latest.typed.get(FILE.name) == [file])
+    resource = resource_name(next(same).latest.resources[0])
+    if wait:
+        await_reading(request, patient, resource, lambda photo: photo.status != "waiting")
+    return redirect(patient_url(patient, "/reading", resource=resource, sent="1"))
 
 
 def await_reading(
