@@ -4,7 +4,7 @@
 stores and sends each version, and `routes` gives a kind its pages.
 """
 
-from footwatch_care.web.entries.fhir import PHOTO_SECONDS, SIDES, new_resource, own_concept, submit
+from footwatch_care.web.entries.fhir import PHOTO_SECONDS, SIDES, own_concept
 from footwatch_care.web.entries.fields import (
     Amount,
     Buttons,
@@ -38,8 +38,6 @@ __all__ = [
     "Text",
     "Tick",
     "add_entry_routes",
-    "new_resource",
     "own_concept",
     "save_entry",
-    "submit",
 ]
