@@ -20,8 +20,8 @@ FACTORS = {
 }
 NORMAL = FELT, SOUND_ARTERIES = "Monofilament felt", "No sign of artery disease"
 TO_EXAMINE = {
-    "sensation": "Sensation: test both feet with a 10 g monofilament",
-    "arteries": "Arteries: feel the pulses of both feet, or measure the toe-brachial index",
+    "sensation": "Sensation: test each foot with a 10 g monofilament",
+    "arteries": "Arteries: feel the pulses of each foot, or measure the toe-brachial index",
 }
 
 

@@ -33,7 +33,10 @@ def test_a_slip_is_queried_saved_corrected_and_withdrawn(ward, width):
     check_page(page)
     left(page, "Toe pressure (mmHg)").fill("")
     page.get_by_label("I have checked").check()
-    press(page, "Save")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save").dblclick()
+    page.reload()
+    expect(page.locator(".entries > li")).to_have_count(1)
     expect(page.get_by_role("status")).to_contain_text("Ankle-brachial index: 0.11")
     eventually(threats)
 

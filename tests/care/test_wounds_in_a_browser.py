@@ -130,7 +130,7 @@ def test_the_ehrs_wounds_are_sorted_out_and_an_amputation_is_drawn(ward, width):
     press(page, "Cancel", "link")
 
     press(page, "Assign to a wound", "link")
-    page.get_by_label("area 2 cm²").check()
+    expect(page.get_by_label("area 2 cm²")).to_be_checked()
     page.get_by_label("Left forefoot (B)").check()
     check_page(page)
     press(page, "Save")
@@ -155,6 +155,7 @@ def test_the_ehrs_wounds_are_sorted_out_and_an_amputation_is_drawn(ward, width):
     check_page(page)
     press(page, "Save")
     expect(toe.locator(".state")).to_contain_text("Amputated")
+    expect(page.locator(".amputations")).to_contain_text("Left: second toe amputated")
     expect(left.locator("ellipse.lost")).to_have_count(1)
     expect(cards(page).first.locator(".state")).to_have_text("Open")
     check_page(page)
@@ -174,6 +175,8 @@ def test_a_known_problem_stays_on_the_meeting_list_until_its_mark_is_ended(ward)
     for address in (f"{path}/referral", path):
         page.goto(address)
         expect(marks).to_contain_text(re.compile("Six weeks of antibiotics.*by Paul", re.S))
+    closed = page.get_by_role("region", name="Closed, though")
+    expect(closed.locator(".state")).to_have_text("Known and under treatment")
 
     press(page, "End the mark", "link")
     page.get_by_label("Why it is over").fill("Stopped the antibiotics")

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from footwatch.chart.facts import TOES
 from footwatch.chart.places import STUMP
 from footwatch.v1.healing_pb2 import LostPart, WoundCourse
 
@@ -89,8 +90,7 @@ def is_lost(lost: Sequence[LostPart], side: str, place: str) -> bool:
 
 
 def lost_text(part: LostPart) -> str:
-    toes = ", ".join(map(str, part.toes))
-    which = f"toe{'s' * (len(part.toes) > 1)} {toes} amputated" if toes else "a toe amputated"
+    which = f"{', '.join(TOES[toe - 1] for toe in part.toes) or 'a toe'} amputated"
     return f"{part.foot or 'side not recorded'}: {_LEVELS.get(part.level, which)}"
 
 

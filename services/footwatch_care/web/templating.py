@@ -8,7 +8,7 @@ from pathlib import Path
 import jinja2
 
 from footwatch.findings import KINDS, URGENCIES, kind_of
-from footwatch.marks import MARKABLE
+from footwatch.marks import MARKABLE, WORDS
 from footwatch_care import photo_figures
 from footwatch_care.alerts.actions import DISMISSALS
 from footwatch_care.alerts.undo import obstacle
@@ -41,6 +41,7 @@ def template_environment(care: CareSettings, timezone: tzinfo) -> jinja2.Environ
         "URGENCIES": URGENCIES,
         "LISTS": LISTS,
         "MARKABLE": MARKABLE,
+        "MARKS": WORDS,
         "foot_map": foot_map,
         "DISMISSALS": DISMISSALS,
         "undo_obstacle": obstacle,

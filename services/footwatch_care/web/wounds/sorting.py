@@ -97,12 +97,14 @@ def _assign_fields(draft: Draft) -> Sequence[Field]:
     waiting = {item.key: _dated(item) for item in draft.assessments["healing"].healing.unassigned}
     wounds = sorted(wounds_of(draft), key=lambda wound: (is_open(wound), wound.began), reverse=True)
     options = {wound.id: _named(wound) for wound in wounds} | {_NO_WOUND: "No wound of a foot"}
+    only = "".join(waiting) if len(waiting) == 1 else ""
     return (
         Choices(
             "items",
             "What was charted",
             required=True,
             options=with_earlier(draft, "items", waiting),
+            default=only,
         ),
         Buttons(
             "wound", "Belongs to", required=True, options=with_earlier(draft, "wound", options)
