@@ -47,7 +47,7 @@ def test_every_row_of_the_iwgdf_table(numb, pulseless, bent, history):
 def test_feet_not_shown_to_be_normal_have_no_category(chart):
     assessment = assess(MODEL, diabetic() + chart)
     assert not assessment.risk.HasField("iwgdf_category")
-    assert any("both feet" in ask for ask in assessment.missing)
+    assert any("each foot" in ask for ask in assessment.missing)
 
 
 def test_a_code_alone_gives_a_minimum():
