@@ -99,7 +99,8 @@ def read_questionnaire(
 ) -> facts.Result | None:
     if response.status in VOID:
         return None
-    found, unread = [], []
+    found: list[facts.Reading] = []
+    unread: list[fhir.Component] = []
     for link_id, part in _answers(response.item):
         # A linkId is the question's code, often at the end of a path: /93025-5/71802-3.
         code = link_id.rpartition("/")[2]
@@ -140,7 +141,8 @@ def _readings(
     context: ReadContext, observation: fhir.Observation
 ) -> tuple[list[facts.Reading], list[fhir.Component]]:
     """Its readings, and the parts that are left to be read as words."""
-    found, unread = [], []
+    found: list[facts.Reading] = []
+    unread: list[fhir.Component] = []
     for part in (observation, *observation.component):
         readings = read_component(context.terms, part, observation)
         found += (_with_artery(one, part.code, observation.body_site) for one in readings)
