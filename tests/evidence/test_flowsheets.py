@@ -35,6 +35,7 @@ INJURY = row("Skin Abnormality Type", "Pressure injury")
 CASES = {
     "a cold, pale leg": ([COLD, PALE], THREAT),
     "a cold leg alone": ([row("LLE Temperature/Moisture", "Cool;Dry")], []),
+    "rows that are typed minutes apart": ([COLD, row("LLE Color", "Pale", days=0.105)], THREAT),
     "signs on different days": ([COLD, row("LLE Color", "Pale", days=2)], []),
     "signs in different legs": ([COLD, row("RLE Color", "Pale")], []),
     "mottled, with no signal": (
@@ -102,6 +103,11 @@ def test_a_size_is_of_the_wound_that_the_location_names():
 
 def test_with_two_locations_a_size_is_of_neither():
     assert sizes(row("Wound Location", "Left heel"), row("Wound Location", "Sacrum")) == []
+
+
+def test_two_wounds_that_are_charted_in_turn_keep_their_own_sizes():
+    later = [row("Wound Location", "Sacrum", days=0.095), row("Wound Area", 30, "cm2", 0.095)]
+    assert sizes(row("Wound Location", "Left heel"), *later) == [("left heel", True)]
 
 
 def test_a_questionnaire_gives_measures_by_their_names():

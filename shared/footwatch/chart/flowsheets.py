@@ -1,7 +1,8 @@
-"""A flowsheet's rows come as separate results. Those of one moment are read together here."""
+"""A flowsheet's rows come as separate results. Those of one sitting are read together here."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime, timedelta
 from functools import reduce
 
 from msgspec.structs import replace
@@ -13,6 +14,8 @@ from footwatch.chart.problems import FOOT_PROBLEMS
 # What a row states that says nothing alone: where the wound is, or one sign of a limb.
 WOUND_SITE = "wound_site"
 ROW_SIGNS = INFLAMED | STARVED - {"absent_pulse"}
+# Some systems give each row the minute at which it was typed.
+_ONE_SITTING = timedelta(minutes=20)
 _PARTIAL = ROW_SIGNS | {WOUND_SITE}
 
 
@@ -22,24 +25,40 @@ def has_rows(facts: Sequence[AnyFact]) -> bool:
 
 def with_rows_joined(facts: list[AnyFact], wound_measures: Collection[str]) -> list[AnyFact]:
     """The same facts in the same order. What said nothing alone is used up."""
-    sittings: dict[object, list[Result]] = defaultdict(list)
-    for fact in facts:
-        if isinstance(fact, Result):
-            sittings[fact.source, fact.time or fact.resource].append(fact)
     joined = {
         id(row): new
-        for rows in sittings.values()
+        for rows in _sittings([fact for fact in facts if isinstance(fact, Result)])
         if has_rows(rows)
         for row, new in zip(rows, _joined(rows, wound_measures), strict=True)
     }
     return [joined.get(id(fact), fact) for fact in facts]
 
 
+def _sittings(results: list[Result]) -> list[list[Result]]:
+    """`results` are oldest first. A sitting begins with a row that says nothing alone."""
+    sittings: list[list[Result]] = []
+    by_source: dict[str, list[Result]] = {}
+    begins = {(row.source, row.time) for row in results if has_rows([row])}
+    for row in results:
+        rows = by_source.get(row.source)
+        if rows and rows[0].time and row.time and row.time - rows[0].time <= _ONE_SITTING:
+            rows.append(row)
+        elif (row.source, row.time) in begins:
+            by_source[row.source] = [row]
+            sittings.append(by_source[row.source])
+    return sittings
+
+
 def _joined(rows: list[Result], wound_measures: Collection[str]) -> Iterator[Result]:
     stated = [said for row in rows for said in row.statements]
-    site = _only_site([said.site for said in stated if WOUND_SITE in said.concepts])
     found = _illnesses(stated, rows)
+    sites: dict[datetime | None, list[BodySite]] = defaultdict(list)
     for row in rows:
+        sites[row.time] += (s.site for s in row.statements if WOUND_SITE in s.concepts)
+    whole = _only_site([site for each in sites.values() for site in each])
+    at = {time: _only_site(each) if whole == NOWHERE else whole for time, each in sites.items()}
+    for row in rows:
+        site = at[row.time]
         kept = [_placed(said, site) for said in row.statements if not said.concepts & _PARTIAL]
         kept += (illness for sign, illness in found if sign in row.statements)
         of_wound = any(reading.measure in wound_measures for reading in row.readings)

@@ -13,6 +13,7 @@ _CLAUSE = frozenset({"stop", "pause"})
 _ITEM = _CLAUSE | {"comma", "and", "or"}
 _PART = _CLAUSE | {"comma"}
 _LONGEST_ITEM = 9
+_MONTHS = {"jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"}
 _LONG_LIST = 3  # commas
 _MARKS = {"(", ")", ":", "-", "'", '"', "="}
 
@@ -39,7 +40,7 @@ def status_of(mention: Mention) -> Status:
     if "suspected" in cued and _is_conditional(mention):
         return Status.ASIDE
     # A long differential lists all that was thought of. What was believed is said elsewhere.
-    if "differential" in cued and sentence.words.count(",") >= _LONG_LIST:
+    if ("differential" in cued or sentence.words[0] == "considered") and _is_put_by(mention):
         return Status.ASIDE
     doubted = "suspected" in cued or "hedged" in term.tags or asked
     return Status.SUSPECTED if doubted and not answered else Status.PRESENT
@@ -254,7 +255,8 @@ def _is_year(words: list[str], index: int) -> bool:
     word, before = words[index], word_at(words, index - 1)
     if not (len(word) == 4 and word.isdigit() and "1950" <= word <= "2099"):
         return False
-    dated = any(one[0].isdigit() for one in words[max(index - 2, 0) : index])
+    day = word_at(words, index - 2)
+    dated = is_number(before) or is_number(day) or (day[:1].isdigit() and before[:3] in _MONTHS)
     after = word_at(words, index + 1)
     timed = before in {"at", "@", ""} or after in {"hrs", "hours", "mg", "ml", "units", "/"}
     return not (dated or timed or is_number(word_at(words, index + 2)))
@@ -343,6 +345,12 @@ def _is_subject(mention: Mention, cue: Term) -> bool:
     if fits:
         return not any(t.start > term.start and mention.concept in t.tags for t in rivals)
     return not rivals or "and" in sentence.tags(start, term.start) or "of_wound" in cue.tags
+
+
+def _is_put_by(mention: Mention) -> bool:
+    sentence = mention.sentence
+    later = sentence.tags(bounds(sentence, mention.term, frozenset({"stop"}))[1])
+    return sentence.words.count(",") >= _LONG_LIST or "denied" in later
 
 
 def _is_conditional(mention: Mention) -> bool:

@@ -24,6 +24,7 @@ _BULLETS = {"-", "*", "•", "·", "#", ">", TICKED, UNTICKED}
 _JOINING = {"and", "or", "of", "the", "for", "with", "without", "to", "if", "in", "any", "is"}
 _OFTEN_JOINING = {",", "no", "not", "left", "right", "a", "on", "denies", "has"}
 _SPOUSES = {"she": "wife", "her": "wife", "he": "husband", "his": "husband"}
+_WARNING = {"call", "ring", "phone", "contact", "notify", "return", "go", "come", "attend"}
 _AFTER_WARNINGS = (["any", "of", "these"], ["if", "any", "of"])
 _COMMA = frozenset({"comma"})
 _OPENERS = {"presents", "presented", "presenting", "attends", "c/o", "p/w", "today", "now"}
@@ -222,6 +223,8 @@ def _is_still_of_a_spouse(before: Sentence, sentence: Sentence) -> bool:
 
 def _introduces_aside(sentence: Sentence) -> bool:
     """As "Come back if you notice:" does."""
+    if not _WARNING.isdisjoint(sentence.words[:3]) and sentence.words[-2] in {"for", "with"}:
+        return True
     return any({"advice", "denied"} & c.tags and {"wide", "long"} & c.tags for c in sentence.cues)
 
 

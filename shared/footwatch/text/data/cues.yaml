@@ -39,7 +39,7 @@ suspected list: >-
   (evaluate|eval|evaluation|assess|investigate|workup|work up) for, impending, threatened, vs, versus,
   (unsure|unclear|uncertain|not sure|see|determine|wonder|wondering|wonders) (if|whether)
 suspected wide: favor[s|ing], favour[s|ing]
-suspected wide differential: differential[s] [diagnosis|diagnoses], ddx
+suspected wide differential: differential[s] [diagnosis|diagnoses], ddx, (i|we|also) considered, considered (include|included|including)
 suspected after: >-
   (cannot|can not|could not) be [entirely|completely|fully|definitely] (excluded|ruled out), not [yet|entirely] (excluded|ruled out),
   not be (excluded|ruled out), [needs] to be (excluded|ruled out), (should|must) be (excluded|ruled out|considered),
@@ -116,7 +116,7 @@ explained: discussed, explained, reviewed, taught, reinforced
 relative wide: >-
   family (history|hx|h/o), fh, fhx, in your family, family member[s],
   $kin [also|who] (had|has|died|lost|suffered|suffers|developed|underwent|required|needed|with|is diabetic|was diabetic|:|-),
-  $kin [who] (is|was) [currently|now|recently] (in hospital|in icu|in itu|in intensive care|admitted|an inpatient|being treated|treated|recovering|diagnosed),
+  $kin [who] (is|was) [currently|now|recently] (in [the|a] (hospital|hospice|icu|itu|intensive care|ward)|admitted|an inpatient|being treated|treated|recovering|diagnosed),
   $kins
 relative after: >-
   in (his|her|the|their|a|) $kin, like (my|his|her) $kin
