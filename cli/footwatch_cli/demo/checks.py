@@ -1,7 +1,7 @@
 """What `footwatch demo --check` verifies, through the interfaces that users call."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,8 +63,12 @@ class Checks:
         return [
             f"{case.id} has {sorted(kinds)}, not {sorted(case.alerts)}"
             for case, kinds in raised
-            if sorted(kinds) != sorted(case.alerts)
+            if self._foreseen(kinds) != self._foreseen(case.alerts)
         ]
+
+    def _foreseen(self, kinds: Iterable[str]) -> list[str]:
+        """Somebody's own photo may show more wounds than the case has, which is an alert."""
+        return sorted(kind for kind in kinds if self.drawn or kind != "photo_review")
 
     def _delivered(self) -> list[str]:
         told = Counter(notice["id"] for notice in self.notices if notice["event"] == "raised")
