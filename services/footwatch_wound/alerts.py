@@ -69,6 +69,8 @@ def _from_home(chart: Chart, sitting: list[Shown]) -> Finding:
     if not pictures:
         found.title = "Answers from home"
         found.next_step = "Call the patient today about their answers."
+    elif reasons.keys() - {_UNCHARTED}:
+        found.next_step = "Look at the photo, and call the patient today about their answers."
     return found
 
 

@@ -1,5 +1,6 @@
 """Taking, correcting and comparing photos in Chromium, in clinic and from home."""
 
+import base64
 import io
 import re
 from contextlib import closing
@@ -14,7 +15,7 @@ from tests.care.browser import PHONE, both_sizes, check_page, press
 from tests.care.test_pages import admit
 from tests.care.test_photo_entries import DARK, SCENE, alerts, moment, photos, saved_as, taken
 from tests.care.web import Visitor, today
-from tests.fhir import ulcer
+from tests.fhir import media, ulcer
 from tests.parts.servers import eventually
 from tests.wound.test_reviewing import RULER, SQUARE, shares, without_card
 from tests.wound.test_thermograms import LEFT, RIGHT, csv, with_spot
@@ -140,6 +141,47 @@ def test_an_uncharted_ulcer_leads_from_the_worklist_to_its_photo_and_onto_the_ch
     nurse.get_by_role("radio", name=first).check()
     press(nurse, "Save correction")
     eventually(lambda: tied() == [first, first])
+
+
+@both_sizes
+def test_a_poor_photo_is_retaken_and_slips_about_the_ehrs_photo_are_mended(ward, width):
+    from playwright.sync_api import expect
+
+    def sizes():
+        return [outline["area_cm2"] for p in photos(ward.client, id) for outline in p["wounds"]]
+
+    id = f"slips{width}"
+    sent = media({"data": base64.b64encode(SCENE).decode()}, 2, patient=id, site="left heel")
+    admit(ward.client, id, *(ulcer(20, f"left {w}", patient=id) for w in ("heel", "toe")), sent)
+    measured = eventually(sizes)
+    nurse = ward.person("Nurse Abara", width)
+    add_photo(nurse, id, DARK, of="Left toe wound")
+    expect(nurse.get_by_role("status")).to_contain_text("take the photo again")
+    check_page(nurse)
+    press(nurse, "Take it again", "link")
+    expect(nurse.get_by_role("radio", name="Left toe wound")).to_be_checked()
+    check_page(nurse)
+
+    nurse.goto(page := f"/patients/{id}/reading?resource=Media/{sent['id']}")
+    press(nurse, "Correct the outlines", "link")
+    first = nurse.get_by_role("group", name="Outline 1")
+    first.get_by_label("True area").fill("1000000000")
+    press(nurse, "Save correction")
+    expect(first.get_by_label("True area")).to_have_accessible_description(re.compile("possible"))
+    first.get_by_label("True area").clear()
+    first.get_by_label("Which wound").select_option(label="Not a wound")
+    press(nurse, "Save correction")
+    eventually(lambda: sizes() == [])
+    press(nurse, "Withdraw")
+    eventually(lambda: sizes() == measured)
+
+    nurse.goto(page)
+    press(nurse, "Remove from this chart", "link")
+    nurse.get_by_label("Why").select_option(label="It is of another patient")
+    check_page(nurse)
+    press(nurse, "Remove the photo")
+    expect(nurse.get_by_alt_text("1 outlined")).to_have_count(0)
+    assert sizes() == []
 
 
 def test_a_large_photo_is_made_smaller_and_keeps_its_time_its_way_up_and_its_area(ward):

@@ -1,6 +1,7 @@
 """Two people work through the worklist in Chromium."""
 
 import itertools
+import re
 
 import pytest
 
@@ -100,6 +101,40 @@ def test_two_people_share_an_alert(ward, width):
     check_page(ann)
     press(ann, name, "link")
     expect(ann.locator(".history li")).to_contain_text(["Raised", "by Bo", "Resolved by Ann"])
+
+
+@both_sizes
+def test_a_dismissal_shows_at_the_meeting_and_an_auditor_learns_only_who_did_it(ward, width):
+    from playwright.sync_api import expect
+
+    def search(page, label, words):
+        page.get_by_label(label).fill(words)
+        press(page, "Search")
+
+    id, number = f"met{width}", {"value": f"943 476 {width}"}
+    person = {"name": [{"text": f"Åse Jørgensen-O'Brien {id}"}], "identifier": [number]}
+    alert = alerted(ward.client, id, gangrene(id), **person)
+    ann = ward.person(f"Ann {id}", width, alert)
+    ann.get_by_text("Record an action").click()
+    ann.get_by_label("Reason to dismiss").select_option("Wrong alert")
+    ann.get_by_label("Detail").fill("It is a bruise")
+    press(ann, "Dismiss")
+    press(ann, "Lists", "link")
+    for words in (f"jorgensen obrien {id}", f"943476{width}"):
+        search(ann, "Name or record number", words)
+        expect(ann.locator(".row")).to_contain_text("Limb threat (alert dismissed)")
+    check_page(ann)
+    ann.goto("/no/such/page")
+    expect(ann.get_by_text("no page at this address")).to_be_visible()
+    check_page(ann)
+
+    auditor = ward.person("Governance", width, roles=("auditor",))
+    search(auditor, "User, or a patient", "nobody at all")
+    expect(auditor.get_by_role("status")).to_contain_text("No entry matches")
+    search(auditor, "User, or a patient", f"ann {id}")
+    expect(auditor.locator(".audit")).to_contain_text("dismiss")
+    expect(auditor.locator(".audit")).not_to_contain_text(re.compile("bruise|limb|Wrong", re.I))
+    check_page(auditor)
 
 
 def test_no_table_breaks_a_word_on_a_phone(ward):

@@ -1,7 +1,6 @@
 """What the chart makes of photos: each outline's wound, each day's area, and the alerts."""
 
 import pytest
-from footwatch_care.web.wounds.history import visit_lines
 from msgspec.structs import replace
 
 from footwatch.chart.facts import CLINICIAN, Outline, Reading
@@ -11,6 +10,7 @@ from footwatch.fhir.extensions import RED_FLAG_EXTENSION, WOUND_EXTENSION
 from footwatch.fhir.photo_analysis import write_removal
 from footwatch.findings import kind_of
 from footwatch.site import Site
+from footwatch_care.web.visit_wording import visit_lines
 from footwatch_wound.model import WoundModel
 from tests.fhir import ago, area, assess, diabetic, fact_of, media, ulcer
 from tests.healing import wounds as healing
@@ -144,6 +144,11 @@ def test_answers_with_no_photo_do_not_ask_for_a_look_at_one():
     (found,) = seen(media({"url": NO_PICTURE}, **HOME, **FEVER)).findings
     kind = kind_of(found)
     assert "photo" not in f"{kind.title} {kind.next_step}".lower()
+
+
+def test_a_red_flag_with_a_photo_asks_for_a_call_too():
+    (found,) = seen(HEEL, *photo(outline(2), **HOME, **FEVER)).findings
+    assert "Look at the photo, and call the patient" in kind_of(found).next_step
 
 
 def test_a_removed_photo_counts_for_nothing():
