@@ -44,7 +44,8 @@ def _looks(chart: Chart) -> Iterator[tuple[BodySite, Fact, str]]:
         if photo.site.on_foot and not (photo.from_home or photo.thermal_map):
             yield photo.site, photo, "Photographed"
     for fact in (fact for kind in get_args(AnyFact) for fact in chart.facts(kind)):
-        if isinstance(fact, Photo) and fact.from_home:
+        unseen = any("missed_visit" in said.concepts for said in fact.statements)
+        if unseen or (isinstance(fact, Photo) and fact.from_home):
             continue
         for said in fact.statements:
             describes = said.quote and said.concepts & WOUNDS and not (said.ended or said.suspected)

@@ -69,6 +69,13 @@ def test_each_format_gives_the_same_lines(kind):
     assert [line for line in lines if line not in ("", "Assessment")] == [PRIVATE, GANGRENE]
 
 
+def test_a_tables_rows_stay_whole_and_what_is_struck_out_is_not_read():
+    page = b"""<p><del>Gangrene of the left foot.</del></p><table>
+        <tr><th></th><th>Left</th><th>Right</th></tr>
+        <tr><td><p>Ulcer</p></td><td><p>No</p></td><td><p>Yes</p></td></tr></table>"""
+    assert document_text(page, "text/html") == "| Left | Right\nUlcer | No | Yes"
+
+
 @pytest.mark.parametrize(
     ("content", "kind", "reason"),
     [

@@ -16,7 +16,7 @@ from footwatch.chart.facts import (
     Statement,
     Treatment,
 )
-from tests.evidence.records import LISTED, billed
+from tests.evidence.records import LISTED, billed, report
 from tests.fhir import NOW, area, media, procedure, ulcer
 from tests.healing.wounds import alerts, measured
 
@@ -58,6 +58,8 @@ def codes(*days):
         (media({"url": "blob:1"}, 5), False),
         (fact(Result, 5, "DiagnosticReport", statements=said()), True),
         (fact(Result, 5, "DiagnosticReport", statements=said(RIGHT)), False),
+        (report("Left heel ulcer redressed.", 5), True),
+        (report("He did not attend. He has an ulcer on the left heel.", 5), False),
         (fact(Result, 5, "DiagnosticReport", statements=said(quote="")), False),
         (fact(Result, 5, "DiagnosticReport", statements=said(suspected=True)), False),
         (fact(Treatment, 5, concepts=frozenset(), statements=said()), False),

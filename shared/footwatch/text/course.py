@@ -41,6 +41,9 @@ def drop_answered(mentions: list[Mention], sentences: list[Sentence]) -> list[Me
     answers = [s for s in sentences if s.section in _ANSWERING] if _asks(mentions) else []
     normal = max((s.number for s in answers if s.tags() & {"normal", "denied"}), default=-1)
     reported = max((s.number for s in answers if s.section != "current"), default=-1)
+    worried = any("worry" in m.sentence.tags() for m in mentions)
+    calming = (s.number for s in sentences if worried and "reassured" in s.tags())
+    reassured = max(calming, default=-1)
     named = _latest(
         m
         for m in mentions
@@ -63,6 +66,8 @@ def drop_answered(mentions: list[Mention], sentences: list[Sentence]) -> list[Me
         # What was only described, as "black toe" is, gives way to a denial by name.
         if mention.status is not Status.SUSPECTED and not described:
             return False
+        if "worry" in mention.sentence.tags(0, mention.term.start) and reassured > number:
+            return True
         if asked and normal > number and (concept in _IMAGED or reported > number):
             return True
         return any(

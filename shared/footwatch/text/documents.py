@@ -1,6 +1,7 @@
 """A document's bytes become its text. Each library is loaded only when its format is met."""
 
 from email.message import Message
+from typing import Any
 
 LARGEST_DOCUMENT = 25_000_000
 LONGEST_TEXT = 1_000_000
@@ -12,6 +13,8 @@ _CDA = ("application/xml", "text/xml", "application/hl7-v3+xml", "application/hl
 _PLAIN = ("text/plain", "text/markdown")
 # These may start or end in the middle of a word.
 _INLINE = ("a", "b", "em", "font", "i", "span", "strong", "u")
+_STRUCK_OUT = ("del", "s", "strike")
+_LONGEST_CELL = 120
 _CDA_NAMES = {"c": "urn:hl7-org:v3"}
 _CDA_LINES = ("title", "paragraph", "item", "caption", "tr", "br", "text")
 
@@ -77,7 +80,9 @@ def _html(markup: str) -> str:
         block.clear(keep_tail=True)
         for line in lines:
             etree.SubElement(block, "div").text = line
+    etree.strip_elements(tree, *_STRUCK_OUT, with_tail=False)
     etree.strip_tags(tree, *_INLINE)
+    _join_cells(tree)
     return html_text.extract_text(tree)
 
 
@@ -95,7 +100,17 @@ def _cda(content: bytes) -> str:
     etree.strip_elements(narrative, etree.Entity, with_tail=False)
     for element in narrative.iter():
         element.tag = etree.QName(element).localname
+    _join_cells(narrative)
     return html_text.etree_to_text(narrative, newline_tags=_CDA_LINES)
+
+
+def _join_cells(tree: Any) -> None:
+    """Each row of a table becomes one line. Long cells only lay out a page, and are left."""
+    for row in [row for row in tree.iter("tr") if row.find(".//tr") is None]:
+        cells = [" ".join(" ".join(cell.itertext()).split()) for cell in row]
+        if all(len(cell) <= _LONGEST_CELL for cell in cells):
+            row.clear(keep_tail=True)
+            row.text = " | ".join(cells)
 
 
 def _pdf(content: bytes) -> str:

@@ -220,7 +220,9 @@ class Locator:
             ill = any(m.current and m.concept in SIGNS - {"pulse"} for m in located)
             on_foot = [place for place in places if place.site.on_foot]
             site = self._sided((on_foot or places)[-1], sentence)
-            self.recent = _Seen(site, sentence.number, ill)
+            # After "feet intact", the text has done with them.
+            well = not mentions and not sentence.tags().isdisjoint(("intact", "normal"))
+            self.recent = _Seen() if well else _Seen(site, sentence.number, ill)
         return located
 
     def _read_heading(self, sentence: Sentence) -> None:
@@ -353,8 +355,10 @@ def fill_from_later(mentions: list[Mention], sentences: list[Sentence]) -> None:
             continue
         if mention.site.on_foot is None and not mention.site.on_leg:
             number = mention.sentence.number + 1
-            later = [p for s in sentences[number : number + _NEAR] for p in s.places]
-            labelled = any(s.words[:1] in _SITE_LABELS for s in sentences[number : number + _NEAR])
+            # The next item of a numbered plan is about something else.
+            near = [s for s in sentences[number : number + _NEAR] if not s.is_numbered]
+            later = [place for sentence in near for place in sentence.places]
+            labelled = any(sentence.words[:1] in _SITE_LABELS for sentence in near)
             if later and (labelled or later[0].site.on_foot) and "plural" not in later[0].tags:
                 mention.site = mention.site.refined(later[0].site)
         # "Dx: ?nec fasc" is of the one part that the text has found ill.

@@ -22,7 +22,9 @@ FOOT_PROBLEMS = (
 )
 # These count anywhere on a leg.
 LEG_PROBLEMS = ISCHAEMIA | {"gangrene", "necrotising_infection"}
-WHOLE_BODY = frozenset({"fever", "sepsis", "septic_shock", "palliative_care", "diabetes"})
+# These are kept only beside a foot problem.
+SETTING = frozenset({"diabetes", "missed_visit"})
+WHOLE_BODY = SETTING | {"fever", "sepsis", "septic_shock", "palliative_care"}
 OPERATIONS = frozenset({"amputation", "revascularisation"})
 SIGNS = frozenset(
     {"hot", "red", "swollen", "black", "cold", "cool", "pale", "mottled", "painful", "numb"}

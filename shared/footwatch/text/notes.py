@@ -16,6 +16,7 @@ from footwatch.text.mentions import (
     INFECTIONS,
     LEG_PROBLEMS,
     NAMED,
+    SETTING,
     SIGNS,
     WHOLE_BODY,
     Mention,
@@ -27,6 +28,7 @@ from footwatch.text.numbers import PERFUSION, septic_figures
 from footwatch.text.places import FOOT, find_places, joined_tags, site_in_words
 from footwatch.text.sentences import Sentence, split_sentences
 from footwatch.text.signs import described
+from footwatch.text.tables import as_forms
 from footwatch.text.vocabulary import ILLNESSES, PLACES, SECTIONS
 from footwatch.text.words import split_words
 
@@ -62,6 +64,7 @@ def read_note(text: str, title: str = "") -> tuple[Statement, ...]:
 
 def told_in(text: str, title: str = "") -> list[Mention]:
     """The illnesses that the text tells of, before it says how they ended."""
+    text = as_forms(text)
     # A transoesophageal echocardiogram is a TEE in America.
     spelled = _TOE.sub("TEE", text) if "TOE" in text and _ECHO.search(text) else text
     words, titled = split_words(spelled), split_words(title[:_LONGEST_TITLE])
@@ -94,7 +97,7 @@ def told_in(text: str, title: str = "") -> list[Mention]:
 @cache
 def _key_words() -> frozenset[str]:
     """One word of each phrase that is worth a closer look."""
-    wanted = FOOT_PROBLEMS | WHOLE_BODY - {"diabetes"} | PERFUSION.keys()
+    wanted = FOOT_PROBLEMS | WHOLE_BODY - SETTING | PERFUSION.keys()
     phrases = [words for words, tags in ILLNESSES.phrases if tags & wanted]
     phrases += [words for words, tags in PLACES.phrases if tags & {*FOOT, "limb"}]
     single = {words[0] for words in phrases if len(words) == 1}
@@ -109,7 +112,7 @@ def _worth_reading(words: list[str], title: BodySite) -> frozenset[str]:
         tags |= {tag for term in ILLNESSES.find(words) for tag in term.tags}
     if tags & (FOOT_PROBLEMS | SIGNS) and _could_be_of_the_feet(tags, words, title):
         return NAMED if tags & _COLD else NAMED - {"painful", "numb"}
-    whole_body = tags & (WHOLE_BODY - {"diabetes"})
+    whole_body = tags & (WHOLE_BODY - SETTING)
     return frozenset(whole_body | {"no_fever"} if whole_body else ())
 
 
@@ -220,7 +223,7 @@ def _statements(mentions: list[Mention]) -> tuple[Statement, ...]:
         else:
             known.append(mention)
     if not any(m.current for concept in FOOT_PROBLEMS for m in merged.get(concept, ())):
-        merged.pop("diabetes", None)
+        merged = {concept: known for concept, known in merged.items() if concept not in SETTING}
     return tuple(mention.statement() for known in merged.values() for mention in known)
 
 

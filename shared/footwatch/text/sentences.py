@@ -71,6 +71,10 @@ class Sentence:
             if bisect_left(starts, start) < bisect_left(starts, end)
         }
 
+    @property
+    def is_numbered(self) -> bool:
+        return _is_item(self.words) and self.words[0] not in _BULLETS
+
     def has(self, *tags: str) -> bool:
         return any(not term.tags.isdisjoint(tags) for term in self.terms)
 
@@ -174,7 +178,7 @@ def _heading(term: Term, words: list[str], start: int, typed: str, in_heading: b
         alone = after in {"\n", "-"} and word_at(words, start - 1) in {"", "\n"}
         found = after == ":" or alone or "bare" in term.tags
     else:  # in a report whose line breaks were lost
-        room = in_heading or term.start - start > 3 or words[term.start - 1] in ",;"
+        room = in_heading or term.start - start > 3 or words[term.start - 1] in ",;:"
         found = after == ":" and typed[0].isupper() and (len(typed) > 1 or in_heading) and room
     return min(term.tags - {"bare"}) if found else None
 
@@ -189,7 +193,9 @@ def _assign_sections(sentences: list[Sentence], usual: str) -> None:
             opens = "aside"
         if opens:
             alone = introduces or (len(words) < 5 and not {":", ",", "-"} & {*words[:-1]})
-            section, inline, filled = opens, not alone, not alone
+            # A request's details run on over lines until the report's own heading.
+            long = alone or (opens == "question" and words[0] == "clinical")
+            section, inline, filled = opens, not long, not alone
             # A list on the heading's own line ends with its full stop.
             listed = opens in {"past", "family"} and "," in words[words.count(":") + 3 :]
             finished = inline and (listed or opens == "remark")

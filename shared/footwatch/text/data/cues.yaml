@@ -32,12 +32,15 @@ denied after: >-
 suspected list: >-
   ?, query, querying, possible, possibly, poss, probable, probably, prob, likely, presumed, presumably, presumptive,
   suspect, suspected, suspicion [of|for], suspicious [of|for], susp, concern[s] (for|of|about|re|regarding|that),
-  concerning for, concerned (for|about|that), worrisome for, worrying for, worried about, c/f, questionable, question of,
+  concerning for, concerned (for|about|that), worrisome for, worrying for, comment on [any], c/f, questionable, question of,
   r/o, ro, rule out, (to|please) exclude, exclude, (cannot|can not|could not|unable to|does not|do not|not|difficult to) [entirely|completely|fully] (exclude|rule out|r/o),
   (may|might|could) (be|represent|reflect|indicate|have), suggestive of, suggest[s|ing], possibility of, equivocal for,
   (x ray|mri|ct|scan|imaging) [requested|ordered|arranged] [to look] for,
   (evaluate|eval|evaluation|assess|investigate|workup|work up) for, impending, threatened, vs, versus,
   (unsure|unclear|uncertain|not sure|see|determine|wonder|wondering|wonders) (if|whether)
+suspected list worry: worried about
+suspected wide worry: (worried|afraid|frightened|anxious|feared) that
+reassured: reassured, reassurance
 suspected wide: favor[s|ing], favour[s|ing]
 suspected wide differential: differential[s] [diagnosis|diagnoses], ddx, (i|we|also) considered, considered (include|included|including)
 suspected after: >-
@@ -91,7 +94,7 @@ advice wide: >-
   (look|check|inspect|examine) [your|his|her|their|the|both] [feet|foot|skin] [daily|every day|regularly] for,
   (educated|education|counseled|counselled|counseling|advised|advice|instructed|taught|informed|warned|reminded|leaflet|information) [patient|pt|him|her] [given|provided] (on|about|of|re|regarding|that),
   warned, (with|for) any, at the first sign, precautions [given|reviewed|discussed] (for|include|including), (return|er|ed) precautions [given], red flag[s], warning signs, safety (net|netted|netting), report any,
-  (discussed|reviewed|explained) [the] (signs|symptoms|s/s|risk[s]|importance),
+  (discussed|reviewed|explained|revised|reinforced|reiterated|covered|taught|went over) [the] [warning] (signs|symptoms|s/s|risk[s]|importance),
   risks [of|for], googled, worries you, risk[s] (include[s|d]|including|consented|quoted|outlined|such as|and benefits|of surgery|of the procedure|discussed|explained), complications (include|including|such as), (talked|spoke) about, (possible|potential) complications,
   not limited to, you (may|might|can|could), (advice|education|information|leaflet) [given|provided], asked about,
   know the signs, (signs|symptoms|things) to (look|watch), when to (seek|get|call|worry), low threshold, aware of [the] (signs|symptoms|risk[s]), knows (to|the),

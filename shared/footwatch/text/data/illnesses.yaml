@@ -127,6 +127,7 @@ palliative_care: >-
   palliative (care|management|approach|pathway|treatment|intent|wound care), palliation, palliated, hospice,
   end of life [care], eol, eolc, comfort (care|measures|focused care), cmo, last days of life,
   best supportive care, managed palliatively, (is|now|for) palliative, terminal care, actively dying
+missed_visit: (did not|failed to) attend, dna'd, no show[ed], was not brought, missed (his|her|their|today's|an|another) appointment
 diabetes: diabetes, diabetic, dm, dfu[s], dfi, dfo, iddm, niddm, dka, lada, mody
 diabetes type_1_diabetes: >-
   t 1 (dm|d), dm (1|i), type [-] (1|i|one) (diabetes|diabetic|dm), (diabetes [mellitus]|dm) [-] type (1|i)

@@ -98,7 +98,7 @@ organ: >-
   appendiceal, appendicitis, diverticular, diverticulitis, colitis, enterocolitis, crohn's, hernia,
   cholecystitis, biliary, liver, hepatic, spleen, splenic, pancreas, pancreatic, pancreatitis,
   peritoneal, peritoneum, peritonitis, intraabdominal, retroperitoneal, psoas, mucosa, mucosal, stoma,
-  colostomy, gastrostomy, tracheostomy, peg, kidney[s], perinephric, pyelonephritis, urine, urinary, uti,
+  colostomy, gastrostomy, tracheostomy, peg, kidney[s], kub, loin, perinephric, pyelonephritis, urine, urinary, uti,
   bladder, urethra, urethral, prostate, testis, testicle, testicular, epididymis, uterus, uterine, cervix,
   ovary, ovarian, vagina, vaginal, obstetric, cesarean, caesarean, episiotomy, nipple, bloodstream,
   catheter, cannula, picc, (central|iv|dialysis|hickman) line, line site, (iv|exit|injection|port) site,
