@@ -14,6 +14,7 @@ _ITEM = _CLAUSE | {"comma", "and", "or"}
 _PART = _CLAUSE | {"comma"}
 _LONGEST_ITEM = 9
 _MONTHS = {"jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"}
+_OF_ANOTHER = {("the", "other"), ("one", "of"), ("one", "has"), ("one", "ulcer"), ("one", "wound")}
 _LONG_LIST = 3  # commas
 _MARKS = {"(", ")", ":", "-", "'", '"', "="}
 
@@ -277,14 +278,7 @@ def _is_past(mention: Mention, cued: set[str]) -> bool:
 
 def _has_ended(mention: Mention) -> bool:
     sentence, term = mention.sentence, mention.term
-    pairs = {*pairwise(sentence.words)}
-    if pairs & {
-        ("the", "other"),
-        ("one", "of"),
-        ("one", "has"),
-        ("one", "ulcer"),
-        ("one", "wound"),
-    }:
+    if "ended" not in sentence.tags() or not _OF_ANOTHER.isdisjoint(pairwise(sentence.words)):
         return False
     for cue in (c for c in sentence.cues if "ended" in c.tags and abs(c.start - term.start) < 20):
         start = max(bounds(sentence, cue)[0], cue.start - 4)

@@ -33,6 +33,7 @@ _VITAL_SIGNS = (
     ({"lactate", "lac"}, 4, 25),
     ({"wbc", "wcc"}, 13.1, 80),
 )
+_MARKED = {name: (low, high) for names, low, high in _VITAL_SIGNS for name in names}
 _FILLERS = {":", "=", "of", "is", "at", "to", "rate"}
 # For each score, the range in which it calls for an urgent review.
 _SCORES = {"early_warning": (5, 20), "qsofa": (2, 3)}
@@ -89,10 +90,10 @@ def _is_figure(words: list[str], index: int) -> bool:
 def septic_figures(sentence: Sentence) -> list[Term]:
     """Two marked vital signs in one sentence, or a high early warning score."""
     words, marked = sentence.words, []
-    for index, word in enumerate(words):
-        for names, low, high in _VITAL_SIGNS:
-            if word in names and low <= _figure_after(words, index + 1) <= high:
-                marked.append((index, low))
+    for index in [index for index, word in enumerate(words) if word in _MARKED]:
+        low, high = _MARKED[words[index]]
+        if low <= _figure_after(words, index + 1) <= high:
+            marked.append((index, low))
     scores = [
         term.start
         for term in sentence.terms

@@ -1,7 +1,6 @@
 """Parts a text into sentences, and says which section each is in."""
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -56,20 +55,14 @@ class Sentence:
         return find_places(self.words)
 
     @cached_property
-    def _cue_starts(self) -> dict[str, list[int]]:
-        starts = defaultdict(list)
-        for cue in self.cues:
-            for tag in cue.tags:
-                starts[tag].append(cue.start)
-        return starts
+    def _cue_starts(self) -> list[int]:
+        return [cue.start for cue in self.cues]
 
     def tags(self, start: int = 0, end: int = LONGEST_SENTENCE) -> set[str]:
         """The tags of the cues that begin among these words."""
-        return {
-            tag
-            for tag, starts in self._cue_starts.items()
-            if bisect_left(starts, start) < bisect_left(starts, end)
-        }
+        starts = self._cue_starts
+        within = self.cues[bisect_left(starts, start) : bisect_left(starts, end)]
+        return set().union(*[cue.tags for cue in within])
 
     @property
     def is_numbered(self) -> bool:

@@ -72,24 +72,23 @@ class Vocabulary:
         return root.following
 
     def find(self, words: list[str]) -> list[Term]:
-        found, free, first = [], 0, self._first
+        found, free, first, count = [], 0, self._first, len(words)
         for start in [i for i, word in enumerate(words) if word in first or "0" <= word < ":"]:
-            if start >= free and (term := self._longest(words, start)):
-                free = term.end
-                if "ignore" not in term.tags:
-                    found.append(term)
+            index, following, tags = start, first, None
+            while start >= free and index < count:
+                word = words[index]
+                if word not in following and "#" in following and is_number(word):
+                    word = "#"
+                if not (node := following.get(word)):
+                    break
+                index, following = index + 1, node.following
+                if node.tags:
+                    end, tags = index, node.tags
+            if tags:
+                free = end
+                if "ignore" not in tags:
+                    found.append(Term(start, end, tags))
         return found
-
-    def _longest(self, words: list[str], start: int) -> Term | None:
-        longest, following = None, self._first
-        for index in range(start, len(words)):
-            word = words[index]
-            if not (node := following.get(word) or (is_number(word) and following.get("#"))):
-                break
-            if node.tags:
-                longest = Term(start, index + 1, node.tags)
-            following = node.following
-        return longest
 
 
 CUES = Vocabulary("cues")
