@@ -229,10 +229,11 @@ def test_a_drug_order_says_where_it_is_given(kind, in_hospital, send):
     assert "insulin" in found.concepts and found.in_hospital is in_hospital
 
 
-def test_an_appointment_is_booked_missed_kept_and_cancelled(send):
+@pytest.mark.parametrize("order", [1, -1], ids=["SCH first", "PID first"])
+def test_an_appointment_is_booked_missed_kept_and_cancelled(order, send):
     def answers(event, days, status=""):
         sch = segment("SCH", f2="F1", f8="^Podiatry", f11=f"^^^{at(3)}", f25=status)
-        facts = send(message(f"SIU^{event}", sch, pid(), days=days))
+        facts = send(message(f"SIU^{event}", *[sch, pid()][::order], days=days))
         return [r.answer for fact in facts for r in getattr(fact, "readings", ())]
 
     assert answers("S12", 9) == []

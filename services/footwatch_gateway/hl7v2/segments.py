@@ -533,11 +533,12 @@ class SegmentReader:
         return list(takewhile(lambda s: s.name != "PID", self._message.segments[:_MOST_SHARED]))
 
     def _siu(self, pid: Segment) -> Iterator[Entry]:
-        """An appointment's SCH comes before its patients."""
+        """An appointment's SCH should come before its patients, but some senders put it after."""
         yield from self._pid(pid)
-        if not (sch := self._first("SCH", self._before_patients)).name:
+        segments = [*self._before_patients, *self._until()]
+        if not (sch := self._first("SCH", segments)).name:
             return
-        fields = orders.appointment(self._event, sch, [*self._before_patients, *self._until()])
+        fields = orders.appointment(self._event, sch, segments)
         yield self._entry(
             "Appointment",
             id_part(self._number, "appointment", sch[2]() or sch[1]() or fields["start"]),
