@@ -1,5 +1,6 @@
 """Reads from a source's FHIR server: named resources, missed changes, and patients' histories."""
 
+import re
 import time
 from collections.abc import Generator, Sequence
 from contextlib import suppress
@@ -7,6 +8,7 @@ from datetime import UTC, datetime
 from typing import TypeVar
 from urllib.parse import quote, urlencode
 
+import msgspec
 import structlog
 from msgspec.structs import replace
 
@@ -34,6 +36,8 @@ _TRIES_WHILE_NOT_FOUND = 8
 # A history is of no use without these. A server may lack any other type.
 _ESSENTIAL = ("Condition", "Observation")
 _LINKED = (fetch_queue.LINKED, fetch_queue.LINKED_BACKLOG)
+# How a resource starts, in JSON or XML, whatever type the server gives it.
+_FHIR = re.compile(rb'\W{0,100}(?:\{\s*"|(?:\?xml[^>]*>\s*<)?(?:Binary|OperationOutcome)\s+xmlns)')
 
 T = TypeVar("T")
 # Work that yields after each request, so that its thread can stop, and can wait when told to.
@@ -142,7 +146,7 @@ class FetchWorker:
                 raise
             self._accept([Entry("", resource)], import_id)
             return
-        entries = unpack(reply.body).entries
+        entries = unpack(_as_fhir(resource, reply)).entries
         if [entry.resource for entry in entries] != [resource]:
             raise EhrRefused("the server's reply is not the resource that was asked for")
         self._accept(entries, import_id)
@@ -237,6 +241,16 @@ class FetchWorker:
         document = Document("several", [replace(entry, base=None) for entry in entries])
         outcome = self._intake.accept(self._source, document, import_id, only_new=True)
         self._intake.keep_rejected(self._source, outcome, b"")
+
+
+def _as_fhir(resource: str, reply: Reply) -> bytes:
+    """Some servers answer for a Binary with its own bytes, whatever was asked for."""
+    kind, _, name = resource.partition("/")
+    content_type = reply.headers.get("content-type", "")
+    if kind != "Binary" or not reply.body or "fhir" in content_type or _FHIR.match(reply.body):
+        return reply.body
+    binary = {"resourceType": kind, "id": name, "contentType": content_type, "data": reply.body}
+    return msgspec.json.encode(binary)
 
 
 def _about(kind: str, patient: str) -> dict[str, str]:

@@ -14,7 +14,7 @@ from footwatch.site import Site
 
 _LIBRARY = Path(__file__).parents[1]
 SOURCES = ("fhir", "text", "terminology", "chart", "events.py", "keys.py", "site.py")
-_PACKAGES = ("html-text", "pypdfium2", "striprtf")
+_PACKAGES = ("charset-normalizer", "filetype", "html-text", "pypdfium2", "striprtf")
 # Any other setting counts, and so will one that is added later.
 _NOT_READ = {"sources", "wound_current_days", "risk", "survival", "healing", "wound", "care"}
 

@@ -10,7 +10,10 @@ PDF = "application/pdf"
 _RTF = ("application/rtf", "text/rtf", "application/x-rtf", "text/richtext")
 _HTML = ("text/html", "application/xhtml+xml")
 _CDA = ("application/xml", "text/xml", "application/hl7-v3+xml", "application/hl7-cda+xml")
-_PLAIN = ("text/plain", "text/markdown")
+UNTYPED = ("", "application/octet-stream")
+_PLAIN = ("text/plain", "text/markdown", *UNTYPED)
+# Among all charsets, a short note is often taken for one of another alphabet.
+_CHARSETS = ["utf_8", "utf_16", "cp1252"]
 # These may start or end in the middle of a word.
 _INLINE = ("a", "b", "em", "font", "i", "span", "strong", "u")
 _STRUCK_OUT = ("del", "s", "strike")
@@ -25,6 +28,15 @@ class Unreadable(Exception):
 
 def media_type(content_type: str) -> str:
     return content_type.partition(";")[0].strip().lower()
+
+
+def document_type(content: bytes, content_type: str) -> str:
+    """A PDF or RTF is known by its first bytes. Other marks are too short: "BMI" opens a bitmap."""
+    import filetype
+    from filetype.types.archive import Pdf, Rtf
+
+    found = filetype.match(content, [Pdf(), Rtf()])
+    return str(found.mime) if found else media_type(content_type)
 
 
 def document_text(content: bytes, content_type: str) -> str:
@@ -48,7 +60,7 @@ def document_text(content: bytes, content_type: str) -> str:
 
 
 def _text(content: bytes, content_type: str) -> str:
-    kind = media_type(content_type)
+    kind = document_type(content, content_type)
     if kind == PDF:
         return _pdf(content)
     if kind in _CDA:
@@ -60,10 +72,22 @@ def _text(content: bytes, content_type: str) -> str:
         return str(rtf_to_text(markup, errors="replace"))  # type: ignore[no-untyped-call]
     if kind not in (*_PLAIN, *_HTML):
         raise Unreadable("it is not plain text, HTML, RTF, C-CDA or PDF")
+    text = _decoded(content, content_type).removeprefix("\ufeff")
+    return _html(text) if kind in _HTML else text
+
+
+def _decoded(content: bytes, content_type: str) -> str:
+    import charset_normalizer
+
     header = Message()
     header["content-type"] = content_type
-    text = content.decode(header.get_content_charset("utf-8"), "replace").removeprefix("\ufeff")
-    return _html(text) if kind in _HTML else text
+    if charset := header.get_content_charset():
+        return content.decode(charset, "replace")
+    # At the default threshold, a note that is full of figures and signs is not taken for text.
+    found = charset_normalizer.from_bytes(content, cp_isolation=_CHARSETS, threshold=100).best()
+    if found is None:
+        raise Unreadable("it names no charset, and is not text in UTF-8, UTF-16 or Windows-1252")
+    return str(found)
 
 
 def _html(markup: str) -> str:
