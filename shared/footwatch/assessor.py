@@ -67,7 +67,7 @@ class Assessor:
 
     def uses(self, fact: AnyFact) -> bool:
         """False only for a result that holds none of the measures which the model reads."""
-        if not isinstance(fact, Result) or fact.members or fact.statements:
+        if not isinstance(fact, Result) or not fact.is_only_values:
             return True
         return not self._measures.isdisjoint(map(_measure_of, fact.readings))
 

@@ -29,6 +29,8 @@ class Linked(msgspec.Struct, frozen=True, omit_defaults=True):
     statements: tuple[Statement, ...] = ()
     # The Medication that it names, as the JSON of a CodeableConcept.
     drug: str = ""
+    # Why a link could not be read, if one could not.
+    problem: str = ""
 
 
 class Envelope(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -52,6 +54,8 @@ class Envelope(msgspec.Struct, frozen=True, omit_defaults=True):
     linked: Linked | None = None
     # Set when the archive is read again. Events up to this sequence number are history.
     history_until: int | None = None
+    # For a live resource that may have no date of its own: see the gateway's `archive.arrival`.
+    arrived: datetime | None = None
 
     @property
     def resource_type(self) -> str:

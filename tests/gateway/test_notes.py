@@ -84,16 +84,35 @@ def test_a_tables_rows_stay_whole_and_what_is_struck_out_is_not_read():
         (pdf(*["a"] * 501), "application/pdf", "over 500 pages"),
         (b"%PDF-1.4 and no more", "application/pdf", "broken"),
         (b"a" * (documents.LONGEST_TEXT + 1), "text/plain", "characters"),
-        (NOTE.encode("utf-16"), "text/plain", "charset"),
+        (NOTE.encode("utf-16"), "text/plain; charset=utf-8", "charset"),
+        (bytes(range(256)), "application/octet-stream", "charset"),
         (b"<div>" * 5_000 + b"gangrene", "text/html", "nested"),
         (b"<a/>", "text/xml", "not C-CDA"),
         (b"PK", "application/msword", "not plain text"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_what_cannot_be_read_says_why(content, kind, reason):
     with pytest.raises(Unreadable, match=reason):
         document_text(content, kind)
+
+
+@pytest.mark.parametrize("said", ["", "application/octet-stream", "text/plain"])
+@pytest.mark.parametrize("kind", [k for k in FORMATS if "html" not in k and "xml" not in k])
+def test_a_missing_or_wrong_type_costs_nothing(kind, said):
+    assert document_text(FORMATS[kind], said) == document_text(FORMATS[kind], kind)
+
+
+@pytest.mark.parametrize("charset", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["BMI 32, 38.5°C, “wet” toe", "L #2 +++/--- ?? >>> 3×2 ±", "µ"])
+def test_text_needs_no_charset(text, charset):
+    assert document_text(text.encode(charset), "") == text
+
+
+def test_a_pdf_is_read_in_a_process_of_its_own_whatever_its_label(run, monkeypatch):
+    monkeypatch.setattr(isolated, "LONGEST_SECONDS", 0.001)
+    run.send(note(inline(pdf(NOTE), "text/plain")))
+    assert "seconds to read" in fact(run).unread
 
 
 @trials(max_examples=150)
@@ -117,6 +136,7 @@ WAYS = {
     ],
     "beside a broken one": [note({"contentType": "text/plain", "data": "%%"}, inline())],
     "report": [report(inline())],
+    "with no type": [note({"data": inline()["data"]})],
 }
 
 
@@ -266,5 +286,17 @@ def test_a_binary_and_a_medication_are_fetched_from_the_server(ehr, tmp_path):
     with gateway(tmp_path, ehr.site(history=False), also=[build]) as served:
         served.post(bundle([note({"url": f"{ehr.url}/Binary/b1"}), order()]))
         store = served.others[0].store
-        eventually(lambda: store.fact("ehr", NOTE_1) and store.fact("ehr", "MedicationRequest/o1"))
-        assert quotes(store.fact("ehr", NOTE_1)) == {GANGRENE}
+        eventually(lambda: store.fact("ehr", "MedicationRequest/o1"))
+        eventually(lambda: quotes(store.fact("ehr", NOTE_1)) == {GANGRENE})
+
+
+@pytest.mark.parametrize("kind", ["application/pdf", "text/plain", "application/xml"])
+def test_a_binary_that_the_server_gives_raw_is_read(kind, ehr, tmp_path):
+    from footwatch_risk.service import build
+
+    raw = 200, {"Content-Type": kind}, FORMATS[kind]
+    ehr.interfere = lambda _, target: raw if "Binary/b1" in target else None
+    with gateway(tmp_path, ehr.site(history=False), also=[build]) as served:
+        served.post(note(IN_BINARY))
+        store = served.others[0].store
+        eventually(lambda: quotes(store.fact("ehr", NOTE_1)) == {GANGRENE})

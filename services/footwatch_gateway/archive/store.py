@@ -20,6 +20,7 @@ from footwatch.runtime import metrics, tracing
 from footwatch.runtime.outbox import Row
 from footwatch.store.database import Database
 from footwatch.store.in_list import among
+from footwatch_gateway.archive.arrival import arrivals
 from footwatch_gateway.archive.fact_cache import FactCache
 from footwatch_gateway.archive.ordering import CLOCK_SKEW, places
 from footwatch_gateway.archive.tables import (
@@ -68,9 +69,9 @@ class Archive:
         now = datetime.now(UTC)
         trace = None if import_id else batch[0].trace or tracing.new_trace()
         with self.database.write() as connection:
-            placed = places(
-                batch, ArchivedVersions(connection, source), now, imported=bool(import_id)
-            )
+            past = ArchivedVersions(connection, source)
+            placed = places(batch, past, now, imported=bool(import_id))
+            arrived = arrivals(batch, past, now) if origin == "live" else [None] * len(batch)
             stored_origin, received_at = STORED_ORIGINS[origin], time.time()
             lane = int(Lane.BACKLOG if import_id else Lane.LIVE)
             rows = [
@@ -90,8 +91,9 @@ class Archive:
                     "earned": place.earned,
                     "fingerprint": place.fingerprint,
                     "pending": lane if item.links or item.is_target else None,
+                    "arrived": arrival,
                 }
-                for item, place in zip(batch, placed, strict=True)
+                for item, place, arrival in zip(batch, placed, arrived, strict=True)
             ]
             self.database.send(connection, self._insert, rows)
             if origin == "live":
@@ -105,7 +107,7 @@ class Archive:
 
     def fact_of(self, event: events.Envelope, body: bytes, reader: FactReader) -> AnyFact | None:
         """The same as `reader.read`, but quick for a live event that is about to be published."""
-        live = event.origin == "live" and event.linked is None
+        live = event.origin == "live" and event.linked is None and event.arrived is None
         cached = self._unpublished_facts.pop(event.source, event.resource, body) if live else None
         return cached or reader.read(event, body)
 

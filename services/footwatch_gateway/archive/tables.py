@@ -1,5 +1,6 @@
 """The archive's tables, and what their columns mean."""
 
+from datetime import UTC, datetime
 from enum import IntEnum
 from pathlib import Path
 
@@ -67,8 +68,13 @@ archive = sa.Table(
     sa.Column("pending", sa.Integer),
     # Grows each time that its links are to be followed, or have been.
     sa.Column("revision", sa.Integer),
-    # Set if reading the archive again found that it links to something that had not arrived.
+    # Set if reading the archive again found that it links to something that had not arrived, or
+    # if it was resent after a restore into another edition.
     sa.Column("history_until", sa.BigInteger),
+    # What stands in for the date of a live resource that has none: see `arrival`.
+    sa.Column("arrived", sa.Double),
+    # A restore sent it again, since a service had either not read it or had no use for it.
+    sa.Column("resent", sa.Boolean),
     sa.Index("archive_pending", "pending", "sequence"),
     sa.Index("archive_problem", "problem", "sequence"),
     sa.Index("archive_subject", "subject"),
@@ -128,6 +134,7 @@ def envelope(row: Row) -> events.Envelope:
         row.import_id,
         trace=row.trace,
         linked=_decode_linked(row.linked) if row.linked else None,
+        arrived=datetime.fromtimestamp(row.arrived, UTC) if row.arrived else None,
     )
 
 

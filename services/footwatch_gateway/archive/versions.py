@@ -1,6 +1,6 @@
 """Queries for the versions of a resource that the archive already holds."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from footwatch import events
+from footwatch.store.in_list import among
 from footwatch.store.prepared import run
 from footwatch_gateway.archive.ordering import Place
 from footwatch_gateway.archive.tables import STORED_ORIGINS, archive
@@ -29,6 +30,7 @@ _FINGERPRINT = (
 )
 _IMPORT = STORED_ORIGINS["import"]
 _PLACE = ("resource", "rank", "received_at", "origin", "earned")
+_COUNTED = ("subject", "pending", "linked", "import_id")
 _other = archive.alias("other")
 _newer = sa.tuple_(_other.c.rank, _other.c.sequence) > sa.tuple_(archive.c.rank, archive.c.sequence)
 # Null if the row is its resource's only version, 1 if a newer one is there, and 0 otherwise.
@@ -79,6 +81,16 @@ class ArchivedVersions:
             name: Place(rank, datetime.fromtimestamp(at, UTC), origin == _IMPORT, earned)
             for name, rank, at, origin, earned in self.newest_rows(resources, *_PLACE)
         }
+
+    def first_arrivals(self, resources: Collection[str]) -> dict[str, float | None]:
+        """The `arrived` of each one's first version that counted, as a planned visit does not."""
+        counted = sa.or_(*(archive.c[name].is_not(None) for name in _COUNTED))
+        firsts = sa.select(sa.func.min(archive.c.sequence)).group_by(archive.c.resource)
+        firsts = firsts.where(archive.c.source == self._source, counted)
+        firsts = firsts.where(among(archive.c.resource, resources))
+        query = sa.select(archive.c.resource, archive.c.arrived)
+        rows = self._connection.execute(query.where(archive.c.sequence.in_(firsts)))
+        return {row.resource: row.arrived for row in rows}
 
     def has_fingerprint(self, fingerprint: str) -> bool:
         return bool(self._run(_FINGERPRINT, fingerprint=fingerprint))

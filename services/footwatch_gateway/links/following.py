@@ -5,13 +5,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import msgspec
+from msgspec.structs import replace
 
 from footwatch.chart.facts import Statement
 from footwatch.events import Linked
 from footwatch.fhir.links import TARGETS, Link, drug_in, fewest, is_words
 from footwatch.fhir.resources import Attachment
 from footwatch.store.blobs import BlobStore, MissingBlob
-from footwatch.text.documents import PDF, Unreadable, document_text, media_type
+from footwatch.text.documents import (
+    PDF,
+    UNTYPED,
+    Unreadable,
+    document_text,
+    document_type,
+    media_type,
+)
 from footwatch.text.reader import read_note
 from footwatch_gateway.links.isolated import isolated_text
 from footwatch_gateway.parsing.attachments import NOT_BASE64
@@ -41,7 +49,7 @@ class Followed:
     def after(self, last: Linked | None) -> Linked:
         """Until a new version's text arrives, what the last version said stands."""
         if last and self.missing and not self.linked.statements:
-            return Linked(last.statements, self.linked.drug)
+            return replace(self.linked, statements=last.statements)
         return self.linked
 
 
@@ -80,7 +88,9 @@ def follow(
             found.problems.append(str(error))
     if links[MOST_LINKS:]:
         found.problems.append(f"it has over {MOST_LINKS} attachments")
-    found.linked = Linked(fewest(said), msgspec.json.encode(drug).decode() if drug else "")
+    found.problems.sort(key=NOT_ARRIVED.__eq__)
+    named = msgspec.json.encode(drug).decode() if drug else ""
+    found.linked = Linked(fewest(said), named, next(iter(found.problems), ""))
     return found
 
 
@@ -94,7 +104,7 @@ def _binary(body: bytes) -> Attachment:
 def _through(link: Link, binary: Attachment) -> Link:
     """The Binary knows its own type best, unless it is vague or only the link names the charset."""
     kind = binary.content_type or ""
-    vague = media_type(kind) in ("", "application/octet-stream")
+    vague = media_type(kind) in UNTYPED
     if vague or kind.strip().lower() == media_type(link.content_type):
         kind = link.content_type
     if not binary.url:
@@ -106,7 +116,7 @@ def _statements(link: Link, blobs: BlobStore, quick: bool) -> tuple[Statement, .
     if not is_words(link.content_type):
         return ()
     content = _content(link, blobs)
-    slow = len(content) > _LARGEST_QUICK or media_type(link.content_type) == PDF
+    slow = len(content) > _LARGEST_QUICK or document_type(content, link.content_type) == PDF
     if slow and quick:
         raise Slow
     text = (isolated_text if slow else document_text)(content, link.content_type)

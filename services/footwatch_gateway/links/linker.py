@@ -22,7 +22,6 @@ from footwatch_gateway.archive.tables import Lane, archive, envelope, links
 from footwatch_gateway.ehr.related import RelatedFetches
 from footwatch_gateway.links.following import (
     MOST_LINKS,
-    NOT_ARRIVED,
     Followed,
     Slow,
     content_mark,
@@ -187,10 +186,9 @@ def _result(
     row: Row, found: Followed, fact: AnyFact | None, history_until: int | None, waited: bool
 ) -> dict[str, object]:
     """The columns of an event whose links have been followed."""
-    problems = sorted(found.problems, key=NOT_ARRIVED.__eq__)
     values: dict[str, object] = {
         "linked": msgspec.json.encode(found.linked),
-        "problem": next(iter(problems), None),
+        "problem": found.linked.problem or None,
         "revision": _NEXT_REVISION,
         "pending": None,
         "subject": fact.subject if fact else row.subject,

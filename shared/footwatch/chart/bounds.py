@@ -29,7 +29,7 @@ def surplus(facts: Sequence[AnyFact], now: datetime, of_wounds: Collection[str])
         if isinstance(fact, Treatment):
             kind: object = fact.concepts, fact.active, fact.in_hospital, fact.statements
             series[kind].append((fact.time, fact.resource, None, index))
-        elif fact.members or fact.statements:
+        elif not fact.is_only_values:
             continue
         elif not any(r.side or r.measure in of_wounds for r in fact.readings):
             for reading in fact.readings:

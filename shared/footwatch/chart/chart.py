@@ -29,6 +29,7 @@ from footwatch.chart.identity import Record
 from footwatch.chart.implied import WOUND_CARE, with_implications, wounds_treated
 from footwatch.chart.late_codes import dated_by_first_record, dated_by_stay
 from footwatch.chart.photos import without_removed
+from footwatch.chart.reports import with_results_placed, without_superseded
 from footwatch.chart.set_aside import undated_diagnoses, unusable_readings
 from footwatch.chart.statements import Stated, stated
 from footwatch.chart.values import Measured, measured_values
@@ -79,7 +80,8 @@ class Chart:
         self._found: dict[tuple[type, tuple[str, ...]], list[Any]] = {}
         self._facts: dict[type, list[AnyFact]] = defaultdict(list)
         dating = Dating(moment.now, moment.horizon, site.timezone)
-        facts = sorted(dating.dated(record.facts), key=_in_order)
+        standing = with_results_placed(without_superseded(record.facts))
+        facts = sorted(dating.dated(standing), key=_in_order)
         if has_rows(facts):
             facts = with_rows_joined(facts, terms.wound_measures)
         for fact in facts:
@@ -298,7 +300,7 @@ class Chart:
     def set_aside(self) -> list[tuple[str, str]]:
         """(resource, reason) for each thing on the record that could not be used."""
         unusable = unusable_readings(self.facts(Result))
-        undated = undated_diagnoses(self.facts(Diagnosis))
+        undated = undated_diagnoses([*self.facts(Diagnosis), *self.mentions])
         # An assessment keeps only the end of a long list, so doubts about a death go last.
         doubts = self._wounds.unassigned + self.doubted_deaths
         return list(dict.fromkeys(sorted(self._set_aside) + unusable + undated + doubts))

@@ -1,12 +1,13 @@
 """Which facts had happened by a given moment, and when each of them did."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime, time, tzinfo
 
 from msgspec.structs import replace
 
 from footwatch.chart.facts import AnyFact, Diagnosis, Encounter, Person, Result, Treatment
 from footwatch.chart.placeholders import is_placeholder
+from footwatch.chart.set_aside import needs_date
 
 
 class Dating:
@@ -19,10 +20,14 @@ class Dating:
         self.set_aside: list[tuple[str, str]] = []
 
     def dated(self, facts: Sequence[AnyFact]) -> Iterator[AnyFact]:
-        """The facts that had happened by now, with missing dates taken from their encounters."""
+        """The facts that had happened by now. A missing date is the visit's or the arrival's."""
         visits = {f.resource: f.time for f in facts if isinstance(f, Encounter)}
         shifted: bool | None = None
-        for fact in facts:
+        for fact in _with_arrivals(facts, visits):
+            if fact.unread and not (fact.time and fact.time > self.horizon):
+                self.set_aside.append((fact.resource, fact.unread))
+            if _only_refers(fact):
+                continue
             if isinstance(fact, Diagnosis):
                 fact = self._as_it_stood(fact, visits.get(fact.encounter or ""))
                 if fact.time and fact.time > self.horizon > self.now:
@@ -82,6 +87,47 @@ class Dating:
 
     def _day(self, moment: datetime) -> date:
         return moment.astimezone(self._zone).date()
+
+
+def _only_refers(fact: AnyFact) -> bool:
+    """A note or a report that says nothing itself is no sign that the patient was seen."""
+    if not isinstance(fact, Result) or not (fact.unread or fact.supersedes or fact.results):
+        return False
+    return not (fact.readings or fact.statements)
+
+
+def _with_arrivals(
+    facts: Sequence[AnyFact], visits: Mapping[str, datetime | None]
+) -> Iterator[AnyFact]:
+    """A foot problem that came live with no date is as old as its arrival.
+
+    A guessed date must end nothing, so it is given to no measurement, operation or healing.
+    """
+    for fact in facts:
+        if fact.arrived is None or fact.time or visits.get(fact.encounter or ""):
+            yield fact
+            continue
+        said = tuple(statement for statement in fact.statements if not statement.ended)
+        if isinstance(fact, Diagnosis):
+            # A bill's codes come long after the visit that they name, so they wait for its date.
+            coded = needs_date(fact) and (fact.encounter is None or fact.encounter in visits)
+            news = fact.active and fact.onset is None and (said or coded)
+            yield replace(fact, time=fact.arrived, statements=said) if news else fact
+        elif not said:
+            yield fact
+        elif isinstance(fact, Encounter):
+            yield replace(fact, time=fact.arrived, statements=said)
+        else:
+            yield replace(fact, statements=())
+            yield Result(
+                source=fact.source,
+                resource=fact.resource,
+                subject=fact.subject,
+                time=fact.arrived,
+                encounter=fact.encounter,
+                authors=fact.authors,
+                statements=said,
+            )
 
 
 def _dates_from_then(diagnosis: Diagnosis) -> bool:

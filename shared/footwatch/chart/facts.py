@@ -93,6 +93,9 @@ class Fact(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
     import_id: str | None = None
     authors: tuple[str, ...] = ()  # who charted it, or where
     statements: tuple[Statement, ...] = ()
+    arrived: datetime | None = None  # if it has no date and came live: when it first did
+    unread: str = ""  # why a note of it could not be read
+    supersedes: tuple[str, ...] = ()  # the notes that it replaces
 
     @property
     def patient(self) -> str:
@@ -157,6 +160,15 @@ class Result(Fact, frozen=True, kw_only=True):
     # For a visit that was entered here, as a `Decision` has them.
     wound: tuple[str, ...] = ()
     made: datetime | None = None
+    # For a report: the results that it only refers to, and the part of the body that it names.
+    results: tuple[str, ...] = ()
+    examined: BodySite = NOWHERE
+
+    @property
+    def is_only_values(self) -> bool:
+        """Whether it is of no use to a model that reads none of its measures."""
+        others = self.members or self.results or self.supersedes
+        return not (others or self.statements or self.unread)
 
 
 class Diagnosis(Fact, frozen=True, kw_only=True):

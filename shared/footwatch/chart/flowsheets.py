@@ -59,7 +59,7 @@ def _joined(rows: list[Result], wound_measures: Collection[str]) -> Iterator[Res
     at = {time: _only_site(each) if whole == NOWHERE else whole for time, each in sites.items()}
     for row in rows:
         site = at[row.time]
-        kept = [_placed(said, site) for said in row.statements if not said.concepts & _PARTIAL]
+        kept = [placed(said, site) for said in row.statements if not said.concepts & _PARTIAL]
         kept += (illness for sign, illness in found if sign in row.statements)
         of_wound = any(reading.measure in wound_measures for reading in row.readings)
         unplaced = of_wound and not row.focus and row.site.could_be(site)
@@ -74,7 +74,7 @@ def _only_site(sites: list[BodySite]) -> BodySite:
     return reduce(BodySite.refined, sites, NOWHERE) if agree else NOWHERE
 
 
-def _placed(said: Statement, site: BodySite) -> Statement:
+def placed(said: Statement, site: BodySite) -> Statement:
     fits = said.concepts & FOOT_PROBLEMS and said.site.could_be(site)
     return replace(said, site=said.site.refined(site)) if fits else said
 

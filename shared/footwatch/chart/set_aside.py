@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from footwatch.chart.facts import Diagnosis, Result
+from footwatch.chart.problems import FOOT_PROBLEMS, SEPSIS, WOUNDS
 from footwatch.chart.wounds import is_foot_wound
 
-_ACUTE = {"gangrene", "osteomyelitis", "foot_infection", "acute_limb_ischaemia", "charcot"}
+_ACUTE = FOOT_PROBLEMS - WOUNDS | SEPSIS
 
 
 def unusable_readings(results: Iterable[Result]) -> list[tuple[str, str]]:
@@ -22,7 +23,14 @@ def undated_diagnoses(diagnoses: Iterable[Diagnosis]) -> list[tuple[str, str]]:
     return [
         (d.resource, "it has no date, so it counts as history and raises no alert")
         for d in diagnoses
-        if d.time is None
-        and d.active
-        and ((is_foot_wound(d) and not d.listed) or d.concepts & _ACUTE)
+        if d.time is None and needs_date(d)
     ]
+
+
+def needs_date(diagnosis: Diagnosis) -> bool:
+    """Whether it is an illness that raises an alert only while it is recent."""
+    if diagnosis.quote:
+        urgent = diagnosis.concepts & FOOT_PROBLEMS - (WOUNDS if diagnosis.listed else set())
+        return diagnosis.active and bool(urgent)
+    wound = is_foot_wound(diagnosis) and not diagnosis.listed
+    return diagnosis.active and (wound or not diagnosis.concepts.isdisjoint(_ACUTE))

@@ -104,9 +104,11 @@ class FactReader:
             )
         _, read = self._readers[event.resource_type]
         try:
-            return read(self._context, self._decoded(event, body), event)
+            fact = read(self._context, self._decoded(event, body), event)
         except _MALFORMED as error:
             raise _invalid(error) from error
+        undated = event.arrived and fact and fact.time is None
+        return replace(fact, arrived=event.arrived) if fact and undated else fact
 
     def _decoded(self, event: Envelope, body: bytes) -> Any:
         decode, _ = self._readers[event.resource_type]

@@ -214,6 +214,7 @@ class DiagnosticReport(Resource):
     issued: str | None = None
     code: Concept | None = None
     specimen: list[Reference] = []
+    result: list[Reference] = []
     conclusion: str | None = None
     conclusion_code: list[Concept] = []
     presented_form: list[Attachment] = []

@@ -110,6 +110,7 @@ class ModelService(Service):
     def ListRetracted(self, request: ListRetractedRequest, _: object) -> ListRetractedResponse:
         record = self._record(request.patient)
         standing = self.store.standing(record.keys, request.resources) if record else set()
+        standing -= {name for fact in (record.facts if record else ()) for name in fact.supersedes}
         return ListRetractedResponse(resources=sorted(set(request.resources) - standing))
 
     def chart(self, key: PatientKey) -> Chart:

@@ -82,7 +82,7 @@ class History:
             fact = None
         if not self.reader.reads(event.resource_type):
             return
-        if isinstance(fact, Result) and not (fact.members or fact.statements):
+        if isinstance(fact, Result) and fact.is_only_values:
             fact = fact if any(r.measure in self._measures for r in fact.readings) else None
         if isinstance(fact, Person) and body:
             self._tests[fact.patient] = _TEST_DATA in body
