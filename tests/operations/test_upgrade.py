@@ -147,13 +147,17 @@ def check_alerts(client, nurse, holds):
             assert held["note"] in nurse.get(f"/alerts/{held['id']}").text
 
 
+@pytest.mark.parametrize("way", ["folder", "backup"])
 @pytest.mark.parametrize("days_later", [0, 6])
 def test_the_released_archive_is_read_again_and_only_a_recent_emergency_pages(
-    days_later, holds, tmp_path, monkeypatch
+    days_later, way, holds, tmp_path, monkeypatch, footwatch
 ):
+    data, backup = tmp_path / ("data" if way == "folder" else "new"), tmp_path / "backup"
+    if way == "backup":
+        footwatch("restore", backup, "--erasures", backup, data=data)
     monkeypatch.setitem(globals(), "THAT_DAY", THAT_DAY + days_later * 86_400)
     missed = {f"ehr|Patient/{id}" for id in ("13a-note-only", "42a-uk-r02")}
-    with Receiver() as pager, stepped(tmp_path / "data", webhook_url=pager.url) as running:
+    with Receiver() as pager, stepped(data, webhook_url=pager.url) as running:
         gateway = running.services["gateway"]
         assert not gateway.archive.newest("ehr", "DocumentReference/13a-note-only-2").subject
         running.settle()

@@ -90,7 +90,7 @@ def replayed(row: Row, history_until: int | None = None) -> Message:
 def _latest_reading(row: Row) -> events.Envelope:
     """The envelope, stamped above the messages that were sent before its links were followed."""
     event = envelope(row)
-    if not (row.revision or row.import_id):
+    if not (row.revision or row.import_id or row.history_until):
         return event
     return replace(
         event,

@@ -16,7 +16,7 @@ from footwatch.runtime.service import Context
 from footwatch.store.database import Database
 from footwatch_gateway.archive.replay import Replayer
 from footwatch_gateway.archive.store import PAGE, Archive
-from footwatch_gateway.archive.tables import rereadings
+from footwatch_gateway.archive.tables import archive, rereadings
 
 LEASE_SECONDS = 60
 CHECK_SECONDS = 5
@@ -106,8 +106,12 @@ class Rereader:
                 held_at=0,
                 finished_at=None if last else time.time(),
             )
+            # What a restore is sending again came under the last edition, so it is history too.
+            resent = archive.update().where(archive.c.resent, ~archive.c.published)
+            resent = resent.where(~archive.c.resource.startswith(f"{events.IMPORT_COMPLETE}/"))
             with self._database.write() as connection:
                 connection.execute(job.on_conflict_do_nothing())
+                connection.execute(resent.values(history_until=last))
         return True
 
     def _other_editions(self, fresh: bool = False) -> list[str]:

@@ -92,7 +92,7 @@ class GatewayMaintenance(Maintenance):
         resending.send_again(self.database, [*held.deleted_events, *held.emptied_events])
 
     def resend_unread(self, services: Sequence[resending.HeldStamps]) -> None:
-        resending.send_again(self.database, resending.unread_events(self.database, services))
+        resending.send_unread(self.database, services)
 
     def resend_fetched_photos(self) -> None:
         """Has the wound service fetch again the remote photos that it has yet to analyse."""

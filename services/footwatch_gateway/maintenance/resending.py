@@ -27,6 +27,14 @@ def send_again(gateway: Database, sequences: Collection[int]) -> None:
         connection.execute(unsent.where(among(archive.c.sequence, sequences)))
 
 
+def send_unread(gateway: Database, services: Sequence[HeldStamps]) -> None:
+    """Marks them too, since another edition may find news in what the last one had no use for."""
+    unread = among(archive.c.sequence, unread_events(gateway, services))
+    with gateway.write() as connection:
+        unsent = archive.update().values(published=False, trace=None, resent=True)
+        connection.execute(unsent.where(unread, archive.c.published))
+
+
 def unanalysed_photos(gateway: Database, *conditions: sa.ColumnElement[bool]) -> set[int]:
     """The events of photos that the archive has no analysis of."""
     photos = sa.select(archive.c.rank, archive.c.sequence).where(
