@@ -127,7 +127,7 @@ def study(title, result="Observation/o", **fields):
 
 
 @pytest.mark.parametrize(
-    "sent", permutations([impression("Soft tissue gas."), study("XR left foot")])
+    "sent", list(permutations([impression("Soft tissue gas."), study("XR left foot")]))
 )
 def test_a_report_places_the_result_that_it_refers_to(sent, run):
     for each in sent:
@@ -165,7 +165,9 @@ def successor(attachment, code="replaces", **fields):
     return note(attachment, id="n2", relatesTo=[relation], **fields)
 
 
-@pytest.mark.parametrize("sent", permutations([note(), successor(inline("Feet are intact."))]))
+@pytest.mark.parametrize(
+    "sent", list(permutations([note(), successor(inline("Feet are intact."))]))
+)
 def test_a_note_withdraws_the_one_that_it_replaces(sent, run):
     for each in sent:
         run.send(each)
@@ -183,3 +185,28 @@ def test_a_note_withdraws_the_one_that_it_replaces(sent, run):
 def test_an_addendum_or_an_unread_replacement_withdraws_nothing(later, run):
     run.send(note(), later)
     assert found(run) == LEFT
+
+
+PROSE = f"{PRIVATE} {GANGRENE} {PRIVATE} {PRIVATE}"
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        report(conclusion=PROSE),
+        impression(PROSE),
+        impression("Seen", note=[{"text": PROSE}]),
+        resource("ServiceRequest", status="active", note=[{"text": PROSE}]),
+        resource(
+            "Condition", code=SAID[0], recordedDate=ago(0), text={"div": f"<div>{PROSE}</div>"}
+        ),
+    ],
+)
+def test_prose_stays_off_the_bus_even_when_it_is_sent_again(sent, run, tmp_path):
+    run.send(sent | version(2))
+    run.send(sent | version(1))
+    assert footwatch("replay", "--data", tmp_path).exit_code == 0
+    run.settle()
+    assert found(run) == LEFT
+    holding = {f.name for f in tmp_path.rglob("*.sqlite*") if b"Philomena" in f.read_bytes()}
+    assert {name.partition(".")[0] for name in holding} == {"gateway"}

@@ -94,7 +94,7 @@ def test_a_replay_outranks_its_first_message_and_no_later_version(tmp_path):
                 [[fact]] = StoredFacts(connection).facts_of(["ehr|Patient/p1"]).values()
             return fact.readings[0].value
 
-        again = list(map(replayed, run.services["gateway"].archive.rows()))
+        again = [replayed(r, run.context.reader) for r in run.services["gateway"].archive.rows()]
         assert value_after(first) is None
         assert value_after(again) == value_after(first) == pytest.approx(8, abs=0.01)
         run.send(observation("4548-4", 9, "%", id="o1"))

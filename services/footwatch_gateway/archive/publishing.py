@@ -1,6 +1,7 @@
 """What the bus gets for each event in the archive."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 
 import sqlalchemy as sa
@@ -8,11 +9,13 @@ from msgspec.structs import replace
 
 from footwatch import events
 from footwatch.bus import Bus, Message
+from footwatch.chart.facts import AnyFact
 from footwatch.fhir.links import NOTES
 from footwatch.fhir.reader import FactReader
 from footwatch.keys import join_key
 from footwatch.runtime.outbox import Outbox, Row, Throttle
 from footwatch.store.blobs import BlobStore
+from footwatch_gateway.archive.prose import has_prose, without_prose
 from footwatch_gateway.archive.store import Archive
 from footwatch_gateway.archive.tables import archive, envelope
 from footwatch_gateway.archive.versions import SUPERSEDED
@@ -67,24 +70,44 @@ class Publisher:
         messages = []
         newest = self._newest(row.source, row.resource) if row.superseded else None
         if newest and newest.pending is None:
-            messages.append(_message(topic, _latest_reading(newest), newest))
+            messages.append(_sent_again(topic, _latest_reading(newest), newest, self._reader))
         try:
-            fact = self._store.fact_of(event, row.body, self._reader)
+            fact, read = self._store.fact_of(event, row.body, self._reader), True
         except Exception:
             # It must not stop the outbox. Each service will meet it too, and keep a dead letter.
-            fact = None
+            fact, read = None, False
         only = row.superseded is None and not row.revision
-        own = _message(topic, replace(event, only_version=only, fact=fact), row)
-        messages.append(own if len(own.header) <= _LONGEST_HEADER else _message(topic, event, row))
-        return messages
+        return [*messages, _with_fact(topic, replace(event, only_version=only), fact, row, read)]
 
 
-def replayed(row: Row, history_until: int | None = None) -> Message:
+def replayed(row: Row, reader: FactReader, history_until: int | None = None) -> Message:
     """The event again, behind live ones, for the services to read afresh. It waits on no import."""
     event = envelope(row)
     stamp = events.restamp(event.stamp, row.revision)
     again = replace(event, stamp=stamp, import_id=None, trace=None, history_until=history_until)
-    return _message(events.BACKFILL, again, row)
+    return _sent_again(events.BACKFILL, again, row, reader)
+
+
+def _sent_again(topic: str, event: events.Envelope, row: Row, reader: FactReader) -> Message:
+    """The services read it themselves, unless that would take its prose to them."""
+    if row.subject and has_prose(row.resource, row.body):
+        # Each service will meet a fault too, and keep a dead letter.
+        with suppress(Exception):
+            return _with_fact(topic, event, reader.read(event, row.body), row, read=True)
+    return _message(topic, event, row)
+
+
+def _with_fact(
+    topic: str, event: events.Envelope, fact: AnyFact | None, row: Row, read: bool
+) -> Message:
+    """`read` is false if the reader failed, and then the services need the whole resource."""
+    message = _message(topic, replace(event, fact=fact), row)
+    if len(message.header) > _LONGEST_HEADER:
+        return _message(topic, event, row)
+    if read and has_prose(row.resource, message.value):
+        with suppress(ValueError, RecursionError):
+            return Message(topic, message.key, without_prose(message.value), message.header)
+    return message
 
 
 def _latest_reading(row: Row) -> events.Envelope:

@@ -89,7 +89,7 @@ class Replayer:
                 useful = row.sequence in standing and (row.subject or standing[row.sequence])
                 sent = row if useful else None
             if sent and self._reader.reads(row.resource.partition("/")[0]):
-                yield replayed(sent, history_until or None)
+                yield replayed(sent, self._reader, history_until or None)
             if row.attachment and row.attachment != archived.attachment:
                 yield from photo_messages(self._store, row)
 
