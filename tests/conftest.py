@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.parts.hapi_server import hapi_server
 from tests.parts.servers import empty_database, kafka_server, postgres_server
 
 settings.register_profile(
@@ -40,6 +41,13 @@ def postgres(postgres_cluster):
     """The URL of an empty database."""
     with empty_database(postgres_cluster) as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def hapi():
+    """A real FHIR server's base URL. Use ids of your own, and delete your Subscriptions."""
+    with hapi_server() as address:
+        yield address
 
 
 def pytest_sessionfinish(session):

@@ -76,12 +76,12 @@ class LocalServer:
         self.port = free_port()
         self.process = None
 
-    def start(self):
+    def start(self, seconds=120):
         with (self.folder / "output.log").open("ab") as log:
             self.process = subprocess.Popen(
                 self.command, stdout=log, stderr=log, user=self.user, cwd=self.folder
             )
-        eventually(lambda: self.process.poll() or self.ready(), 120)
+        eventually(lambda: self.process.poll() or self.ready(), seconds)
         assert self.process.poll() is None, (self.folder / "output.log").read_text()
 
     def ready(self):
