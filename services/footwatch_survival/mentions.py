@@ -1,5 +1,6 @@
 """The foot problems that only words tell of, and that the chart does not already hold."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -50,6 +51,7 @@ _OF_A_LEG = {*ISCHAEMIA, *POOR_FLOW, "gangrene", "necrotising_infection", "gas"}
 _IN_A_WOUND = {"foot_infection", "exposed_bone", "osteomyelitis", "foot_abscess"}
 # A diagnosis that was coded this lately is known to the team.
 _KNOWN = timedelta(days=90)
+_NEW = re.compile(r"\bnew\b", re.IGNORECASE)
 _FRONT = frozenset({"toe", "forefoot"})
 
 
@@ -136,6 +138,8 @@ class Mentions:
 
     def _is_of(self, mention: Diagnosis, wound: Wound) -> bool:
         if not _widened(wound.site).could_be(_widened(mention.site)):
+            return False
+        if _NEW.search(mention.quote) and not wound.site.could_be(mention.site):
             return False
         written, ended = first_written(mention), wound.ended
         return self._chart.is_current(wound) or bool(written and ended and written < ended + DAY)

@@ -55,6 +55,14 @@ def complaint(text, days=0):
 
 CASES = {
     "a wound": ([report(WOUND)], POSSIBLE),
+    "a toe's wound, beside a charted forefoot's": (
+        [ulcer(30, "left forefoot"), report("Ulcer of the left 5th toe redressed.")],
+        [],
+    ),
+    "a new toe's wound, beside a charted forefoot's": (
+        [ulcer(30, "left forefoot"), report("New ulcer of the left 5th toe.")],
+        POSSIBLE,
+    ),
     "a wound, 14 days ago": ([report(WOUND, 14)], POSSIBLE),
     "a wound, 15 days ago": ([report(WOUND, 15)], []),
     "several problems of one foot": ([report(WOUND), report("Left foot cellulitis.")], POSSIBLE),

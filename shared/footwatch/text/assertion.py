@@ -21,7 +21,7 @@ _MARKS = {"(", ")", ":", "-", "'", '"', "="}
 
 def status_of(mention: Mention) -> Status:
     sentence, term = mention.sentence, mention.term
-    answered = answer(sentence.words, term.end)
+    answered = answer(sentence.words, _label_end(mention))
     cued: set[str] = set()
     for cue in reversed(sentence.cues):
         if not cue.tags <= cued and _reaches(cue, mention):
@@ -339,6 +339,16 @@ def _is_subject(mention: Mention, cue: Term) -> bool:
     if fits:
         return not any(t.start > term.start and mention.concept in t.tags for t in rivals)
     return not rivals or "and" in sentence.tags(start, term.start) or "of_wound" in cue.tags
+
+
+def _label_end(mention: Mention) -> int:
+    """In "red, hot, swollen foot: no", the answer is to all three."""
+    words, last = mention.sentence.words, mention.term
+    for term in mention.sentence.terms:
+        listed = term.start == last.end + 1 and words[last.end] == ","
+        if listed and "told" in last.tags & term.tags:
+            last = term
+    return last.end
 
 
 def _is_put_by(mention: Mention) -> bool:

@@ -21,8 +21,8 @@ _ANSWERING = {"current", "findings", "conclusion"}
 PATHOLOGY = {"histo", "histology", "histopathology", "pathology", "path"}
 _CUT = PATHOLOGY | {"resection", "resected", "amputation", "proximal"}
 _IN_A_WOUND = INFECTIONS | {"wound", "exposed_bone"}
-_PAST_TENSE = {"was", "were", "needed", "required"}
-_SAME_STORY = 2  # sentences
+_PAST_TENSE = {"was", "were", "needed", "required", "presented"}
+_SAME_STORY = 4  # sentences
 _MOST_COMPARED = 50
 
 

@@ -12,15 +12,19 @@ from footwatch.text.words import word_at
 
 _WOUND_BED = {"base", "bed", "slough", "sloughy", "tissue", "eschar", "%", "edges", "edge", "nail"}
 _REACHING = {"tracking", "tracks", "along", "exposed", "visible", "see", "expressed", "involving"}
+_OF_A_JOINT = {"joint", "rom", "knee", "knees", "hip"}
 _PULSE_REACH = 10
 
 
 def described(mentions: list[Mention], of_bone: bool = False) -> list[Mention]:
     """What the signs among these add up to. `of_bone` is for a report on a sample of bone."""
     current = {m.concept for m in mentions if m.current and m.site.on_foot is not False}
-    wounded = bool(current & (INFECTIONS | {"wound"}))
+    named = bool(current & (INFECTIONS | {"wound"}))
+    # A wound that the text names needs no second mention from its bed.
+    beds = [] if named else [_as("wound", m) for m in mentions if _is_wound_bed(m)]
+    wounded = named or bool(beds)
     vascular = any(m.sentence.has("peripheral_artery_disease", "ischemic") for m in mentions)
-    found = [one for m in mentions for one in _alone(m, wounded, vascular, of_bone)]
+    found = beds + [one for m in mentions for one in _alone(m, wounded, vascular, of_bone)]
     if any(m.concept == "black" and m.sentence.has("stain") for m in mentions):
         found = [one for one in found if "black" not in one.term.tags]
     signs = [m for m in (*mentions, *found) if m.current and m.concept in INFLAMED | STARVED]
@@ -66,11 +70,8 @@ def _alone(sign: Mention, wounded: bool, vascular: bool, of_bone: bool) -> Itera
         case "occluded" if on_leg and not explained and _is_acute_occlusion(sign):
             sure = "acute" in sentence.tags() or "clotted" in sign.term.tags
             yield _as("acute_limb_ischaemia", sign, sure)
-        case "ominous" if site.on_foot and sign.current and wounded:
+        case "ominous" if on_leg and sign.current and wounded:
             yield _as("necrotising_infection", sign, sure=False)
-        case "wound_bed" if site.on_foot and sign.current and sign.placed and not wounded:
-            if not explained and not sentence.has("surgery"):
-                yield _as("wound", sign)
         case "deep_tissue" if site.on_foot and sign.current and _is_reached(sign):
             yield _as("deep_infection", sign)
         case "collapse" if "midfoot" in site.regions and sign.current and _is_new(sign):
@@ -79,8 +80,8 @@ def _alone(sign: Mention, wounded: bool, vascular: bool, of_bone: bool) -> Itera
             foot = next((p.site for p in sentence.places if p.site.on_foot), site)
             if "pain" in sentence.words:
                 yield replace(_as("rest_pain", sign), site=foot.refined(BodySite(site.side)))
-        case "crepitus" if site.on_foot and wounded and not {"joint", "rom"} & {*sentence.words}:
-            yield _as("gas", sign)
+        case "crepitus" if on_leg and wounded and _OF_A_JOINT.isdisjoint(sentence.words):
+            yield _as("gas", sign) if site.on_foot else _as("necrotising_infection", sign, False)
         case "bone_loss" if site.on_foot and not explained and not sentence.has("charcot"):
             if wounded or "hedged" not in sign.term.tags:
                 yield _as("osteomyelitis", sign, sure=wounded)
@@ -91,6 +92,11 @@ def _alone(sign: Mention, wounded: bool, vascular: bool, of_bone: bool) -> Itera
         case "healed" if sign.status is Status.ENDED and not explained:
             if not sentence.has("wound", "surgery", "amputation", "stump", "charcot", *INFECTIONS):
                 yield _as("wound", sign)
+
+
+def _is_wound_bed(sign: Mention) -> bool:
+    placed = sign.concept == "wound_bed" and sign.current and sign.placed and sign.site.on_foot
+    return bool(placed) and not sign.sentence.has("other_cause", "surgery")
 
 
 def _is_dead_part(sign: Mention) -> bool:

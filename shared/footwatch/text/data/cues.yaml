@@ -99,7 +99,7 @@ advice wide: >-
   not limited to, you (may|might|can|could), (advice|education|information|leaflet) [given|provided], asked about,
   know the signs, (signs|symptoms|things) to (look|watch), when to (seek|get|call|worry), low threshold, aware of [the] (signs|symptoms|risk[s]), knows (to|the),
   (worried|afraid|scared|anxious|fears) [that] (he|she|they) (will|might|may|could) (get|develop),
-  topics [covered|discussed|included], (recognise|recognising|recognition of|identifying), read about, (asks|asked) (whether|if),
+  topics [covered|discussed|included], (recognise|recognising|recognition of|identifying), read [online] about, (asks|asked) (whether|if),
   (<|>|≤|≥|below|under|less than) # [mmhg] (indicates|suggests|=|is consistent with|is diagnostic of|defines),
   (people|patients|those|anyone|adults) (with|who), defined as, (prn|as needed|as required) [for], (insensitive|sensitive|sensitivity|specific) (for|in|to)
 # A general truth, which may also be of the illness before it.

@@ -15,7 +15,7 @@ wound: >-
   ulcn, ulc, diabetic (foot|toe|heel) sore[s], laceration[s], puncture[s], penetrating injury, degloving, skin (tear|breakdown|break|loss|defect),
   break[s] in [the] skin, breakdown of skin, broken skin, tissue loss, soft tissue (defect|ulcer|ulceration),
   (broken|burst|ruptured|popped|deroofed|de roofed|weeping) (blister[s]|bulla[e]), dehiscence,
-  (wound|stump) (breakdown|dehiscence), sinus tract, (discharging|draining) sinus, eschar
+  (wound|stump) (breakdown|dehiscence), (unstageable|(stage|category|cat|grade) (#|ii|iii|iv)) (pi|pu), sinus tract, (discharging|draining) sinus, eschar
 wound told: >-
   ulcerated, ulcerating, reulcerated, dehisced, lacerated, punctured,
   blister[s] [has|have|that|which] [has] (burst|popped|broken|opened|ruptured|deroofed), skin [is] (broken|not intact),
@@ -26,7 +26,7 @@ wound placed: >-
   open fracture[s], burn[s], scald[s], lac, abrasion[s], graze, gash, (a|small|deep|open) (cut|hole), (small|deep) sore, cut[s] (on|to|under),
   sore[s] (on|under|between), hole (in|on|under), (dog|cat|animal|rat) bite, (foot|toe|heel) (sores|cut),
   (deep|bleeding|open) [heel] (fissure[s]|crack[s]), dti, sdti, hapi, hapu,
-  (unstageable|(stage|category|cat|grade) (#|ii|iii|iv)) (pi|pu), pu (to|on),
+  pu (to|on),
   (foot|toe|heel) sore (that|draining|not healing|won't heal), deep tissue injury, gsw,
   maggots, (underlying|superficial|tissue) breakdown, cut (l|r|lt|rt|left|right),
   (nail|glass|tack|screw|needle|pin|splinter|foreign body) [was|is] [found] (embedded|lodged|stuck)
@@ -168,7 +168,7 @@ stain: dye, (wipes|washes|rubs) [straight] off
 margin: margin[s]
 collapse: fragmentation, collapse, collapsed, disorganisation, subluxation, dislocation
 artery: artery, arteries, arterial, sfa, cfa
-night_pain: pain (at rest|at night|in bed), (night|nocturnal) pain, (hangs|hanging|dangles|dangling)
+night_pain: pain (at rest|at night|in bed), (night|nocturnal) pain, (hang|hangs|hanging|dangle|dangles|dangling)
 crepitus: crepitus, crepitation[s], crepitance, (skin|tissue[s]) (crackles|crackling)
 bone_loss: >-
   (cortical|bone|bony|osseous) (destruction|erosion[s]|lysis), osteolysis, cortical (breach|loss), (destructive|erosive|lytic|osteolytic) [bone|bony|osseous] change[s],
