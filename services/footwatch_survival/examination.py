@@ -81,11 +81,12 @@ class Examination:
         lengths, widths = (self.wound.series(f"wound_{m}")[-1:] for m in ("length", "width"))
         if lengths and widths and (not areas or areas[0].time < widths[0].time):
             size, source = (lengths[0].value or 0) * (widths[0].value or 0), lengths
+            name = "Length × width"
         elif areas:
-            size, source = areas[0].value or 0, areas
+            size, source, name = areas[0].value or 0, areas, "Area"
         else:
             return Grade(0, 1, [], "The wound's area")
-        return Grade(size >= 1, size >= 1, self.cite(source, f"Area {size:.3g} cm²"))
+        return Grade(size >= 1, size >= 1, self.cite(source, f"{name} {size:.3g} cm²"))
 
     @cached_property
     def gangrene(self) -> list[Diagnosis]:
@@ -132,6 +133,11 @@ class Examination:
         grade = max(grade, 3 if wide or self.deep_infection else 2)
         return Grade(grade, grade, shown + self.cite(wide, "Redness of 2 cm or more"))
 
+    @property
+    def looks_infected(self) -> bool:
+        """Whether its own examination shows infection, whatever is coded for the foot."""
+        return len(self._local_signs()[0]) >= 2 or any(_stated_grade(v) >= 2 for v in self._stated)
+
     @cached_property
     def _stated(self) -> list[Measured]:
         """What a clinician last said of infection, as a grade or as a yes or no."""
@@ -153,8 +159,10 @@ class Examination:
         signs = {_INFLAMED[v.answer]: v for v in skin if v.answer in _INFLAMED}
         signs.update(("pus", v) for v in drainage if v.answer == "purulent")
         signs.update(("redness", v) for v in self._of_foot("erythema_width") if v.above(0.5))
+        several = len(self.chart.current_wounds) > 1
+        wound = f"Wound of the {self.wound.site.label}" if several else "Wound"
         shown = [
-            evidence(self.chart, v, f"Wound with {sign}")
+            evidence(self.chart, v, f"{wound} with {sign}")
             for sign, v in signs.items()
             if self._stands(v.time)
         ]

@@ -36,6 +36,8 @@ class Sign:
     expires: datetime | None = None
     # It rests on words or on a doubtful code, and a clinician has yet to check it.
     possible: bool = False
+    # A clinician saw it at a wound, and it was not inferred from another sign.
+    observed: bool = False
     # Alone, it can wait for a routine review.
     routine: bool = False
 

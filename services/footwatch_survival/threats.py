@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from footwatch.chart.facts import Side
+from footwatch.chart.facts import NOWHERE, Side
 from footwatch.findings import evidence, finding
 from footwatch.v1.common_pb2 import Finding
 from footwatch.v1.survival_pb2 import WoundGrade
@@ -17,7 +17,15 @@ from footwatch_survival.limbs import Limbs
 from footwatch_survival.mentions import POOR_FLOW, Mentions
 from footwatch_survival.palliative import without_known_gangrene
 from footwatch_survival.reported import REPORTED_FEVER, reported
-from footwatch_survival.signs import Problem, Sign, as_messages, distinct, measured_sign, same_foot
+from footwatch_survival.signs import (
+    Grade,
+    Problem,
+    Sign,
+    as_messages,
+    distinct,
+    measured_sign,
+    same_foot,
+)
 
 # What words make an emergency by themselves, only beside a wound, and never.
 _GRAVE_WORDS = (
@@ -62,7 +70,7 @@ def foot_findings(
     for wound, grade in zip(wounds, grades, strict=True):
         ulcer = _ulcer(wound)
         flow = measured_ischaemia(limbs, wound.side) or coded_ischaemia(limbs, wound.wound)
-        threats += ((ulcer, sign) for sign in (flow, _depth(wound)) if sign)
+        threats += ((ulcer, sign) for sign in (flow, *_depth(wound)) if sign)
         lesser += _wound_problems(wound, grade)
     for ulcer in ulcers:
         told = [s for s in ischaemic if s.possible or ulcer.possible] + words.signs(*POOR_FLOW)
@@ -123,31 +131,29 @@ def _reported_threats(
             yield (sign,)
 
 
-def _depth(seen: Examination) -> Sign | None:
-    limbs, infection, days = seen.limbs, seen.infection, seen.limbs.settings.infection_days
+def _depth(seen: Examination) -> Iterator[Sign]:
+    limbs, infection, settings = seen.limbs, seen.infection, seen.limbs.settings
+
+    def sign(name: str, text: str, grade: Grade, severity: int, days: int) -> Sign:
+        made = measured_sign(seen.chart, name, text, grade.evidence, severity, days)
+        return replace(made, site=seen.wound.site)
+
     if seen.bone_exposed and not seen.bone_infection:
         text = "bone or joint exposed, so infection there is suspected"
-        days = limbs.settings.lasting_threat_days
-        sign = measured_sign(seen.chart, "exposed_bone", text, seen.depth.evidence, 1, days)
-    elif infection.low >= 3 and seen.depth.low >= Depth.MUSCLE and not seen.deep_infection:
-        sign = measured_sign(
-            seen.chart, "deep_infection", "deep infection", infection.evidence, 2, days
-        )
+        yield sign("exposed_bone", text, seen.depth, 1, settings.lasting_threat_days)
+    if infection.low >= 3 and seen.depth.low >= Depth.MUSCLE and not seen.deep_infection:
+        yield sign("deep_infection", "deep infection", infection, 2, settings.infection_days)
     elif infection.low == 4 and not limbs.sepsis:
-        sign = measured_sign(
-            seen.chart, "severe_infection", "severe infection", infection.evidence, 2, days
-        )
-    else:
-        return None
-    return replace(sign, site=seen.wound.site)
+        yield sign("severe_infection", "severe infection", infection, 2, settings.infection_days)
 
 
 def _wound_problems(seen: Examination, grade: WoundGrade) -> Iterator[Sign]:
     if (level := seen.infection.low) >= 2:
-        shown = seen.infection.evidence
-        yield Sign(
-            "foot_infection", "foot infection", shown, seen.side, level, level, measurements=shown
-        )
+        shown, observed = seen.infection.evidence, seen.looks_infected
+        # A code for the whole foot is one infection, however many wounds the foot has.
+        site = seen.wound.site if observed else NOWHERE
+        found = Sign("foot_infection", "foot infection", shown, seen.side, level, level, site)
+        yield replace(found, measurements=shown, observed=observed)
     if (stage := grade.wifi_stage_at_least) >= seen.limbs.settings.active_wifi_stage:
         text = f"WIfI stage {stage}" + ("" if grade.HasField("wifi_stage") else " or worse")
         yield Sign("wifi", text, list(grade.grounds["wifi"].evidence), seen.side, stage, stage)
@@ -189,7 +195,7 @@ def _finding(
         replace(sign, until=None)
         for (sign,) in lesser
         if sign.name != "wifi"
-        and (sign.possible or not cited.issuperset(item.resource for item in sign.evidence))
+        and (sign.possible or sign.observed or not cited >= {e.resource for e in sign.evidence})
     ]
     besides = [*unsaid, *carried]
     more = dict.fromkeys(sign.text for sign in besides if sign.text not in said)

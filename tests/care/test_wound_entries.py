@@ -294,6 +294,7 @@ class TestMarks:
         assert care.told()[-1] == "worsened"
         self.clinic.chart(news | {"status": "cancelled", "verificationStatus": {"text": "refuted"}})
         assert care.statuses() == ["open"]
+        assert [alert.seen.latest_news for alert in care.alerts()] == [""]
 
     def test_withdrawing_the_mark_brings_the_alert_back(self, care, marked):
         self.clinic.chart(marked.resources[-1] | {"status": "entered-in-error"})

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.evidence.records import LISTED, SURVIVAL, found
-from tests.fhir import assess, condition, diabetic, observation, ulcer
+from tests.fhir import assess, concept, condition, diabetic, observation, ulcer
 
 TOE = ulcer(20, "left great toe", id="toe", category=LISTED)
 
@@ -75,3 +75,31 @@ def test_a_result_that_names_one_wound_is_not_its_neighbours(measure, value):
 )
 def test_infection_goes_by_the_latest_word_on_it(said, grade):
     assert grades(TOE, *said)[0].infection_grade == grade
+
+
+def visit(wound, *said):
+    """One resource holds all of a visit, as the web app's does."""
+    parts = [{"code": concept(measure), "valueString": answer} for measure, answer in said]
+    return observation("wound_visit", None, wound=wound, component=parts)
+
+
+PUS = ("wound_drainage", "purulent"), ("periwound", "warm")
+
+
+def signs(*resources):
+    (finding,) = assess(SURVIVAL, [*diabetic(), *resources]).findings
+    return {(sign.name, *sign.regions) for sign in finding.signs}
+
+
+def test_pus_is_a_sign_of_its_own_beside_a_probe_to_bone():
+    probed = ("probe_to_bone", "positive")
+    more = signs(TOE, visit("toe", probed, *PUS)) - signs(TOE, visit("toe", probed))
+    assert more == {("deep_infection", "toe"), ("foot_infection", "toe")}
+
+
+def test_each_infected_wound_is_a_sign_but_a_code_for_the_foot_is_one():
+    heel = ulcer(5, "left heel", id="heel", category=LISTED)
+    both = signs(TOE, heel, visit("toe", *PUS), visit("heel", *PUS))
+    assert both >= {("foot_infection", "toe"), ("foot_infection", "heel")}
+    coded = signs(TOE, heel, condition("foot_infection", 0, site="left foot"))
+    assert {sign for sign in coded if sign[0] == "foot_infection"} == {("foot_infection",)}

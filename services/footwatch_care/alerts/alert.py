@@ -212,6 +212,7 @@ class Alert:
         if news and before.marked_by:
             self.seen.spent_marks.append(before.marked_by)
         if not (news or more_urgent or more_severe):
+            self.seen.drop_old_news(finding)
             return self._lose_mark(before, now)
         # A deadline that nobody has met is never put back, unless nobody was told of it.
         dealt_with, due_at = self.acted_at or self.closed or untold, now + _time_limit(finding)

@@ -74,6 +74,11 @@ class SeenSigns(Struct, omit_defaults=True):
         self.version = self.told_version = self.version + 1
         self.latest_news = news
 
+    def drop_old_news(self, finding: Finding) -> None:
+        """A sign that was withdrawn, or has passed, is no longer shown as new."""
+        standing = {sign.text for sign in finding.signs}
+        self.latest_news = "; ".join(t for t in self.latest_news.split("; ") if t in standing)
+
     def is_stale(self, version: int, closing: bool) -> bool:
         """Whether somebody who saw that version must look again before they act."""
         return not (self.version if closing else self.told_version) <= version <= self.version
