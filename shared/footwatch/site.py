@@ -75,6 +75,10 @@ class FhirServer(Section):
     history: bool = True
     catch_up_minutes: float = Field(default=15, ge=0)
     per_patient: bool = False
+    # `post` is for a server that takes no transactions, or no ids of ours.
+    write_by: Literal["transaction", "post"] = "transaction"
+    # The types that write-back may send. None is all of them.
+    write_types: list[str] | None = None
 
     @model_validator(mode="after")
     def _one_way_to_sign_in(self) -> Self:
