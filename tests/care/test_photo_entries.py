@@ -12,8 +12,9 @@ from PIL import Image
 
 from footwatch_care.store.tables import home_links
 from footwatch_wound.photo.scenes import draw_scene
+from tests.care.forms import Form
 from tests.care.test_pages import admit
-from tests.care.web import Visitor
+from tests.care.web import Visitor, today
 from tests.fhir import media, ulcer
 from tests.parts.servers import eventually
 from tests.stack import live
@@ -245,3 +246,36 @@ def test_answers_get_through_while_the_photo_store_is_away(client, monkeypatch):
     assert (
         client.nurse.submit("/patients/away/camera", {"photo": DARK}, of="left").status_code == 503
     )
+
+
+def test_a_wound_on_the_wrong_foot_takes_its_photo_along_but_not_its_amputation(client):
+    def enter(kind, **fields):
+        return client.nurse.submit(f"/patients/moved/entries/{kind}", date=today(), **fields)
+
+    def state():
+        return [(wound["foot"], wound["status"]) for wound in client.patient("moved")["wounds"]]
+
+    admit(client, "moved")
+    wound = {"onset": today(), "team": "treating"}
+    added = enter("wound", place="left sole.toe_1", **wound).url.params["saved"]
+    key = eventually(lambda: client.patient("moved")["wounds"])[0]["id"]
+    client.nurse.submit("/patients/moved/camera", {"photo": SCENE}, of=key)
+    photo = eventually(lambda: [p for p in photos(client, "moved") if p["wounds"]])[0]["resource"]
+    client.nurse.submit(f"/patients/moved/review?resource={photo}", **{"1.wound": key})
+    cut = enter("wound-amputated", foot="left", level="toe", toes="1", **{"entry.subject": key})
+    eventually(lambda: state() == [("left", "amputated")])
+    wound |= {"place": "right sole.toe_1", "entry.id": added, "entry.version": 1}
+    assert "Withdraw the amputation" in enter("wound", **wound).text
+
+    cutting = {"entry.id": cut.url.params["saved"], "entry.version": 1}
+    enter("wound-amputated/withdrawal", **cutting)
+    eventually(lambda: state() == [("left", "open")])
+    enter("wound", **wound).raise_for_status()
+    eventually(lambda: [p["foot"] for p in photos(client, "moved")] == ["right"])
+    eventually(lambda: state() == [("right", "open")])
+    page = client.nurse.get(f"/patients/moved/reading?resource={photo}").text
+    assert "Review of a photo: right foot" in page and not re.search(r"(?i)left (foot|plan)", page)
+    page = enter("wound-amputated/withdrawal", action="restore", **cutting | {"entry.version": 2})
+    assert page.status_code == 400 and "This wound is on the right foot" in page.text
+    Form(page).send(client.nurse, {"foot": "right"}).raise_for_status()
+    eventually(lambda: state() == [("right", "amputated")])

@@ -325,3 +325,72 @@ class TestMarks:
         record.enter("mark-ended", mark.resource, note="In footwear")
         assert not record.assessed().healing.marks
         assert not any(finding.mark for finding in record.findings)
+
+
+class TestMovingAWound:
+    @pytest.fixture(autouse=True)
+    def added(self):
+        self.record = Record()
+        self.entry = self.record.enter("wound", place="left sole.toe_1", **ADDED)
+        self.id = self.record.wounds[0].id
+
+    def move(self, place):
+        self.record.enter("wound", entry=self.entry, place=place, **ADDED)
+        return [(wound.site, wound.status) for wound in self.record.wounds]
+
+    def problems(self, place):
+        form = self.record.form("wound", entry=self.entry, place=place, **ADDED)
+        return [(type(p).__name__, p.message) for p in form.problems if p.field == "place"]
+
+    @pytest.mark.parametrize("site", ["left heel", "right heel", "right great toe"])
+    @pytest.mark.parametrize("kind", ["wound-healed", "never-an-ulcer"])
+    def test_it_stays_ended(self, kind, site):
+        self.record.enter("wound-visit", self.id, date=day(50), wound_length="1", wound_width="1")
+        self.record.enter(kind, self.id, note="A callus")
+        place = site.replace(" heel", " sole.heel").replace("great toe", "sole.toe_1")
+        assert self.problems(place) == []
+        assert self.move(place) == [(site, "healed")] * (kind == "wound-healed")
+        assert self.record.assessed().findings == []
+
+    def test_an_amputation_that_would_not_fit_refuses_the_move(self):
+        self.record.enter("wound-amputated", self.id, level="toe")
+        assert [part.toes for part in self.record.assessed().healing.amputations] == [[1]]
+        for place in ("right sole.toe_1", "left sole.heel"):
+            assert "Withdraw the amputation" in dict(self.problems(place))["Problem"]
+        assert self.move("left top.toe_1") == [("left great toe", "amputated")]
+
+    def test_a_join_holds_on_one_foot_and_refuses_a_move_to_the_other(self):
+        self.record.enter("wound", place="left sole.toe_2", **ADDED)
+        (other,) = {wound.id for wound in self.record.wounds} - {self.id}
+        self.record.enter("wound-join", self.id, other=other)
+        assert "Withdraw the join" in dict(self.problems("right sole.toe_1"))["Problem"]
+        assert len(self.move("left sole.heel")) == 1
+
+    def test_what_was_split_off_stays_apart_and_where_it_was(self):
+        for days in (9, 2):
+            self.record.enter("wound-visit", self.id, date=day(days), wound_depth="0.2")
+        self.record.enter("wound-split", self.id, moved=self.record.wounds[0].visits[1].resources)
+        assert self.move("right sole.heel") == [("right heel", "open"), ("left great toe", "open")]
+        assert [len(wound.visits) for wound in self.record.wounds] == [1, 1]
+
+    def test_the_ehrs_own_code_stays_healed_at_the_old_place_after_a_query(self):
+        self.record.sent.append(ulcer(0, "left great toe", onsetDateTime="2020-01-01"))
+        self.record.enter("wound-healed", self.id)
+        assert "health record" in dict(self.problems("right sole.heel"))["Query"]
+        assert {status for _, status in self.move("right sole.heel")} == {"healed"}
+
+    @pytest.mark.parametrize("place", ["right sole.heel", "left sole.heel"])
+    def test_a_mark_on_its_own_signs_follows_it(self, place):
+        self.record.enter("wound-visit", self.id, probe_to_bone="positive")
+        self.record.enter("known-problem", "limb_threat:left", note="Antibiotics")
+        assert self.problems(place) == []
+        self.move(place)
+        threats = [(f.foot, f.mark) for f in self.record.findings if f.kind == "limb_threat"]
+        assert threats == [(place.split()[0], "known")]
+
+    def test_a_mark_on_other_signs_stays_after_a_query(self):
+        self.record.sent.append(condition("I96", 0, site="left foot"))
+        self.record.enter("known-problem", "limb_threat:left", note="Dry")
+        assert "the mark" in dict(self.problems("right sole.heel"))["Query"]
+        self.move("right sole.heel")
+        assert [mark.foot for mark in self.record.assessed().healing.marks] == ["left"]

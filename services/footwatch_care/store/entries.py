@@ -61,6 +61,10 @@ class Entry:
     def resource_names(self) -> set[str]:
         return {f"{r['resourceType']}/{r['id']}" for r in self.latest.resources}
 
+    def names(self, resource: str) -> bool:
+        """Whether any of its resources refers to this one."""
+        return msgspec.json.encode(resource) in msgspec.json.encode(self.latest.resources)
+
     @property
     def latest(self) -> Version:
         return self.versions[-1]

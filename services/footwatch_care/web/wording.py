@@ -8,6 +8,7 @@ from typing import Any
 
 from footwatch.keys import key_reference, key_source
 from footwatch.report import amputation_text, category_text, chance_text, probable_text
+from footwatch.v1.wound_pb2 import PhotoReading
 
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 _BASES = {
@@ -79,6 +80,10 @@ def span(seconds: float) -> str:
     if minutes < 90:
         return f"{max(1, round(minutes))} min"
     return f"{round(minutes / 60)} h" if minutes < 48 * 60 else f"{round(minutes / 1440)} days"
+
+
+def photo(reading: PhotoReading) -> str:
+    return f"{reading.foot} foot, {day(reading.date)}" if reading.foot else day(reading.date)
 
 
 def area(cm2: float) -> str:

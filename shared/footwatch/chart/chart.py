@@ -33,6 +33,7 @@ from footwatch.chart.reports import with_results_placed, without_superseded
 from footwatch.chart.set_aside import undated_diagnoses, unusable_readings
 from footwatch.chart.statements import Stated, stated
 from footwatch.chart.values import Measured, measured_values
+from footwatch.chart.wound_history.moves import with_moves
 from footwatch.chart.wound_history.sources import charted_sightings, photo_sightings
 from footwatch.chart.wound_history.timeline import WoundHistory, find_wounds
 from footwatch.chart.wounds import Wound, is_foot_wound
@@ -84,6 +85,7 @@ class Chart:
         facts = sorted(dating.dated(standing), key=_in_order)
         if has_rows(facts):
             facts = with_rows_joined(facts, terms.wound_measures)
+        facts = with_moves(facts)
         for fact in facts:
             self._facts[type(fact)].append(fact)
         self._facts[Photo] = [*without_removed(self.facts(Photo), self.facts(PhotoAnalysis))]

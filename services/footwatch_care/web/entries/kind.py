@@ -82,6 +82,8 @@ class Kind:
     resources: Callable[[Draft], Iterable[Json]]
     # Checks across fields. It is called once every field is valid by itself.
     check: Callable[[Draft], Iterable[Problem]] = lambda draft: ()
+    # Whether a withdrawn one is checked again before it is restored, as it may no longer fit.
+    rechecked: bool = False
     # The subject in words. It raises HttpError for a subject that is not this patient's.
     about: Callable[[Draft], str] | None = None
     # The name of a Date field. A second value for a number or a choice, for the same subject on

@@ -15,6 +15,7 @@ from footwatch_care.web.entries.form import EntryForm
 from footwatch_care.web.entries.kind import Draft, Kind
 from footwatch_care.web.errors import HttpError
 from footwatch_care.web.request import PageRequest
+from footwatch_care.web.restating import restated
 
 _ID = re.compile(r"[0-9a-f]{32}")
 
@@ -36,7 +37,7 @@ def load_draft(request: PageRequest, patient: str, entry_id: str, subject: str =
         at,
         datetime.fromtimestamp(at, app.timezone).date(),
         defaultdict(Assessment, assessments),
-        entries,
+        restated(entries, assessments),
     )
 
 

@@ -84,10 +84,17 @@ def _save_form(kind: Kind, request: PageRequest) -> Response:
 
 def _withdraw_or_restore(kind: Kind, request: PageRequest) -> Response:
     patient = patient_in_path(request)
-    latest = latest_version(kind, load_draft(request, patient, request.field("entry.id")))
+    draft = load_draft(request, patient, request.field("entry.id"))
+    latest, restoring = latest_version(kind, draft), request.field("action") == "restore"
+    if restoring and kind.rechecked:
+        form = EntryForm(kind, draft, _seen_version(request))
+        form.typed = latest.typed
+        form.check()
+        if form.open_problems:
+            return form_page(request, patient, form, 400)
     version = replace(
         latest,
-        action="restored" if request.field("action") == "restore" else "withdrawn",
+        action="restored" if restoring else "withdrawn",
         user=request.user.name,
         note=request.field("note"),
     )

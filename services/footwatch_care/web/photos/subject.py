@@ -14,6 +14,7 @@ from footwatch_care.web.entries import (
 )
 from footwatch_care.web.errors import HttpError
 from footwatch_care.web.request import PageRequest
+from footwatch_care.web.restating import restated
 from footwatch_care.web.wounds.subject import is_open, wounds_of
 
 
@@ -34,10 +35,7 @@ def find_photo(assessments: Mapping[str, Assessment], resource: str) -> PhotoRea
 
 
 def photo_in_words(draft: Draft) -> str:
-    photo = find_photo(draft.assessments, draft.subject)
-    return (
-        f"{photo.foot} foot, {wording.day(photo.date)}" if photo.foot else wording.day(photo.date)
-    )
+    return wording.photo(find_photo(draft.assessments, draft.subject))
 
 
 def patient_values(request: PageRequest, patient: str) -> Json:
@@ -49,5 +47,5 @@ def patient_values(request: PageRequest, patient: str) -> Json:
         "patient": patient,
         "person": demographics(assessments.values()),
         "parts": defaultdict(Assessment, assessments),
-        "entries": entries,
+        "entries": restated(entries, assessments),
     }

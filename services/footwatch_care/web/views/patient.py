@@ -13,6 +13,7 @@ from footwatch_care.web.access import patient_in_path
 from footwatch_care.web.explanations import explain
 from footwatch_care.web.forms import parse_number
 from footwatch_care.web.request import PageRequest
+from footwatch_care.web.restating import restated
 from footwatch_care.web.routing import Routes
 from footwatch_care.web.sessions import SESSION_SECONDS
 from footwatch_care.web.views.plans import CHECKLIST
@@ -68,7 +69,7 @@ def patient_page(request: PageRequest) -> Response:
         plans=page.plans,
         plan_ids=page.plan_ids,
         plan_changes=page.plan_changes,
-        entries=page.entries,
+        entries=restated(page.entries, page.assessments),
         grades={grade.id: grade for grade in parts["survival"].survival.wounds},
         inputs={name: value for part in assessments for name, value in part.inputs.items()},
         figures=figures,

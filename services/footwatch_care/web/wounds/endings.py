@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from footwatch.chart.facts import TOES, DecisionKind
+from footwatch.chart.places import STUMP
 from footwatch.report import Json
 from footwatch.terminology.catalogue import OWN_SYSTEM
 from footwatch.v1.healing_pb2 import LostPart
@@ -33,6 +34,7 @@ from footwatch_care.web.wounds.subject import (
     subject_of,
 )
 
+AMPUTATED = "wound-amputated"
 # By level: its name, the level of the part that is lost, and the regions that go.
 _LEVELS = {
     "toe": ("Toe", "toes", ()),
@@ -80,34 +82,42 @@ def _amputation_fields(draft: Draft) -> Sequence[Field]:
     wound = subject_of(draft)
     levels = {level: name for level, (name, _, _) in _LEVELS.items()}
     toes = {str(number): name.capitalize() for number, name in enumerate(TOES, 1)}
+    part, _, toe = foot_map.part_of(wound.place if wound else "").partition("_")
     return (
         *_dated("Amputated on", draft),
         foot_field(wound.foot if wound else ""),
         Choice("level", "Level", required=True, options=levels),
-        Choices("toes", "For a toe or a ray, which", options=toes),
+        Choices("toes", "For a toe or a ray, which", options=toes, default=toe * (part == "toe")),
     )
+
+
+def lost_part(foot: str, level: str, toes: Sequence[str], date: str = "") -> LostPart:
+    part = _LEVELS[level][1]
+    return LostPart(foot=foot, level=part, toes=map(int, toes if part == "toes" else ()), date=date)
+
+
+def removes(lost: LostPart, level: str, side: str, place: str) -> bool:
+    part = foot_map.part_of(place)
+    part = part.replace("metatarsal", "toe") if level == "ray" else part
+    return side == lost.foot and (part == STUMP or foot_map.is_lost([lost], side, part))
 
 
 def _lost(draft: Draft) -> LostPart:
     values = draft.values
-    level = _LEVELS[values["level"]][1]
-    toes = map(int, values.get("toes", ())) if level == "toes" else ()
-    return LostPart(foot=values["foot"], level=level, toes=toes, date=str(values["date"]))
+    return lost_part(values["foot"], values["level"], values.get("toes", ()), str(values["date"]))
 
 
 def _check_amputation(draft: Draft) -> Iterator[Problem]:
     yield from _check_date(draft)
-    wound, lost = subject_of(draft), _lost(draft)
+    wound, lost, level = subject_of(draft), _lost(draft), draft.values["level"]
     if wound and wound.foot not in ("", lost.foot):
         yield Problem("foot", f"This wound is on the {wound.foot} foot.")
     elif lost.level == "toes" and not lost.toes:
         yield Problem("toes", "Tick each toe that was removed.")
-    elif wound and (part := foot_map.part_of(wound.place)) and not wound.stump:
-        ray = draft.values["level"] == "ray"
-        if not foot_map.is_lost(
-            [lost], lost.foot, part.replace("metatarsal", "toe") if ray else part
-        ):
-            yield Query("level", f"That would not usually remove a wound of the {wound.title}.")
+    elif (
+        wound and wound.place and not (wound.stump or removes(lost, level, lost.foot, wound.place))
+    ):
+        yield Query("level", f"That would not usually remove a wound of the {wound.title}.")
 
 
 def _amputation(draft: Draft) -> Iterator[Json]:
@@ -142,11 +152,12 @@ KINDS = (
         about=about_wound,
     ),
     Kind(
-        name="wound-amputated",
+        name=AMPUTATED,
         title="Amputation",
         fields=_amputation_fields,
         resources=_amputation,
         check=_check_amputation,
+        rechecked=True,
         about=about_wound,
     ),
     Kind(

@@ -22,8 +22,11 @@ from footwatch_care.web.wounds.subject import (
     decision,
     foot_field,
     has_changed,
+    some_evidence,
     state_field,
+    wounds_of,
 )
+from footwatch_care.wound_ids import all_evidence
 
 
 def _finding(draft: Draft) -> Finding | None:
@@ -58,9 +61,11 @@ def _check_known(draft: Draft) -> Iterator[Problem]:
 def _known(draft: Draft) -> Iterator[Json]:
     finding = _finding(draft) or Finding()
     signs = list(map(as_known, finding.signs))
-    made = decision(
-        draft, "known", f"{finding.foot} foot".strip(), finding=finding.kind, signs=signs
-    )
+    # If all its signs are one wound's, it follows that wound when its place is corrected.
+    shown = {resource for sign in finding.signs for resource in sign.resources}
+    own = (w for w in wounds_of(draft) if shown and shown.issubset(all_evidence(w)))
+    wound, site = next(map(some_evidence, own), []), f"{finding.foot} foot".strip()
+    made = decision(draft, "known", site, wound=wound, finding=finding.kind, signs=signs)
     yield as_first_named(draft, made)
 
 

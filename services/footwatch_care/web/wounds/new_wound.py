@@ -17,6 +17,7 @@ from footwatch_care.web.entries import (
     Query,
     own_concept,
 )
+from footwatch_care.web.wounds.moving import check_move
 from footwatch_care.web.wounds.subject import decision, is_open, wounds_of
 from footwatch_care.web.wounds.visits import FINDINGS, check_findings, visit_resources
 from footwatch_care.wound_ids import all_evidence
@@ -88,6 +89,8 @@ def _check(draft: Draft) -> Iterator[Problem]:
     if draft.earlier and draft.earlier.latest.typed["place"] == [values["place"]]:
         return
     side, place = values["place"].split()
+    if draft.earlier:
+        yield from check_move(draft, _key(draft), side, place)
     if foot_map.is_lost(healing.amputations, side, place):
         yield Query("place", "That part is on record as amputated.")
     for wound in healing.wounds:

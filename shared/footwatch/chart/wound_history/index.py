@@ -106,9 +106,9 @@ class WoundIndex:
         if added := decided.added.get(key):
             self.put(wound, added)
         for ending in decided.endings_of.get(key, ()):
-            if ending not in (*wound.endings, *wound.overruled) and ending.site.could_be(
-                wound.site
-            ):
+            # An added wound is the same one wherever its entry is corrected to.
+            its_own = added or ending.site.could_be(wound.site)
+            if its_own and ending not in (*wound.endings, *wound.overruled):
                 insort(wound.endings, ending, key=lambda each: (each.made, each.resource))
                 self.with_endings[wound] = None
 
