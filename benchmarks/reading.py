@@ -44,9 +44,11 @@ def main() -> None:
         for event in workloads.hospital_mix(0, 6)
         if reader.reads(unpack(event).entries[0].resource.partition("/")[0])
     ]
-    began = time.process_time()
-    for event in events:
-        admit(unpack(event).entries[0], "ehr", reader, lambda _: "")
+    # As on the other side, a first pass loads what is needed.
+    for _ in range(2):
+        began = time.process_time()
+        for event in events:
+            admit(unpack(event).entries[0], "ehr", reader, lambda _: "")
     ours = time.process_time() - began
     command = [_PYTHON, "-c", _HEALTHCHAIN]
     done = subprocess.run(command, input=b"\n".join(events), capture_output=True, check=True)

@@ -73,10 +73,15 @@ def test_how_a_note_was_typed_does_not_matter(retyped):
     assert (found.concepts, found.site.label) == ({"wound"}, "left heel")
 
 
+def short_phrases(vocabulary):
+    for first, node in vocabulary._first.items():
+        yield from [[first]] if node.tags else []
+        yield from ([first, second] for second, last in node.following.items() if last.tags)
+
+
 def test_any_jumble_of_the_vocabulary_is_read_without_error():
     chance = random.Random(0)
-    kinds = [[words for words, _ in one.phrases] for one in (CUES, ILLNESSES, PLACES, SECTIONS)]
-    kinds = [sorted(words for words in kind if len(words) < 3) for kind in kinds]
+    kinds = [sorted(short_phrases(one)) for one in (CUES, ILLNESSES, PLACES, SECTIONS)]
     kinds.append([[mark] for mark in (*".,:?()\n-=", "[ ]", "[x]", "2", "38.5", "2019", "²", "İ")])
     found = 0
     for _ in range(1500):

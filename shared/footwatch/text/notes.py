@@ -98,10 +98,7 @@ def told_in(text: str, title: str = "") -> list[Mention]:
 def _key_words() -> frozenset[str]:
     """One word of each phrase that is worth a closer look."""
     wanted = FOOT_PROBLEMS | WHOLE_BODY - SETTING | PERFUSION.keys()
-    phrases = [words for words, tags in ILLNESSES.phrases if tags & wanted]
-    phrases += [words for words, tags in PLACES.phrases if tags & {*FOOT, "limb"}]
-    single = {words[0] for words in phrases if len(words) == 1}
-    return frozenset(single | {max(w, key=len) for w in phrases if single.isdisjoint(w)})
+    return frozenset(ILLNESSES.key_words(wanted) | PLACES.key_words({*FOOT, "limb"}))
 
 
 def _worth_reading(words: list[str], title: BodySite) -> frozenset[str]:
