@@ -45,6 +45,8 @@ class Version(msgspec.Struct, frozen=True, kw_only=True):
     action: Action
     user: str
     at: float
+    # The time that its resources give, which is a moment before the first version was saved.
+    entered_at: float = 0
     note: str = ""
     typed: Typed
     lines: list[Line]

@@ -28,7 +28,7 @@ def load_draft(request: PageRequest, patient: str, entry_id: str, subject: str =
         assessments = current_assessments(connection, patient)
         entries = entries_of(connection, merged_keys(patient, assessments))
     first = next((entry.versions[0] for entry in entries if entry.id == entry_id), None)
-    at = first.at if first else app.now()
+    at = (first.entered_at or first.at) if first else app.now()
     return Draft(
         entry_id,
         first.patient if first else patient,

@@ -157,6 +157,7 @@ def _version(request: PageRequest, form: EntryForm) -> Version:
         action="corrected" if form.version else "entered",
         user=user,
         at=request.app.now(),
+        entered_at=draft.entered_at,
         typed=form.typed,
         lines=form.lines,
         resources=resources,

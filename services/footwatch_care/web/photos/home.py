@@ -186,6 +186,7 @@ def _save(request: PageRequest, patient: str, entry: str, typed: Typed, picture:
         action="entered",
         user=request.user.name,
         at=now,
+        entered_at=now,
         typed=typed,
         lines=form.lines,
         resources=list(_resources(draft)),
