@@ -380,3 +380,20 @@ def test_two_replicas_save_one_form_once(tmp_path, kafka, postgres):
         assert len(case.archived()) == 1
         corrections = [case.form(ann, case.entries()[0].id)] * 2
         assert sorted(pool.map(send, corrections, [one, two], ["0.8", "0.7"])) == [200, 409]
+
+
+def test_a_visit_is_corrected_onto_another_wound(client, case, ann):
+    def visits():
+        return {w["foot"]: len(w.get("visits", ())) for w in client.patient(case.id)["wounds"]}
+
+    other, path = f"{case.id}-other", f"{case.page}/entries/wound-visit"
+    client.send(ulcer(3, "right heel", id=other, patient=case.id))
+    eventually(lambda: visits() == {"left": 0, "right": 0})
+    page = Form(ann.get(path, params={"subject": case.wound})).send(ann, {"wound_depth": "1"})
+    entry = {"entry": page.url.params["saved"]}
+    for change in ({"wound": f"Condition/{other}"}, {"wound_depth": "2"}):
+        page = Form(ann.get(path, params=entry)).send(ann, change)
+        assert "Wound visit: right heel is saved" in page.text
+        eventually(lambda: visits() == {"left": 0, "right": 1})
+    Form(ann.get(path, params=entry)).send(ann, {"wound": case.wound})
+    eventually(lambda: visits() == {"left": 1, "right": 0})

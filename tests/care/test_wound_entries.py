@@ -80,7 +80,7 @@ class Record:
             patient="",
             kind=kind,
             title="",
-            subject=subject,
+            subject=form.draft.subject,
             about="",
             action="entered",
             user="Nia",
@@ -394,3 +394,25 @@ class TestMovingAWound:
         assert "the mark" in dict(self.problems("right sole.heel"))["Query"]
         self.move("right sole.heel")
         assert [mark.foot for mark in self.record.assessed().healing.marks] == ["left"]
+
+
+@pytest.mark.parametrize("other", ["left heel", "right forefoot"])
+@pytest.mark.parametrize("since", ["", "wound-healed", "wound-split"])
+def test_a_visit_moves_to_another_wound_and_takes_nothing_else_along(other, since):
+    def state():
+        return {w.id: (w.status, [v.depth_cm for v in w.visits]) for w in record.wounds}
+
+    record = heel()
+    record.sent.append(ulcer(20, other, id="v", category=LISTED))
+    typed = {"date": day(3), "wound_depth": "1", "probe_to_bone": "positive"}
+    visit = record.enter("wound-visit", "Condition/u", **typed)
+    if since:
+        record.enter(since, "Condition/u", moved=record.wounds[0].visits[0].resources)
+    record.enter("wound-visit", "Condition/u", entry=visit, wound="Condition/v", **typed)
+    left = ("healed" if since == "wound-healed" else "open", [])
+    assert state() == {"Condition/u": left, "Condition/v": ("open", [1])}
+    assert [f.foot for f in record.findings if f.kind == "limb_threat"] == [other.split()[0]]
+    record.enter("wound-visit", "Condition/v", entry=visit, **typed | {"wound_depth": "2"})
+    assert state() == {"Condition/u": left, "Condition/v": ("open", [2])}
+    back = record.form("wound-visit", "Condition/v", entry=visit, wound="Condition/u", grade="1")
+    assert [p.field for p in back.problems] == ["wound"] * (since == "wound-healed")

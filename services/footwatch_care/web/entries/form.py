@@ -98,6 +98,7 @@ class EntryForm:
                     raise Invalid("Choose one." if isinstance(field, Choice) else "Fill this in.")
             except Invalid as error:
                 self.problems.append(Problem(name, str(error)))
+        self.draft.subject = self.draft.values.get(self.kind.moved_by, self.draft.subject)
 
     def check(self) -> None:
         self.parse()
@@ -110,7 +111,7 @@ class EntryForm:
         if readable:
             self.problems += self.kind.check(self.draft)
         if self.kind.once_on in self.draft.values:
-            moved = self.kind.once_on in changed
+            moved = self.kind.once_on in changed or self.draft.moved
             self.repeats = list(self._repeats(self.draft.values if moved else changed))
 
     def _repeats(self, names: Collection[str]) -> Iterator[Repeat]:
@@ -122,7 +123,7 @@ class EntryForm:
             lines = {line.field: line for line in entry.latest.lines}
             alike = (entry.kind, entry.subject) == (self.kind.name, draft.subject)
             if alike and day in lines and lines[day].text == shown[day]:
-                for name in names:
+                for name in (name for name in names if name != self.kind.moved_by):
                     measured = isinstance(self.fields[name], Number | Choice)
                     if measured and name in lines and lines[name].text != shown[name]:
                         yield Repeat(entry.latest, lines[name])

@@ -1,6 +1,7 @@
 """Declaring a kind of entry."""
 
 import hashlib
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
@@ -12,6 +13,11 @@ from footwatch_care.store.entries import Entry
 from footwatch_care.web.entries.fhir import new_resource
 from footwatch_care.web.entries.fields import Field
 from footwatch_care.web.request import PageRequest
+
+
+def instant(at: float) -> str:
+    """Finer than a second, so that of two entries one is always the later."""
+    return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds")
 
 
 @dataclass(frozen=True)
@@ -45,11 +51,17 @@ class Draft:
     values: dict[str, Any] = field(default_factory=dict)
     # What the kind's `prepare` gave.
     prepared: Any = None
+    now: float = field(default_factory=time.time)
 
     @property
     def earlier(self) -> Entry | None:
         """The entry as it stands, if this is a correction."""
         return next((entry for entry in self.entries if entry.id == self.id), None)
+
+    @property
+    def moved(self) -> bool:
+        """Whether this correction gives the entry another subject."""
+        return self.earlier is not None and self.earlier.subject != self.subject
 
     def resource(self, resource_type: str, key: str, side: str = "") -> Json:
         """The start of a resource. `key` tells it from the entry's others, in every version."""
@@ -63,8 +75,7 @@ class Draft:
         """A FHIR dateTime: when the entry was first made, or else only the day that was given."""
         if day not in (None, self.entered_on):
             return str(day)
-        # Finer than a second, so that of two entries one is always the later.
-        return datetime.fromtimestamp(self.entered_at, UTC).isoformat(timespec="milliseconds")
+        return instant(self.entered_at)
 
     def _id(self, key: str) -> str:
         return f"footwatch-{hashlib.sha256(f'{self.id} {key}'.encode()).hexdigest()[:32]}"
@@ -86,6 +97,8 @@ class Kind:
     rechecked: bool = False
     # The subject in words. It raises HttpError for a subject that is not this patient's.
     about: Callable[[Draft], str] | None = None
+    # The name of a field by which a correction gives the entry another subject.
+    moved_by: str = ""
     # The name of a Date field. A second value for a number or a choice, for the same subject on
     # the same day, asks whether it corrects the first.
     once_on: str = ""

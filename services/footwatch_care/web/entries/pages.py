@@ -27,17 +27,19 @@ def load_draft(request: PageRequest, patient: str, entry_id: str, subject: str =
     with app.database.read() as connection:
         assessments = current_assessments(connection, patient)
         entries = entries_of(connection, merged_keys(patient, assessments))
-    first = next((entry.versions[0] for entry in entries if entry.id == entry_id), None)
+    earlier = next((entry for entry in entries if entry.id == entry_id), None)
+    first = earlier.versions[0] if earlier else None
     at = (first.entered_at or first.at) if first else app.now()
     return Draft(
         entry_id,
         first.patient if first else patient,
-        first.subject if first else subject,
+        earlier.subject if earlier else subject,
         app.today(),
         at,
         datetime.fromtimestamp(at, app.timezone).date(),
         defaultdict(Assessment, assessments),
         restated(entries, assessments),
+        now=app.now(),
     )
 
 
@@ -49,7 +51,7 @@ def latest_version(kind: Kind, draft: Draft) -> Version:
 
 def subject_words(kind: Kind, draft: Draft) -> str:
     """An entry can still be corrected once its subject has left the chart."""
-    if draft.earlier:
+    if draft.earlier and not draft.moved:
         return draft.earlier.latest.about
     return kind.about(draft) if kind.about else ""
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from footwatch.report import Json
-from footwatch.v1.healing_pb2 import WoundCourse, WoundEvidence
+from footwatch.v1.healing_pb2 import WoundEvidence
 from footwatch_care.web import wording
 from footwatch_care.web.entries import Buttons, Choice, Choices, Draft, Field, Kind, Problem
 from footwatch_care.web.visit_wording import visit_summary
@@ -17,15 +17,12 @@ from footwatch_care.web.wounds.subject import (
     some_evidence,
     subject_of,
     with_earlier,
+    wound_in_words,
     wounds_of,
 )
 from footwatch_care.wound_ids import find_wound
 
 _NO_WOUND = "none"
-
-
-def _named(wound: WoundCourse) -> str:
-    return wording.sentence(f"{wound.title}, {wound.status}, began {wording.day(wound.began)}")
 
 
 def _dated(evidence: WoundEvidence) -> str:
@@ -39,7 +36,7 @@ def _unchanged(draft: Draft, name: str) -> bool:
 def _join_fields(draft: Draft) -> Sequence[Field]:
     wound = subject_of(draft)
     options = {
-        other.id: _named(other)
+        other.id: wound_in_words(other)
         for other in wounds_of(draft)
         if wound and other.id != wound.id and {other.foot, wound.foot} != {"left", "right"}
     }
@@ -96,7 +93,9 @@ def _split(draft: Draft) -> Iterator[Json]:
 def _assign_fields(draft: Draft) -> Sequence[Field]:
     waiting = {item.key: _dated(item) for item in draft.assessments["healing"].healing.unassigned}
     wounds = sorted(wounds_of(draft), key=lambda wound: (is_open(wound), wound.began), reverse=True)
-    options = {wound.id: _named(wound) for wound in wounds} | {_NO_WOUND: "No wound of a foot"}
+    options = {wound.id: wound_in_words(wound) for wound in wounds} | {
+        _NO_WOUND: "No wound of a foot"
+    }
     only = "".join(waiting) if len(waiting) == 1 else ""
     return (
         Choices(

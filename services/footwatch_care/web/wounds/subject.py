@@ -9,6 +9,7 @@ from footwatch.fhir.decisions import write_decision
 from footwatch.report import Json
 from footwatch.v1.healing_pb2 import WoundCourse
 from footwatch_care.store.entries import Entry
+from footwatch_care.web import wording
 from footwatch_care.web.entries import SIDES, Buttons, Draft, Hidden, Problem, Query
 from footwatch_care.web.errors import HttpError
 from footwatch_care.wound_ids import all_evidence, find_wound
@@ -23,6 +24,10 @@ def wounds_of(draft: Draft) -> Sequence[WoundCourse]:
 
 def is_open(wound: WoundCourse) -> bool:
     return wound.status in ("open", "unknown")
+
+
+def wound_in_words(wound: WoundCourse) -> str:
+    return wording.sentence(f"{wound.title}, {wound.status}, began {wording.day(wound.began)}")
 
 
 def foot_field(default: str = "") -> Buttons:
@@ -93,7 +98,7 @@ def earlier_resource(draft: Draft, new: Json) -> Json:
 
 def as_first_named(draft: Draft, new: Json) -> Json:
     """A correction is about what the entry was about, whatever has become of that since."""
-    old = earlier_resource(draft, new)
+    old = {} if draft.moved else earlier_resource(draft, new)
     return new | {name: old[name] for name in ("extension", "bodySite") if name in old}
 
 

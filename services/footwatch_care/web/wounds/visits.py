@@ -19,13 +19,21 @@ from footwatch_care.web.entries import (
     Query,
     own_concept,
 )
+from footwatch_care.web.entries.fhir import unsigned
+from footwatch_care.web.entries.kind import instant
 from footwatch_care.web.visit_wording import GRADES, OFFLOADING, SIGNS
 from footwatch_care.web.wounds.subject import (
     about_wound,
     as_first_named,
     check_open,
+    decision,
+    earlier_resource,
+    is_open,
     some_evidence,
     subject_of,
+    with_earlier,
+    wound_in_words,
+    wounds_of,
 )
 
 _DEBRIDEMENT = {"none": "None", "sharp": "Sharp", "surgical": "Surgical", "other": "Other"}
@@ -147,7 +155,26 @@ def _quantity(measure: str, quantity: Json) -> Json:
 def _resources(draft: Draft) -> Iterator[Json]:
     wound = subject_of(draft)
     site, evidence = (wound.site, some_evidence(wound)) if wound else ("", [])
-    return (as_first_named(draft, visit) for visit in visit_resources(draft, site, evidence))
+    key = draft.reference("Observation", "visit")["reference"]
+    evidence = [each for each in evidence if each != key]
+    for visit in visit_resources(draft, site, evidence):
+        yield as_first_named(draft, visit)
+        # Made now, this outranks each decision that named the visit as its old wound's.
+        move = decision(draft, "assigned", site, wound=evidence, others=[key])
+        if draft.moved:
+            yield move | dict.fromkeys(("issued", "effectiveDateTime"), instant(draft.now))
+        elif earlier := earlier_resource(draft, move):
+            yield unsigned(earlier)
+
+
+def _fields(draft: Draft) -> Sequence[Field]:
+    day = Date("date", "Seen on", required=True, default="today", likely_days=60)
+    if not draft.earlier:
+        return day, *FINDINGS
+    own = subject_of(draft)
+    others = {w.id: wound_in_words(w) for w in wounds_of(draft) if not own or w.id != own.id}
+    options, stays = with_earlier(draft, "wound", others), f"As it is: {draft.earlier.latest.about}"
+    return day, *[Choice("wound", "Wound", options=options, blank=stays)] * bool(options), *FINDINGS
 
 
 def _check(draft: Draft) -> Iterator[Problem]:
@@ -155,15 +182,19 @@ def _check(draft: Draft) -> Iterator[Problem]:
     yield from check_findings(draft)
     if (wound := subject_of(draft)) and str(draft.values["date"]) < wound.began:
         yield Query("date", f"The wound is on record only since {wording.day(wound.began)}.")
+    if draft.moved and wound and not is_open(wound) and str(draft.values["date"]) >= wound.ended:
+        over = f"That wound is recorded as {wound.status}."
+        yield Query("wound", f"{over} A visit after its end counts as an open wound again.")
 
 
 KIND = Kind(
     name="wound-visit",
     title="Wound visit",
-    fields=(Date("date", "Seen on", required=True, default="today", likely_days=60), *FINDINGS),
+    fields=_fields,
     resources=_resources,
     check=_check,
     about=about_wound,
+    moved_by="wound",
     once_on="date",
     template="wound_visit_form.html",
     page=lambda request, draft: {"wound": subject_of(draft)},

@@ -50,14 +50,19 @@ class Decided:
         self.diagnoses = [_reopened(diagnosis, decisions) for diagnosis in diagnoses]
         self._coded = {d.key: d for d in self.diagnoses}
         self._held = {*self._coded, *(sighting.resource for sighting in sightings)}
+        in_order = sorted(decisions, key=lambda each: (each.made, each.resource))
+        self._assigned = {key: d.made for d in in_order if d.kind == "assigned" for key in d.others}
         for sighting in (s for s in sightings if s.wound):
             self.ties[sighting.resource] = self._standing(
                 sighting.wound, sighting.made or sighting.time
             )
-        for decision in sorted(decisions, key=lambda each: (each.made, each.resource)):
+        for decision in in_order:
             wound, others = (
                 tuple(key for key in keys if key not in self.shared)
-                for keys in (self._evidence(decision), decision.others)
+                for keys in (
+                    self._evidence(decision),
+                    self._unmoved(decision.others, decision.made),
+                )
             )
             self._add(msgspec.structs.replace(decision, wound=wound, others=others))
 
@@ -126,11 +131,15 @@ class Decided:
             and d.site.could_be(decision.site)
         )
 
+    def _unmoved(self, evidence: Sequence[str], named: datetime) -> tuple[str, ...]:
+        """Leaves out what a clinician has since assigned to a wound."""
+        return tuple(key for key in evidence if self._assigned.get(key, named) <= named)
+
     def _standing(self, evidence: Sequence[str], named: datetime) -> tuple[str, ...]:
         """Leaves out a diagnosis that has since been given a later onset: it is another wound's."""
         return tuple(
             key
-            for key in evidence
+            for key in self._unmoved(evidence, named)
             if not ((coded := self._coded.get(key)) and coded.onset and coded.onset > named + DAY)
             and not (coded and coded.recurred and coded.onset and coded.onset > named)
         )
