@@ -151,7 +151,7 @@ def test_a_visit_is_graded_and_shown_for_its_own_wound_alone():
         "Tissue": "70% slough, 30% granulation",
         "Exudate": "large",
         "Infection": "grade 3, moderate, pus",
-        "Skin": "warmth",
+        "Around the wound": "warmth",
         "Debridement": "sharp",
         "Offloading": "cast, or fixed knee-high device",
     }
@@ -416,3 +416,14 @@ def test_a_visit_moves_to_another_wound_and_takes_nothing_else_along(other, sinc
     assert state() == {"Condition/u": left, "Condition/v": ("open", [2])}
     back = record.form("wound-visit", "Condition/v", entry=visit, wound="Condition/u", grade="1")
     assert [p.field for p in back.problems] == ["wound"] * (since == "wound-healed")
+
+
+def test_calm_skin_never_reads_as_a_closed_wound():
+    def around(*signs):
+        record = heel()
+        for sign in signs:
+            record.enter("wound-visit", "Condition/u", signs=sign)
+        return dict(visit_lines(record.wounds[0].visits[0]))["Around the wound"]
+
+    assert around("none") == around("pus") == "no redness, swelling, warmth or pain"
+    assert around("none", "erythema") == around("erythema", "none") == "redness"

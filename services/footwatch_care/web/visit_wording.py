@@ -42,12 +42,18 @@ def visit_lines(visit: WoundVisit) -> list[tuple[str, str]]:
         f"Tissue{estimated}": [f"{share:.0%} {name}" for name, share in shares if round(share, 2)],
         "Exudate": [visit.exudate],
         "Infection": [_infection(visit), visit.pus and "pus"],
-        "Skin": [SIGNS.get(skin, skin).lower() for skin in visit.surrounding_skin],
+        "Around the wound": _around(visit.surrounding_skin),
         "Debridement": [visit.debridement or (visit.debrided and "done")],
         "Offloading": [OFFLOADING.get(visit.offloading, "").lower()],
     }
     lines = ((name, ", ".join(map(str, filter(None, texts)))) for name, texts in parts.items())
     return [(name, text) for name, text in lines if text]
+
+
+def _around(skin: Sequence[str]) -> list[str]:
+    """The code for calm skin is "intact", which would read as a closed wound."""
+    found = [SIGNS.get(sign, sign).lower() for sign in skin if sign != "intact"]
+    return ["no redness, swelling, warmth or pain"] if skin and not found else found
 
 
 def _infection(visit: WoundVisit) -> str:
