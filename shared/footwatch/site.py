@@ -102,7 +102,10 @@ class Hl7Feed(Section):
     # MLLP has no credential, so the sender's address stands in for one.
     senders: list[IPvAnyNetwork] = [ip_network("127.0.0.0/8")]
     tls: Tls | None = None
+    # For messages whose MSH-18 names no other.
     encoding: Literal["utf-8", "latin-1", "cp1252"] = "utf-8"
+    # For a sender that waits for one answer, whatever its MSH-15 and MSH-16 say.
+    always_acknowledge: bool = False
     # From an assigning authority to the system of the same identifier in FHIR.
     authorities: dict[str, str] = {}
 

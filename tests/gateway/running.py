@@ -101,6 +101,15 @@ def gateway(folder, site=None, also=(), **settings):
             yield served
 
 
+def answers(address, message):
+    """Sends one frame and no more, and gives the content of each frame that comes back."""
+    connection = socket.create_connection(address, 30)
+    connection.sendall(b"\x0b" + message + b"\x1c\r")
+    connection.shutdown(socket.SHUT_WR)
+    with connection, connection.makefile("rb") as stream:
+        return [frame[1:] for frame in stream.read().split(b"\x1c\r")[:-1]]
+
+
 def exchange(connection, message):
     """Sends one HL7 v2 message, and gives the segments of the answer, or None if there is none."""
     connection.sendall(

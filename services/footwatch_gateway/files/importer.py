@@ -10,7 +10,7 @@ import msgspec
 
 from footwatch.fhir.bases import not_own
 from footwatch_gateway.files.reader import pieces
-from footwatch_gateway.hl7v2.message import is_hl7
+from footwatch_gateway.hl7v2.splitting import is_hl7
 from footwatch_gateway.inbound.credentials import SIGNATURE_HEADER, Credentials
 from footwatch_gateway.parsing.documents import Refused
 from footwatch_gateway.parsing.unpacking import transaction_as_batch

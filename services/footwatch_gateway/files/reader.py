@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from footwatch.site import Hl7Feed
-from footwatch_gateway.hl7v2.message import is_hl7
+from footwatch_gateway.hl7v2.splitting import is_hl7
 from footwatch_gateway.hl7v2.translation import unpack_hl7
 from footwatch_gateway.parsing.documents import Document, Entry, Refused
 from footwatch_gateway.parsing.unpacking import is_resource, unpack

@@ -1,31 +1,23 @@
-"""One message's segments, fields and times, and its acknowledgement."""
+"""One message's segments and fields."""
 
 import re
-import uuid
-from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterator
 from typing import Any
 
 import hl7
 
+from footwatch_gateway.hl7v2.splitting import MOST_FIELDS, Lines
 from footwatch_gateway.parsing.characters import REPLACEMENT
 from footwatch_gateway.parsing.documents import Refused
 
-LARGEST_MESSAGE = 32 << 20
-MOST_FIELDS = 100_000
-START, END = b"\x0b", b"\x1c\r"
-_MOST_ERRORS = 20
 _EXACT: dict[str, tuple[int, ...]] = {"PID": (2, 3), "MRG": (1, 4)}
 _EXACT |= dict.fromkeys(["OBX", "DG1", "PRB", "PR1"], (3,))
-_HEADER = re.compile(r"MSH([^\w\s])([^\w\s]{4,5}?)\1")
-_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:MSH|FHS|BHS)[^\w\s]")
-# With ! for the message's escape character.
-_FORMATTING = r"!([FSRETHN]|X(?:[0-9A-Fa-f]{2}){1,20}|\.[a-z]{2} ?[-+]?\d{0,3})!"
-_LINE = re.compile(r"[^\r\n\x0b\x1c]+")
-
-
-def is_hl7(content: bytes) -> bool:
-    return _OPENING.match(content) is not None
+_HEADER = re.compile(r"(?:MSH|FHS|BHS)([^\w\s])([^\w\s]{4,5}?)\1")
+# With ! for the message's escape character. One character may be spread over several hex escapes.
+_HEX = r"(?:!X(?:[0-9A-Fa-f]{2})++!)++"
+_ESCAPE = _HEX + r"|!([^!]{1,40})!"
+_FORMATTING = _HEX + r"|!([FSRETHN]|\.[a-z]{2} ?[-+]?\d{0,3})!"
+_CONTROLS = dict.fromkeys(range(0x20), " ")
 
 
 class Value:
@@ -73,28 +65,32 @@ class Segment:
 
 
 class Message:
-    def __init__(self, lines: Sequence[str]) -> None:
+    def __init__(self, sent: Lines) -> None:
         """Raises Refused."""
+        lines, self._codec = sent.text, sent.codec
         header = _HEADER.match(lines[0]) if lines else None
         if not header or len(set(marks := header[1] + header[2])) < len(marks):
             raise Refused("the message does not start with an MSH segment, as MSH|^~\\&|")
         text = "\r".join(lines)
         if len(lines) + sum(map(text.count, marks)) > MOST_FIELDS:
             raise Refused(f"the message has over {MOST_FIELDS:,} fields")
-        self._marks = marks
+        self.marks = marks
         self._escaped = dict(zip("FSRET", marks, strict=False))
-        self._escape = re.compile("{0}([^{0}]{{1,40}}){0}".format(re.escape(marks[3])))
+        self._escape = re.compile(_ESCAPE.replace("!", re.escape(marks[3])))
         self._formatting = re.compile(_FORMATTING.replace("!", re.escape(marks[3])))
         self.segments = [Segment(parsed, self) for parsed in hl7.parse(text)]
         self.header = self.segments[0]
         self.absent = Segment([], self)
         for segment in self.segments if REPLACEMENT in text else ():
             if field := _spoilt(segment):
-                raise Refused(f"{field} is not text in the source's hl7v2.encoding; set that")
+                raise Refused(
+                    f"{field} is not {sent.codec} text; "
+                    "name its character set in MSH-18, or in the source's hl7v2.encoding"
+                )
 
     def unescape(self, text: str) -> str:
         # The library's own would log the text of a field that it cannot read.
-        return self._escape.sub(lambda match: self._escaped.get(match[1], " "), text)
+        return self._escape.sub(self._unescaped, text)
 
     def as_text(self, text: str) -> str:
         """With its line breaks. A delimiter that the sender did not escape stays as it is."""
@@ -102,34 +98,25 @@ class Message:
             return text.strip('"')
         return self._formatting.sub(self._formatted, text)
 
+    def _unescaped(self, match: re.Match[str]) -> str:
+        if match[1] is None:
+            return self._from_hex(match[0]).translate(_CONTROLS)
+        return self._escaped.get(match[1], " ")
+
     def _formatted(self, match: re.Match[str]) -> str:
-        if (code := match[1]).startswith("X"):
-            return bytes.fromhex(code[1:]).decode(errors="replace").replace("\x00", "")
+        if (code := match[1]) is None:
+            return self._from_hex(match[0]).replace("\x00", "")
         if code.startswith("."):
             return "\n" if code.startswith((".br", ".sp", ".ce")) else " "
         return self._escaped.get(code, "")
 
-    def acknowledgement(self, code: str, errors: Sequence[str] = ()) -> str:
-        """`code` is A (accepted), E (some of it was not) or R (rejected)."""
-        sent, field, part = self.header, self._marks[0], self._marks[1]
-        enhanced = sent[15]() in ("AL", "SU") and sent[16]() == "NE"
-        texts = [self._as_field(error) for error in errors[:_MOST_ERRORS]]
-        now = datetime.now(UTC).strftime("%Y%m%d%H%M%S%z")
-        parties = [sent.raw(5) or "FOOTWATCH", sent.raw(6), sent.raw(3), sent.raw(4)]
-        kind = part.join(["ACK", self._as_field(sent[9](2)), "ACK"])
-        rest = [uuid.uuid4().hex[:20], sent.raw(11) or "P", sent.raw(12) or "2.5.1"]
-        cause = part.join(["102", "Data type error", "HL70357"])
-        segments = [
-            ["MSH", self._marks[1:], *parties, now, "", kind, *rest],
-            ["MSA", ("C" if enhanced else "A") + code, sent.raw(10), *texts[:1]],
-            *(["ERR", "", "", cause, "E", "", "", "", text] for text in texts),
-        ]
-        return "".join(field.join(segment) + "\r" for segment in segments)
-
-    def _as_field(self, text: str) -> str:
-        escape = self._marks[3]
-        codes = {ord(mark): f"{escape}{code}{escape}" for code, mark in self._escaped.items()}
-        return "".join(filter(str.isprintable, text[:200])).translate(codes)
+    def _from_hex(self, escapes: str) -> str:
+        content = bytes.fromhex(escapes.replace(self.marks[3], "").replace("X", ""))
+        try:
+            return content.decode(self._codec)
+        except UnicodeDecodeError:
+            # Senders that name no character set write \XB0\ for a degree sign.
+            return content.decode("latin-1")
 
 
 def _spoilt(segment: Segment) -> str | None:
@@ -138,20 +125,3 @@ def _spoilt(segment: Segment) -> str | None:
     if segment.name == "OBX" and segment[2]().upper() in ("NM", "SN"):
         fields += (5, 6)
     return next((f"{segment.name}-{n}" for n in fields if REPLACEMENT in segment[n]()), None)
-
-
-def split(content: bytes, encoding: str) -> Iterator[list[str]]:
-    """Each message's lines, from one message, a batch or a file of them. Raises Refused."""
-    text = content.removeprefix(b"\xef\xbb\xbf").decode(encoding, "replace")
-    text = text.replace("\x00", REPLACEMENT)
-    lines: list[str] = []
-    for match in _LINE.finditer(text):
-        line = match[0].lstrip("\ufeff \t")
-        if line.startswith("MSH") and lines:
-            yield lines
-            lines = []
-        if line and not line.startswith(("FHS", "BHS", "BTS", "FTS")):
-            lines.append(line)
-        if len(lines) > MOST_FIELDS:
-            raise Refused(f"the message has over {MOST_FIELDS:,} fields")
-    yield lines

@@ -5,34 +5,28 @@ import socketserver
 import ssl
 import threading
 import time
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from ipaddress import ip_address
-from itertools import islice
 from typing import Any
 
 import structlog
 
 from footwatch.errors import ConfigurationError
+from footwatch.hl7v2.framing import READ_SIZE, framed, frames
 from footwatch.runtime.connections import giving_way, hang_up
 from footwatch.runtime.logs import fault
 from footwatch.site import Hl7Feed, Tls
-from footwatch_gateway.hl7v2.message import END, LARGEST_MESSAGE, START, Message, split
-from footwatch_gateway.hl7v2.translation import translate
-from footwatch_gateway.parsing.documents import Document, Refused
+from footwatch_gateway.hl7v2.receiving import Handler, receive, reject
 
+LARGEST_MESSAGE = 32 << 20
 MOST_CONNECTIONS = 64
 MOST_BYTES_IN_FLIGHT = 256 << 20
 _HANDSHAKE_SECONDS = 10
 _ACKNOWLEDGE_SECONDS = 30
 # A feed keeps its connection open through quiet hours. A sender that is cut off connects again.
 _IDLE_SECONDS = 3_600
-_READ = 1 << 16
-_UNKNOWN_SENDER = ["MSH|^~\\&|"]
 
-# Archives a document, and returns what was wrong with the entries that were rejected.
-Handler = Callable[[Document], list[str]]
 log = structlog.get_logger()
 
 
@@ -112,8 +106,8 @@ class Listener(socketserver.ThreadingTCPServer):
     def _set_buffered(self, peer: _Peer, size: int) -> None:
         with self._lock:
             peer.buffered = size
-            if size > _READ and sum(p.buffered for p in self._open) > MOST_BYTES_IN_FLIGHT:
-                waiting = (p for p in self._open if p.buffered > _READ and not p.archiving)
+            if size > READ_SIZE and sum(p.buffered for p in self._open) > MOST_BYTES_IN_FLIGHT:
+                waiting = (p for p in self._open if p.buffered > READ_SIZE and not p.archiving)
                 self._drop(min(waiting, key=lambda p: p.heard_at, default=peer))
 
     def _drop(self, peer: _Peer) -> None:
@@ -127,51 +121,19 @@ class Listener(socketserver.ThreadingTCPServer):
             connection = self._tls.wrap_socket(connection, server_side=True)
         with connection:
             connection.settimeout(_IDLE_SECONDS)
-            for frame, whole in _frames(connection, partial(self._set_buffered, peer)):
+            on_read = partial(self._set_buffered, peer)
+            for frame, whole in frames(connection, LARGEST_MESSAGE, on_read):
                 peer.archiving = peer.has_sent = True
-                answer = self._answer(frame, whole).encode(self._feed.encoding, "replace")
+                answers = self._answers(frame, whole)
                 peer.heard_at, peer.archiving = time.monotonic(), False
                 connection.settimeout(_ACKNOWLEDGE_SECONDS)
-                connection.sendall(START + answer + END)
+                connection.sendall(b"".join(map(framed, answers)))
                 connection.settimeout(_IDLE_SECONDS)
 
-    def _answer(self, frame: bytes, whole: bool) -> str:
-        # The header alone, so that the sender can tell which message was refused.
-        try:
-            first = frame[:2_000].lstrip().splitlines()[:1]
-            header = Message(next(split(b"".join(first), "latin-1")))
-        except Refused:
-            header = Message(_UNKNOWN_SENDER)
-        try:
-            if not whole:
-                raise Refused(f"a message may hold {LARGEST_MESSAGE >> 20} MB")
-            lines, *more = islice(split(frame, self._feed.encoding), 2)
-            if more:
-                raise Refused("send one message in each frame")
-            message = Message(lines)
-            errors = self._on_message(Document("several", translate(message, self._feed)))
-        except Refused as error:
-            log.warning("HL7 v2 message rejected", port=self.port)
-            return header.acknowledgement("R", [str(error)])
-        return message.acknowledgement("E" if errors else "A", errors)
-
-
-def _frames(
-    connection: socket.socket, on_buffered: Callable[[int], None]
-) -> Iterator[tuple[bytes, bool]]:
-    """Each frame's content, and whether that is all of it. One too large keeps only its start."""
-    buffer, whole = bytearray(), True
-    while part := connection.recv(_READ):
-        searched = max(0, len(buffer) - 1)
-        buffer += part
-        while (end := buffer.find(END, searched)) >= 0:
-            yield bytes(buffer[buffer.find(START, 0, end) + 1 : end]), whole
-            del buffer[: end + len(END)]
-            searched, whole = 0, True
-        if len(buffer) > LARGEST_MESSAGE:
-            del buffer[2_000:-1]
-            whole = False
-        on_buffered(len(buffer))
+    def _answers(self, frame: bytes, whole: bool) -> list[bytes]:
+        if whole:
+            return receive(frame, self._feed, self._on_message)
+        return reject(frame, self._feed, f"a frame may hold {LARGEST_MESSAGE >> 20} MB")
 
 
 def _tls_context(tls: Tls) -> ssl.SSLContext:

@@ -1,8 +1,9 @@
 """An HL7 v2 message becomes FHIR entries. No I/O."""
 
 from footwatch.site import Hl7Feed
-from footwatch_gateway.hl7v2.message import Message, split
+from footwatch_gateway.hl7v2.message import Message
 from footwatch_gateway.hl7v2.segments import ORDERS, SegmentReader
+from footwatch_gateway.hl7v2.splitting import count_messages, split
 from footwatch_gateway.parsing.documents import MOST_ENTRIES, Document, Entry, Refused
 
 MOST_MESSAGES = 50_000
@@ -13,12 +14,13 @@ _READ_IF_OF_A_PATIENT = {"SIU", *ORDERS}
 
 def unpack_hl7(content: bytes, feed: Hl7Feed, first: int = 1) -> Document:
     """A file or a batch of messages. One that is faulty costs only itself. Raises Refused."""
-    if content.count(b"MSH") > MOST_MESSAGES:
+    if count_messages(content) > MOST_MESSAGES:
         raise Refused(f"there are more than {MOST_MESSAGES:,} messages; send them in parts")
     entries: list[Entry] = []
     for number, lines in enumerate(split(content, feed.encoding), first):
         try:
-            entries += translate(Message(lines), feed, f"message {number}, ") if lines else []
+            if lines.text:
+                entries += translate(Message(lines), feed, f"message {number}, ")
         except Refused as error:
             entries.append(Entry(f"message {number}", error=str(error)))
         if len(entries) > MOST_ENTRIES:
