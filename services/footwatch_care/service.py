@@ -26,8 +26,10 @@ from footwatch_care.api.tokens import TokenVerifier
 from footwatch_care.app_state import bind
 from footwatch_care.delivery.channels import TIMEOUT_SECONDS, Channel, open_channel
 from footwatch_care.delivery.courier import WRITE_BACK_LANE, Courier, Lane, bring_forward
+from footwatch_care.delivery.hl7v2_channel import hl7v2_channel
 from footwatch_care.delivery.notices import Notices
 from footwatch_care.ehr import cds_hooks
+from footwatch_care.ehr.cross_origin import CrossOrigin
 from footwatch_care.ehr.write_back import write_back_channel
 from footwatch_care.settings import care_settings
 from footwatch_care.store import canary, tables
@@ -60,11 +62,14 @@ class Care(Service):
             context.callback(canary.expect, self.database, (), 0)
 
         client = context.enter_context(httpx2.Client(timeout=TIMEOUT_SECONDS))
-        channels = {
-            Lane(urgency, name): open_channel(name, team, settings, client)
-            for name, team in care.teams.items()
-            for urgency in range(len(URGENCIES))
-        }
+        channels: dict[Lane, Channel] = {}
+        for name, team in care.teams.items():
+            send = (
+                hl7v2_channel(name, team.hl7v2, context.site, self.database)
+                if team.hl7v2
+                else open_channel(name, team, settings, client)
+            )
+            channels |= {Lane(urgency, name): send for urgency in range(len(URGENCIES))}
         if care.write_back:
             channels[WRITE_BACK_LANE] = write_back_channel(self.manager, context, care)
         self._couriers = {lane: self._start_couriers(lane, send) for lane, send in channels.items()}
@@ -83,6 +88,8 @@ class Care(Service):
             bind(state, routes.router, actions.router, cds_hooks.router),
             web_router(state),
         ]
+        if care.cds:
+            self.middleware.append(partial(CrossOrigin, callers=care.cds))
         self.error_handlers = dict.fromkeys(STATUSES, partial(unknown_address, state))
         servicer = CareServicer(self.database)
         self.servicers.append(

@@ -7,8 +7,9 @@ from pydantic import BeforeValidator, Field, HttpUrl, PlainValidator, model_vali
 
 from footwatch.errors import ConfigurationError
 from footwatch.findings import KINDS, URGENCIES
+from footwatch.hl7v2.charsets import CODECS
 from footwatch.runtime.settings import Settings
-from footwatch.site import Section, Site
+from footwatch.site import Section, Site, SitePath
 from footwatch_care.delivery.hours import WEEK, Hours, describe_minute
 
 Role = Literal["viewer", "clinician", "auditor"]
@@ -18,6 +19,42 @@ Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str)
 WRITE_BACK = "write-back"
 
 
+class ClientTls(Section):
+    # Without it, the system's certificate authorities are trusted.
+    ca_file: SitePath | None = None
+    certificate: SitePath | None = None
+    private_key: SitePath | None = None
+
+    @model_validator(mode="after")
+    def _has_both_or_neither(self) -> Self:
+        if bool(self.certificate) != bool(self.private_key):
+            raise ValueError("give certificate together with private_key")
+        return self
+
+
+class Hl7Receiver(Section):
+    """An interface engine's MLLP port."""
+
+    host: str = Field(pattern=r"^([\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9a-fA-F]*:[0-9a-fA-F:]+)$")
+    port: int = Field(ge=1, le=65_535)
+    tls: ClientTls | None = None
+    message: Literal["ORU", "MDM"] = "ORU"
+    acknowledgement: Literal["original", "enhanced", "enhanced-application"] = "original"
+    # Whose number goes in PID-3, if not the record number's.
+    authority: str | None = None
+    sending_facility: str = ""
+    receiving_application: str = ""
+    receiving_facility: str = ""
+    processing_id: Literal["P", "T", "D"] = "P"
+    charset: str = "UNICODE UTF-8"
+
+    @model_validator(mode="after")
+    def _charset_is_known(self) -> Self:
+        if self.charset not in CODECS:
+            raise ValueError(f"charset must be one of {', '.join(CODECS)}")
+        return self
+
+
 class Team(Section):
     """Who is told, and how."""
 
@@ -25,23 +62,32 @@ class Team(Section):
     secret_env: str | None = None
     # An Apprise URL holds a password, so the file names the variable that holds it.
     apprise_env: str | None = None
-    # Only a webhook that stays inside the hospital is told who the patient is.
+    hl7v2: Hl7Receiver | None = None
+    # Only a program that stays inside the hospital is told who the patient is.
     inside_hospital: bool = False
     digest: bool | None = None
     # Its practitioners, organisations and locations, as Type/id.
     members: Names = []
 
     @property
+    def is_program(self) -> bool:
+        return self.apprise_env is None
+
+    @property
     def takes_digest(self) -> bool:
         """People get routine alerts once a day; a program gets each at once."""
-        return self.webhook is None if self.digest is None else self.digest
+        return not self.is_program if self.digest is None else self.digest
 
     @model_validator(mode="after")
     def _has_one_channel(self) -> Self:
-        if (self.webhook is None) == (self.apprise_env is None):
-            raise ValueError("give either a webhook or an apprise_env")
-        if self.inside_hospital and self.webhook is None:
+        if [self.webhook, self.apprise_env, self.hl7v2].count(None) != 2:
+            raise ValueError("give either a webhook or an apprise_env, or else hl7v2")
+        if self.inside_hospital and not self.is_program:
             raise ValueError("inside_hospital is for webhooks; Apprise never carries patient data")
+        if self.hl7v2 and not self.inside_hospital:
+            raise ValueError("hl7v2 names the patient, so it needs 'inside_hospital: true'")
+        if self.hl7v2 and self.digest:
+            raise ValueError("hl7v2 has no digest, since each message is about one patient")
         return self
 
 
@@ -94,6 +140,8 @@ class CdsCaller(Section):
 
     issuer: str
     jwks_url: HttpUrl
+    # Its pages that call from a browser, besides those at the issuer's own origin.
+    origins: list[HttpUrl] = []
     source: str = "ehr"
 
 
@@ -139,6 +187,12 @@ class CareSettings(Section):
 def care_settings(site: Site, settings: Settings) -> CareSettings:
     """With no routes, every team gets every alert. FOOTWATCH_WEBHOOK_URL is one more team."""
     care = site.section("care", CareSettings)
+    listed = {name for source in site.sources.values() for name in source.hl7v2.authorities}
+    for name, team in care.teams.items():
+        if team.hl7v2 and team.hl7v2.authority not in (None, *listed):
+            raise ConfigurationError(
+                f"team '{name}': list its authority under a source's hl7v2.authorities"
+            )
     teams, routes = dict(care.teams), list(care.routes)
     if teams and not routes:
         routes.append(Route(to=list(teams)))

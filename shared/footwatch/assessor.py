@@ -6,9 +6,10 @@ from typing import Protocol
 
 from footwatch.chart.bounds import surplus
 from footwatch.chart.chart import Chart, Moment
-from footwatch.chart.facts import AnyFact, Result
+from footwatch.chart.facts import AnyFact, Person, Result
 from footwatch.chart.identity import Record
 from footwatch.fhir.reader import FactReader
+from footwatch.fhir.references import identifier_in
 from footwatch.keys import to_key
 from footwatch.marks import mark_findings
 from footwatch.v1.assessment_pb2 import Assessment
@@ -111,6 +112,13 @@ class Assessor:
         """The assessment that withdraws the last one, for someone who is no longer followed."""
         return Assessment(patient=to_key(patient), service=self.model.name, retired=True)
 
+    def _record_numbers(self, person: Person) -> list[str]:
+        """Other identifiers, such as a national number, are not passed on."""
+        source = self.reader.site.sources.get(person.source)
+        systems = source.hl7v2.authorities.values() if source else ()
+        listed = [a for a in person.aliases[1:] if (identifier_in(a) or ("",))[0] in systems]
+        return [*person.aliases[:1], *listed]
+
     def _complete(self, assessment: Assessment, chart: Chart) -> Assessment:
         record, person, dead = chart.record, chart.person, chart.dead
         assessment.patient.CopyFrom(to_key(record.patient))
@@ -121,9 +129,11 @@ class Assessor:
         if person:
             shown = assessment.demographics
             shown.name, shown.record_number = person.name, person.record_number
+            shown.family_name = person.family_name
             shown.birth_date = person.born.isoformat() if person.born else ""
             shown.sex, shown.deceased = person.sex or "", dead
             shown.death_doubted = bool(chart.doubted_deaths)
+            assessment.record_numbers.extend(self._record_numbers(person))
         if chart.probable_diabetes:
             assessment.demographics.probable_diabetes = chart.probable_diabetes
         for resource, reason in chart.set_aside[-MOST_SET_ASIDE:]:

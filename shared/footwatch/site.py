@@ -170,8 +170,13 @@ class Site(Section):
     wound: dict[str, Any] = {}
     care: dict[str, Any] = {}
 
+    _folder: Path = Path()
+
+    def model_post_init(self, context: Any) -> None:
+        self._folder = (context or {}).get("folder", Path())
+
     def section(self, name: str, shape: type[SectionT]) -> SectionT:
-        return checked(shape, getattr(self, name), f"site file, under '{name}'")
+        return checked(shape, getattr(self, name), f"site file, under '{name}'", self._folder)
 
     def source(self, name: str) -> Source:
         if name not in self.sources and name != DEFAULT_SOURCE:

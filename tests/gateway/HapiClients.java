@@ -8,11 +8,12 @@ import ca.uhn.hl7v2.DefaultHapiContext;
 import ca.uhn.hl7v2.HapiContext;
 import ca.uhn.hl7v2.app.Connection;
 import ca.uhn.hl7v2.model.v251.message.ACK;
+import ca.uhn.hl7v2.util.Hl7InputStreamMessageIterator;
 import org.hl7.fhir.r4.model.*;
 
 /** Sends to the gateway with HAPI's clients, and prints what they make of the replies. */
 public class HapiClients {
-  /** The FHIR base, its token, the MLLP port, and then HL7 v2 messages. */
+  /** The FHIR base, its token, the MLLP port, and then HL7 v2 messages and a batch. */
   public static void main(String[] arguments) throws Exception {
     IGenericClient client = FhirContext.forR4().newRestfulGenericClient(arguments[0]);
     client.registerInterceptor(new BearerTokenAuthInterceptor(arguments[1]));
@@ -44,10 +45,21 @@ public class HapiClients {
 
     try (HapiContext sender = new DefaultHapiContext()) {
       Connection connection = sender.newClient("127.0.0.1", Integer.parseInt(arguments[2]), false);
-      for (int index = 3; index < arguments.length; index++) {
+      for (int index = 3; index < arguments.length - 1; index++) {
         var message = sender.getPipeParser().parse(arguments[index]);
         ACK answer = (ACK) connection.getInitiator().sendAndReceive(message);
         System.out.println(answer.getMSA().getAcknowledgmentCode().getValue());
+      }
+      // HAPI's Initiator takes one message, so a batch goes by its lower layers.
+      try (var socket = new java.net.Socket("127.0.0.1", Integer.parseInt(arguments[2]))) {
+        var protocol = sender.getLowerLayerProtocol();
+        protocol.getWriter(socket.getOutputStream()).writeMessage(arguments[arguments.length - 1]);
+        byte[] batch = protocol.getReader(socket.getInputStream()).getMessage().getBytes();
+        var stream = new java.io.ByteArrayInputStream(batch);
+        for (var each = new Hl7InputStreamMessageIterator(stream, sender); each.hasNext(); ) {
+          System.out.print(((ACK) each.next()).getMSA().getAcknowledgmentCode().getValue() + " ");
+        }
+        System.out.println();
       }
     }
     System.exit(0);

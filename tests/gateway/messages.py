@@ -23,6 +23,11 @@ def message(kind, *segments, days=0):
     return "\r".join([header, *segments]) + "\r"
 
 
+def asking(text, accept="", application="", charset="", control="control-1"):
+    header = f"{control}|P|2.5.1|||{accept}|{application}||{charset}"
+    return text.replace("control-1|P|2.5.1", header)
+
+
 def pid(number="100", **fields):
     born = f"{NOW.year - 64}0101"
     return segment("PID", **{"f3": f"{number}^^^GH^MR", "f7": born, "f8": "M"} | fields)

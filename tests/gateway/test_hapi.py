@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.gateway.messages import by_number, dg1, message, obr, obx, oru, pid
+from tests.gateway.messages import asking, by_number, dg1, message, obr, obx, oru, pid
 from tests.gateway.running import TOKEN
 from tests.parts.servers import classpath
 
@@ -18,7 +18,12 @@ def test_hapis_clients_push_and_accept_the_replies(served, tmp_path):
         message("ADT^A04^ADT_A01", pid(), dg1("E11.9", 9)),
         oru(obr(), obx()),
         oru(obr("A2"), obx(kind="ED", value="^IM^JPEG^Base64^*")),
+        asking(message("ADT^A08^ADT_A01", pid()), "AL", "NE", control="e1"),
+        asking(message("ADT^A08^ADT_A01", pid()), "AL", "AL", control="e2"),
+        asking(message("ADT^A08^ADT_A01", pid(f3="")), "AL", control="e3"),
+        asking(message("ADT^A08^ADT_A01", pid(f5="MU\\XD1\\OZ")), "NE", "AL", "8859/1", "e4"),
     ]
+    messages.append(f"BHS|^~\\&|LAB\r{messages[0]}{messages[2]}{messages[4]}BTS|3\r")
     java = [
         "java",
         "-XX:TieredStopAtLevel=1",
@@ -32,7 +37,11 @@ def test_hapis_clients_push_and_accept_the_replies(served, tmp_path):
     )
     assert ran.returncode == 0, ran.stderr[-3_000:]
     refusal = "Bundle.entry[2]: the entry has no resource"
-    assert ran.stdout.splitlines() == ["200 OK", "200 OK", refusal, "AA", "AA", "AE"]
+    said = ran.stdout.splitlines()
+    # Of the two answers to AL and AL, HAPI's client hands back whichever its threads store last.
+    assert said.pop(7) in ("CA", "AA")
+    alone, batch = ["AA", "AA", "AE", "CA", "CE", "AA"], "AA AE CA AA "
+    assert said == ["200 OK", "200 OK", refusal, *alone, batch]
     assert {patient: sorted(values) for patient, values in served.values("hba1c").items()} == {
         "ehr|Patient/p1": [7, 8, 9],
         "ehr|Patient/0c3151bd-1cbf-4d64-b04d-cd9187a4c6e0": [10],

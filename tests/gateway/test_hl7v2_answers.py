@@ -7,7 +7,7 @@ import pytest
 from footwatch.site import Hl7Feed
 from footwatch_gateway.hl7v2.receiving import receive
 from footwatch_gateway.hl7v2.translation import unpack_hl7
-from tests.gateway.messages import FEED, by_number, dg1, message, obr, obx, oru, pid
+from tests.gateway.messages import FEED, asking, by_number, dg1, message, obr, obx, oru, pid
 from tests.gateway.running import answers, footwatch, gateway
 from tests.parts.servers import eventually
 from tests.stack import live
@@ -39,11 +39,6 @@ NAMES = {
     ("UNICODE", "utf-16-le"): "MUÑOZ",
     ("UNICODE UTF-32", "utf-32-le"): "MUÑOZ",
 }
-
-
-def asking(text, accept="", application="", charset="", control="control-1"):
-    header = f"{control}|P|2.5.1|||{accept}|{application}||{charset}"
-    return text.replace("control-1|P|2.5.1", header)
 
 
 def family_names(entries):

@@ -23,6 +23,7 @@ from footwatch.runtime.settings import Settings
 from footwatch.runtime.tls import Identity
 from footwatch.site import FhirServer, KafkaFeed, Site
 from footwatch_care.delivery.channels import open_channel
+from footwatch_care.delivery.hl7v2_channel import open_sender
 from footwatch_care.settings import Team, care_settings
 from footwatch_cli.operations.stores import Stores
 from footwatch_cli.wiring import MODEL_SERVICES, SERVICES, models
@@ -146,16 +147,21 @@ class Doctor:
         return care_settings(self._site, self._settings).teams
 
     def _routes(self) -> str:
-        """It connects to each webhook and sends nothing, so nobody is paged."""
+        """It connects to each webhook and receiver and sends nothing, so nobody is paged."""
         with httpx2.Client() as client:
             for name, team in self._teams.items():
-                open_channel(name, team, self._settings, client)
+                if not team.hl7v2:
+                    open_channel(name, team, self._settings, client)
                 try:
-                    if team.webhook:
+                    if team.hl7v2:
+                        open_sender(name, team.hl7v2).connect().close()
+                    elif team.webhook:
                         _reach(str(team.webhook))
                 except OSError as error:
+                    what, where = ("receiver", "hl7v2") if team.hl7v2 else ("webhook", "URL")
                     raise ConfigurationError(
-                        f"team '{name}': its webhook takes no connection ({error}); check its URL"
+                        f"team '{name}': its {what} takes no connection ({error}); "
+                        f"check its {where}"
                     ) from error
         if not self._teams:
             raise Caution("there are no teams, so an emergency shows only on the worklist")

@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from footwatch.findings import URGENCIES
 from footwatch.report import Json
 from footwatch_care.alerts.alert import Alert, Event
-from footwatch_care.alerts.reports import alert_report, anonymous_report
+from footwatch_care.alerts.reports import alert_report, anonymous_report, iso
+from footwatch_care.delivery.identity import identity_of
 from footwatch_care.delivery.routing import Recipient, next_escalation, recipients
 from footwatch_care.settings import CareSettings
 from footwatch_care.store.patients import probable_diabetes
@@ -42,7 +43,7 @@ class Notices:
                 continue
             alert.notices += 1
             if event == "closed" or alert.state != "open":
-                told = self._webhooks_told(connection, alert, now)
+                told = self._programs_told(connection, alert, now)
             else:
                 told = recipients(self._care, alert, datetime.fromtimestamp(now, self._zone))
                 if alert.emergency:
@@ -51,10 +52,11 @@ class Notices:
             for recipient in told:
                 # A notice that waits for its team's hours says nothing of Footwatch's speed.
                 at_once = {"trace": trace if recipient.at.timestamp() < now + 1 else None}
-                rows.append(self._delivery(alert, event, recipient, now, probable) | at_once)
+                payload = self._payload(connection, alert, event, recipient.team, now, probable)
+                rows.append(_delivery(alert, recipient, payload, now) | at_once)
         return rows
 
-    def _webhooks_told(
+    def _programs_told(
         self, connection: sa.Connection, alert: Alert, now: float
     ) -> list[Recipient]:
         """A program that was told of an alert is told of its end, and if that is undone."""
@@ -63,26 +65,40 @@ class Notices:
         return [
             Recipient(team, datetime.fromtimestamp(max(now, waiting or 0), UTC))
             for team, waiting in connection.execute(query.group_by(deliveries.c.team))
-            if team in self._care.teams and self._care.teams[team].webhook
+            if team in self._care.teams and self._care.teams[team].is_program
         ]
 
-    def _delivery(
-        self, alert: Alert, event: Event, to: Recipient, now: float, probable: Mapping[str, str]
+    def _payload(
+        self,
+        connection: sa.Connection,
+        alert: Alert,
+        event: Event,
+        to: str,
+        now: float,
+        probable: Mapping[str, str],
     ) -> Json:
-        inside = self._care.teams[to.team].inside_hospital
-        report = alert_report(alert, probable) if inside else anonymous_report(alert)
+        team = self._care.teams[to]
+        report = alert_report(alert, probable) if team.inside_hospital else anonymous_report(alert)
         link = f"{self._url}/alerts/{alert.id}"
         payload = {"event": event, "sequence": alert.notices, **report, "link": link}
-        return {
-            "id": f"{alert.id}-{alert.notices}-{to.team}",
-            "team": to.team,
-            "patient": alert.patient,
-            "alert": alert.id,
-            "urgency": URGENCIES.index(alert.finding.urgency),
-            "digest": to.digest,
-            "payload": msgspec.json.encode(payload),
-            "queued_at": now,
-            "attempt_at": to.at.timestamp(),
-            "failures": 0,
-            "error": "",
-        }
+        if team.hl7v2:
+            note = f"Closed by {alert.owner}: {alert.note}" if alert.owner and alert.note else ""
+            identity = identity_of(connection, alert.patient, alert.id)
+            payload |= {"at": iso(now), "note": note, "identity": identity}
+        return payload
+
+
+def _delivery(alert: Alert, to: Recipient, payload: Json, now: float) -> Json:
+    return {
+        "id": f"{alert.id}-{alert.notices}-{to.team}",
+        "team": to.team,
+        "patient": alert.patient,
+        "alert": alert.id,
+        "urgency": URGENCIES.index(alert.finding.urgency),
+        "digest": to.digest,
+        "payload": msgspec.json.encode(payload),
+        "queued_at": now,
+        "attempt_at": to.at.timestamp(),
+        "failures": 0,
+        "error": "",
+    }

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Literal
 
-from footwatch.hl7v2.writing import escaped, segment, timestamp
+from footwatch.hl7v2.writing import APPLICATION, escaped, segment, timestamp
 from footwatch_gateway.hl7v2.message import Message
 
 # Accepted, accepted in part, or rejected.
@@ -81,7 +81,7 @@ def _acknowledgement(
 
 def _addressed(message: Message) -> dict[int, str]:
     sent = message.header
-    parties = {3: sent.raw(5) or "FOOTWATCH", 4: sent.raw(6), 5: sent.raw(3), 6: sent.raw(4)}
+    parties = {3: sent.raw(5) or APPLICATION, 4: sent.raw(6), 5: sent.raw(3), 6: sent.raw(4)}
     return parties | {7: timestamp(datetime.now(UTC))}
 
 

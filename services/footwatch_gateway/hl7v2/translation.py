@@ -1,5 +1,6 @@
 """An HL7 v2 message becomes FHIR entries. No I/O."""
 
+from footwatch.hl7v2.writing import APPLICATION
 from footwatch.site import Hl7Feed
 from footwatch_gateway.hl7v2.message import Message
 from footwatch_gateway.hl7v2.segments import ORDERS, SegmentReader
@@ -10,6 +11,7 @@ MOST_MESSAGES = 50_000
 _READ = {"ADT", "ORU", "OUL", "MDM", "PPR", "BAR", "DFT"}
 # One of these may be about nobody, such as a blocked slot or an order for a ward's stock.
 _READ_IF_OF_A_PATIENT = {"SIU", *ORDERS}
+_NUMBERS = {"OBR": 3, "TXA": 12}
 
 
 def unpack_hl7(content: bytes, feed: Hl7Feed, first: int = 1) -> Document:
@@ -32,6 +34,8 @@ def translate(message: Message, feed: Hl7Feed, within: str = "") -> list[Entry]:
     """Raises Refused. Other kinds of message give no entries."""
     if not (kind := message.header[9]().upper()):
         raise Refused("MSH-9 does not give the message's type")
+    if _is_our_alert(message):
+        return []
     has_patient = any(segment.name == "PID" for segment in message.segments)
     if kind not in _READ and not (has_patient and kind in _READ_IF_OF_A_PATIENT):
         return []
@@ -41,3 +45,9 @@ def translate(message: Message, feed: Hl7Feed, within: str = "") -> list[Entry]:
         return list(SegmentReader(message, feed).entries(within))
     except ValueError as error:
         raise Refused(str(error)) from error
+
+
+def _is_our_alert(message: Message) -> bool:
+    """An engine that sends one back may put its own name in the header."""
+    numbers = [s[_NUMBERS[s.name]](2) for s in message.segments if s.name in _NUMBERS]
+    return set(numbers) == {APPLICATION}

@@ -96,6 +96,7 @@ class Fact(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
     arrived: datetime | None = None  # if it has no date and came live: when it first did
     unread: str = ""  # why a note of it could not be read
     supersedes: tuple[str, ...] = ()  # the notes that it replaces
+    moved_from: str = ""  # its name before it was moved here from another patient
 
     @property
     def patient(self) -> str:
@@ -104,6 +105,7 @@ class Fact(Struct, frozen=True, kw_only=True, omit_defaults=True, tag=True):
 
 class Person(Fact, frozen=True, kw_only=True):
     name: str = ""
+    family_name: str = ""
     record_number: str = ""
     sex: Literal["female", "male"] | None = None
     born: date | None = None
@@ -114,7 +116,7 @@ class Person(Fact, frozen=True, kw_only=True):
     district: str | None = None
     state: str | None = None
     census_tract: str | None = None
-    aliases: tuple[str, ...] = ()  # its identifiers, as references
+    aliases: tuple[str, ...] = ()  # its identifiers as references, the record number first
     replaces: tuple[str, ...] = ()
     replaced_by: tuple[str, ...] = ()
     deleted: bool = False

@@ -1,7 +1,7 @@
 """References in their many spellings, brought to one."""
 
 import re
-from urllib.parse import parse_qs, quote
+from urllib.parse import parse_qs, quote, unquote
 
 from msgspec import Raw
 
@@ -58,6 +58,12 @@ def alias(identifier: Identifier) -> str | None:
         return None
     token = f"{quote((identifier.system or '').strip(), safe=':/')}|{quote(value)}"
     return f"Patient?identifier={token}" if len(token) <= _LONGEST_IDENTIFIER else None
+
+
+def identifier_in(reference: str) -> tuple[str, str] | None:
+    """The system and the value from which `alias` made this reference."""
+    system, bar, value = reference.removeprefix("Patient?identifier=").partition("|")
+    return (unquote(system), unquote(value)) if bar else None
 
 
 def patient(reference: Reference | None, contained: list[Raw]) -> str | None:

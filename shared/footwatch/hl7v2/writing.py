@@ -6,6 +6,8 @@ from functools import lru_cache
 
 # The field separator, and then MSH-2.
 USUAL_MARKS = "|^~\\&"
+# In MSH-3, and beside an alert's id, so that the gateway knows a message that has come back.
+APPLICATION = "FOOTWATCH"
 
 
 def escaped(text: str, marks: str = USUAL_MARKS) -> str:

@@ -73,6 +73,8 @@ def http_app(context: Context, services: Sequence[Service]) -> FastAPI:
     for service in services:
         for router in service.routers:
             app.include_router(router)
+        for middleware in service.middleware:
+            app.add_middleware(middleware)
         for status, handler in service.error_handlers.items():
             app.add_exception_handler(status, handler)
     return app

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 import structlog
 from fastapi import APIRouter, Request, Response
+from starlette.types import ASGIApp
 
 from footwatch import events
 from footwatch.bus import Bus, Message, dead_letters, group_name
@@ -90,6 +91,7 @@ class Service:
         self.routers: list[APIRouter] = []
         # By HTTP status, what answers in place of the usual JSON.
         self.error_handlers: dict[int, Callable[[Request, Exception], Awaitable[Response]]] = {}
+        self.middleware: list[Callable[[ASGIApp], ASGIApp]] = []
         self.servicers: list[Servicer] = []
         # Set while an interrupted command makes the service unready. It says what to run.
         self.trouble = ""

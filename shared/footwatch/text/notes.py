@@ -25,6 +25,7 @@ from footwatch.text.mentions import (
     is_feverish,
 )
 from footwatch.text.numbers import PERFUSION, septic_figures
+from footwatch.text.own_words import without_own_alerts
 from footwatch.text.places import FOOT, find_places, joined_tags, site_in_words
 from footwatch.text.sentences import Sentence, split_sentences
 from footwatch.text.signs import described
@@ -64,7 +65,7 @@ def read_note(text: str, title: str = "") -> tuple[Statement, ...]:
 
 def told_in(text: str, title: str = "") -> list[Mention]:
     """The illnesses that the text tells of, before it says how they ended."""
-    text = as_forms(text)
+    text = as_forms(without_own_alerts(text))
     # A transoesophageal echocardiogram is a TEE in America.
     spelled = _TOE.sub("TEE", text) if "TOE" in text and _ECHO.search(text) else text
     words, titled = split_words(spelled), split_words(title[:_LONGEST_TITLE])

@@ -29,7 +29,7 @@ from footwatch.v1 import survival_pb2 as footwatch_dot_v1_dot_survival__pb2
 from footwatch.v1 import wound_pb2 as footwatch_dot_v1_dot_wound__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x66ootwatch/v1/assessment.proto\x12\x0c\x66ootwatch.v1\x1a\x19\x66ootwatch/v1/common.proto\x1a\x1a\x66ootwatch/v1/healing.proto\x1a\x17\x66ootwatch/v1/risk.proto\x1a\x1b\x66ootwatch/v1/survival.proto\x1a\x18\x66ootwatch/v1/wound.proto\"A\n\x14GetAssessmentRequest\x12)\n\x07patient\x18\x01 \x01(\x0b\x32\x18.footwatch.v1.PatientKey\"E\n\x15GetAssessmentResponse\x12,\n\nassessment\x18\x01 \x01(\x0b\x32\x18.footwatch.v1.Assessment\"T\n\x14ListRetractedRequest\x12)\n\x07patient\x18\x01 \x01(\x0b\x32\x18.footwatch.v1.PatientKey\x12\x11\n\tresources\x18\x02 \x03(\t\"*\n\x15ListRetractedResponse\x12\x11\n\tresources\x18\x01 \x03(\t\"\xf7\x05\n\nAssessment\x12)\n\x07patient\x18\x01 \x01(\x0b\x32\x18.footwatch.v1.PatientKey\x12\x0f\n\x07service\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12\r\n\x05model\x18\x04 \x01(\t\x12\x0f\n\x07retired\x18\x05 \x01(\x08\x12/\n\ralso_known_as\x18\x06 \x03(\x0b\x32\x18.footwatch.v1.PatientKey\x12\x30\n\x0c\x64\x65mographics\x18\x07 \x01(\x0b\x32\x1a.footwatch.v1.Demographics\x12\'\n\x08\x66indings\x18\x08 \x03(\x0b\x32\x15.footwatch.v1.Finding\x12\x34\n\x06inputs\x18\t \x03(\x0b\x32$.footwatch.v1.Assessment.InputsEntry\x12\x0f\n\x07missing\x18\n \x03(\t\x12)\n\tset_aside\x18\x0b \x03(\x0b\x32\x16.footwatch.v1.SetAside\x12 \n\x04stay\x18\x0c \x01(\x0b\x32\x12.footwatch.v1.Stay\x12,\n\x08\x65pisodes\x18\r \x03(\x0b\x32\x1a.footwatch.v1.UlcerEpisode\x12\x13\n\x0bidentifiers\x18\x10 \x03(\t\x12\"\n\x04risk\x18\x14 \x01(\x0b\x32\x12.footwatch.v1.RiskH\x00\x12*\n\x08survival\x18\x15 \x01(\x0b\x32\x16.footwatch.v1.SurvivalH\x00\x12&\n\x06photos\x18\x16 \x01(\x0b\x32\x14.footwatch.v1.PhotosH\x00\x12(\n\x07healing\x18\x17 \x01(\x0b\x32\x15.footwatch.v1.HealingH\x00\x12(\n\x06shadow\x18\x1e \x01(\x0b\x32\x18.footwatch.v1.Assessment\x1a\x42\n\x0bInputsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.footwatch.v1.Input:\x02\x38\x01\x42\x08\n\x06\x64\x65tail\"@\n\x04Stay\x12\x10\n\x08\x61\x64mitted\x18\x01 \x01(\t\x12\x12\n\ndischarged\x18\x02 \x01(\t\x12\x12\n\nlast_visit\x18\x03 \x01(\t\"\x98\x01\n\x0c\x44\x65mographics\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x15\n\rrecord_number\x18\x02 \x01(\t\x12\x12\n\nbirth_date\x18\x03 \x01(\t\x12\x0b\n\x03sex\x18\x04 \x01(\t\x12\x10\n\x08\x64\x65\x63\x65\x61sed\x18\x05 \x01(\x08\x12\x15\n\rdeath_doubted\x18\x06 \x01(\x08\x12\x19\n\x11probable_diabetes\x18\x07 \x01(\t2\xc7\x01\n\x11\x41ssessmentService\x12X\n\rGetAssessment\x12\".footwatch.v1.GetAssessmentRequest\x1a#.footwatch.v1.GetAssessmentResponse\x12X\n\rListRetracted\x12\".footwatch.v1.ListRetractedRequest\x1a#.footwatch.v1.ListRetractedResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x66ootwatch/v1/assessment.proto\x12\x0c\x66ootwatch.v1\x1a\x19\x66ootwatch/v1/common.proto\x1a\x1a\x66ootwatch/v1/healing.proto\x1a\x17\x66ootwatch/v1/risk.proto\x1a\x1b\x66ootwatch/v1/survival.proto\x1a\x18\x66ootwatch/v1/wound.proto\"A\n\x14GetAssessmentRequest\x12)\n\x07patient\x18\x01 \x01(\x0b\x32\x18.footwatch.v1.PatientKey\"E\n\x15GetAssessmentResponse\x12,\n\nassessment\x18\x01 \x01(\x0b\x32\x18.footwatch.v1.Assessment\"T\n\x14ListRetractedRequest\x12)\n\x07patient\x18\x01 \x01(\x0b\x32\x18.footwatch.v1.PatientKey\x12\x11\n\tresources\x18\x02 \x03(\t\"*\n\x15ListRetractedResponse\x12\x11\n\tresources\x18\x01 \x03(\t\"\xf1\x06\n\nAssessment\x12)\n\x07patient\x18\x01 \x01(\x0b\x32\x18.footwatch.v1.PatientKey\x12\x0f\n\x07service\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12\r\n\x05model\x18\x04 \x01(\t\x12\x0f\n\x07retired\x18\x05 \x01(\x08\x12/\n\ralso_known_as\x18\x06 \x03(\x0b\x32\x18.footwatch.v1.PatientKey\x12\x30\n\x0c\x64\x65mographics\x18\x07 \x01(\x0b\x32\x1a.footwatch.v1.Demographics\x12\'\n\x08\x66indings\x18\x08 \x03(\x0b\x32\x15.footwatch.v1.Finding\x12\x34\n\x06inputs\x18\t \x03(\x0b\x32$.footwatch.v1.Assessment.InputsEntry\x12\x0f\n\x07missing\x18\n \x03(\t\x12)\n\tset_aside\x18\x0b \x03(\x0b\x32\x16.footwatch.v1.SetAside\x12 \n\x04stay\x18\x0c \x01(\x0b\x32\x12.footwatch.v1.Stay\x12,\n\x08\x65pisodes\x18\r \x03(\x0b\x32\x1a.footwatch.v1.UlcerEpisode\x12\x13\n\x0bidentifiers\x18\x10 \x03(\t\x12\x32\n\x05moved\x18\x11 \x03(\x0b\x32#.footwatch.v1.Assessment.MovedEntry\x12\x16\n\x0erecord_numbers\x18\x12 \x03(\t\x12\"\n\x04risk\x18\x14 \x01(\x0b\x32\x12.footwatch.v1.RiskH\x00\x12*\n\x08survival\x18\x15 \x01(\x0b\x32\x16.footwatch.v1.SurvivalH\x00\x12&\n\x06photos\x18\x16 \x01(\x0b\x32\x14.footwatch.v1.PhotosH\x00\x12(\n\x07healing\x18\x17 \x01(\x0b\x32\x15.footwatch.v1.HealingH\x00\x12(\n\x06shadow\x18\x1e \x01(\x0b\x32\x18.footwatch.v1.Assessment\x1a\x42\n\x0bInputsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.footwatch.v1.Input:\x02\x38\x01\x1a,\n\nMovedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x08\n\x06\x64\x65tail\"@\n\x04Stay\x12\x10\n\x08\x61\x64mitted\x18\x01 \x01(\t\x12\x12\n\ndischarged\x18\x02 \x01(\t\x12\x12\n\nlast_visit\x18\x03 \x01(\t\"\xad\x01\n\x0c\x44\x65mographics\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x15\n\rrecord_number\x18\x02 \x01(\t\x12\x12\n\nbirth_date\x18\x03 \x01(\t\x12\x0b\n\x03sex\x18\x04 \x01(\t\x12\x10\n\x08\x64\x65\x63\x65\x61sed\x18\x05 \x01(\x08\x12\x15\n\rdeath_doubted\x18\x06 \x01(\x08\x12\x19\n\x11probable_diabetes\x18\x07 \x01(\t\x12\x13\n\x0b\x66\x61mily_name\x18\x08 \x01(\t2\xc7\x01\n\x11\x41ssessmentService\x12X\n\rGetAssessment\x12\".footwatch.v1.GetAssessmentRequest\x1a#.footwatch.v1.GetAssessmentResponse\x12X\n\rListRetracted\x12\".footwatch.v1.ListRetractedRequest\x1a#.footwatch.v1.ListRetractedResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,6 +38,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_ASSESSMENT_INPUTSENTRY']._loaded_options = None
   _globals['_ASSESSMENT_INPUTSENTRY']._serialized_options = b'8\001'
+  _globals['_ASSESSMENT_MOVEDENTRY']._loaded_options = None
+  _globals['_ASSESSMENT_MOVEDENTRY']._serialized_options = b'8\001'
   _globals['_GETASSESSMENTREQUEST']._serialized_start=182
   _globals['_GETASSESSMENTREQUEST']._serialized_end=247
   _globals['_GETASSESSMENTRESPONSE']._serialized_start=249
@@ -47,13 +49,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTRETRACTEDRESPONSE']._serialized_start=406
   _globals['_LISTRETRACTEDRESPONSE']._serialized_end=448
   _globals['_ASSESSMENT']._serialized_start=451
-  _globals['_ASSESSMENT']._serialized_end=1210
-  _globals['_ASSESSMENT_INPUTSENTRY']._serialized_start=1134
-  _globals['_ASSESSMENT_INPUTSENTRY']._serialized_end=1200
-  _globals['_STAY']._serialized_start=1212
-  _globals['_STAY']._serialized_end=1276
-  _globals['_DEMOGRAPHICS']._serialized_start=1279
-  _globals['_DEMOGRAPHICS']._serialized_end=1431
-  _globals['_ASSESSMENTSERVICE']._serialized_start=1434
-  _globals['_ASSESSMENTSERVICE']._serialized_end=1633
+  _globals['_ASSESSMENT']._serialized_end=1332
+  _globals['_ASSESSMENT_INPUTSENTRY']._serialized_start=1210
+  _globals['_ASSESSMENT_INPUTSENTRY']._serialized_end=1276
+  _globals['_ASSESSMENT_MOVEDENTRY']._serialized_start=1278
+  _globals['_ASSESSMENT_MOVEDENTRY']._serialized_end=1322
+  _globals['_STAY']._serialized_start=1334
+  _globals['_STAY']._serialized_end=1398
+  _globals['_DEMOGRAPHICS']._serialized_start=1401
+  _globals['_DEMOGRAPHICS']._serialized_end=1574
+  _globals['_ASSESSMENTSERVICE']._serialized_start=1577
+  _globals['_ASSESSMENTSERVICE']._serialized_end=1776
 # @@protoc_insertion_point(module_scope)

@@ -136,6 +136,26 @@ class Assessment(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class MovedEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     PATIENT_FIELD_NUMBER: _builtins.int
     SERVICE_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
@@ -150,6 +170,8 @@ class Assessment(_message.Message):
     STAY_FIELD_NUMBER: _builtins.int
     EPISODES_FIELD_NUMBER: _builtins.int
     IDENTIFIERS_FIELD_NUMBER: _builtins.int
+    MOVED_FIELD_NUMBER: _builtins.int
+    RECORD_NUMBERS_FIELD_NUMBER: _builtins.int
     RISK_FIELD_NUMBER: _builtins.int
     SURVIVAL_FIELD_NUMBER: _builtins.int
     PHOTOS_FIELD_NUMBER: _builtins.int
@@ -195,6 +217,16 @@ class Assessment(_message.Message):
         """
 
     @_builtins.property
+    def moved(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """For each piece of the findings' evidence that was moved from another patient: its name there."""
+
+    @_builtins.property
+    def record_numbers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The record number, and then the numbers from the source's HL7 v2 authorities, each as
+        Patient?identifier=system|value.
+        """
+
+    @_builtins.property
     def risk(self) -> _risk_pb2.Risk: ...
     @_builtins.property
     def survival(self) -> _survival_pb2.Survival: ...
@@ -223,6 +255,8 @@ class Assessment(_message.Message):
         stay: Global___Stay | None = ...,
         episodes: _abc.Iterable[_survival_pb2.UlcerEpisode] | None = ...,
         identifiers: _abc.Iterable[_builtins.str] | None = ...,
+        moved: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        record_numbers: _abc.Iterable[_builtins.str] | None = ...,
         risk: _risk_pb2.Risk | None = ...,
         survival: _survival_pb2.Survival | None = ...,
         photos: _wound_pb2.Photos | None = ...,
@@ -231,7 +265,7 @@ class Assessment(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["demographics", b"demographics", "detail", b"detail", "healing", b"healing", "patient", b"patient", "photos", b"photos", "risk", b"risk", "shadow", b"shadow", "stay", b"stay", "survival", b"survival"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_known_as", b"also_known_as", "demographics", b"demographics", "detail", b"detail", "episodes", b"episodes", "findings", b"findings", "healing", b"healing", "identifiers", b"identifiers", "inputs", b"inputs", "missing", b"missing", "model", b"model", "patient", b"patient", "photos", b"photos", "retired", b"retired", "revision", b"revision", "risk", b"risk", "service", b"service", "set_aside", b"set_aside", "shadow", b"shadow", "stay", b"stay", "survival", b"survival"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_known_as", b"also_known_as", "demographics", b"demographics", "detail", b"detail", "episodes", b"episodes", "findings", b"findings", "healing", b"healing", "identifiers", b"identifiers", "inputs", b"inputs", "missing", b"missing", "model", b"model", "moved", b"moved", "patient", b"patient", "photos", b"photos", "record_numbers", b"record_numbers", "retired", b"retired", "revision", b"revision", "risk", b"risk", "service", b"service", "set_aside", b"set_aside", "shadow", b"shadow", "stay", b"stay", "survival", b"survival"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_detail: _TypeAlias = _typing.Literal["risk", "survival", "photos", "healing"]  # noqa: Y015
     _WhichOneofArgType_detail: _TypeAlias = _typing.Literal["detail", b"detail"]  # noqa: Y015
@@ -280,6 +314,7 @@ class Demographics(_message.Message):
     DECEASED_FIELD_NUMBER: _builtins.int
     DEATH_DOUBTED_FIELD_NUMBER: _builtins.int
     PROBABLE_DIABETES_FIELD_NUMBER: _builtins.int
+    FAMILY_NAME_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     record_number: _builtins.str
     birth_date: _builtins.str
@@ -289,6 +324,8 @@ class Demographics(_message.Message):
     """A death is on record and is not believed. `set_aside` says why."""
     probable_diabetes: _builtins.str
     """For someone with no diagnosis of diabetes: what makes it probable, such as "HbA1c"."""
+    family_name: _builtins.str
+    """The end of `name`, if the record gives it apart."""
     def __init__(
         self,
         *,
@@ -299,10 +336,11 @@ class Demographics(_message.Message):
         deceased: _builtins.bool = ...,
         death_doubted: _builtins.bool = ...,
         probable_diabetes: _builtins.str = ...,
+        family_name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["birth_date", b"birth_date", "death_doubted", b"death_doubted", "deceased", b"deceased", "name", b"name", "probable_diabetes", b"probable_diabetes", "record_number", b"record_number", "sex", b"sex"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["birth_date", b"birth_date", "death_doubted", b"death_doubted", "deceased", b"deceased", "family_name", b"family_name", "name", b"name", "probable_diabetes", b"probable_diabetes", "record_number", b"record_number", "sex", b"sex"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -32,15 +32,14 @@ def read_patient(context: ReadContext, patient: fhir.Patient, event: Envelope) -
         others = (references.patient(k.other, []) for k in patient.link if k.type == kind)
         return tuple(filter(None, others))
 
-    subject, aliases = (
-        event.resource,
-        tuple(filter(None, map(references.alias, patient.identifier))),
-    )
+    identifiers = sorted(patient.identifier, key=lambda identifier: identifier is not number)
+    subject, aliases = event.resource, tuple(filter(None, map(references.alias, identifiers)))
     if aliases and any(find_extensions(patient.extension, BY_NUMBER_EXTENSION)):
         subject, aliases = aliases[0], ()
     return facts.Person(
         **identity_fields(event, subject),
         name=" ".join(filter(None, [*name.given, name.family])) or name.text or "",
+        family_name=name.family or "",
         record_number=str(number.value or "").strip() if number else "",
         sex=_SEXES.get(normalize("NFKC", patient.gender or "").strip(" .").lower()),
         born=born.astimezone(context.site.timezone).date() if born else None,
