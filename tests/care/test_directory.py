@@ -25,9 +25,10 @@ PEOPLE = {
     "c": ("山田太郎", ""),
     "d": ("Łukasz Jørgensen-O\u2019Brien", "943 476 5919"),
     "e": ("Þóra OBrien van der Berg", "AB987654C"),
+    "f": ("Eva Åström", ""),
 }
 SEARCHES = {
-    "": "abcde",
+    "": "abcdef",
     "ANN": "ab",
     "muller, ann": "a",
     "o'neil": "a",
@@ -54,6 +55,7 @@ SEARCHES = {
     "thora vanderberg": "e",
     "ab 98 76 54 c": "e",
     "annz": "",
+    **dict.fromkeys(("astrom", "aastrom", "astroem", "aastroem", "Åström"), "f"),
 }
 
 

@@ -159,6 +159,11 @@ def test_search_and_the_audit_log_follow_identifiers_and_merges(client, nurse, a
     assert names(nurse, "/?q=770011&state=closed") == ["Latter"]
     link = re.search(r'href="(/audit\?export=\d+)"', auditor.get("/audit?q=latt").text)[1]
     assert re.findall(r"Patient/(\w+)", auditor.get(link).text) == ["former"]
+    both = Visitor(client)
+    both.arrive(sign_in_link(client.context.settings, "Ida", ["auditor", "viewer"]))
+    for page in (link, "/audit?q=770011"):
+        assert re.search(r"Latter[^<]*<small>ehr\|Patient/former", both.get(page).text)
+        assert "Latter" not in auditor.get(page).text
     assert "resolve" in logged("q=CLINIC")
     assert "No entry matches “%”" in auditor.get("/audit?q=%25").text
 

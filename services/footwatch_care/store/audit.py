@@ -23,13 +23,15 @@ _ID = re.compile(
 
 
 class AuditEntry(NamedTuple):
-    """What an auditor may read: who did what to whose record, and nothing that the record says."""
+    """Who did what to whose record, and nothing that the record says."""
 
     id: int
     at: float
     user: str
     action: str
     patient: str | None
+    # Not for someone who is only an auditor.
+    name: str | None
     record_number: str | None
     detail: str
 
@@ -62,9 +64,16 @@ def audit_entries(
 ) -> list[AuditEntry]:
     """Newest first. Given an export's id, it gives that entry once for each patient in it."""
     audit, exported, people = tables.audit, tables.exported, tables.patients
+    aliases = tables.aliases
     patient = audit.c.patient if export is None else exported.c.patient
-    number = sa.select(people.c.record_number).where(people.c.patient == patient).scalar_subquery()
-    query = sa.select(*audit.c["id", "at", "user", "action"], patient, number, audit.c.detail)
+    # A record that was merged away has no name of its own.
+    merged = sa.select(sa.func.min(aliases.c.patient)).where(aliases.c.alias == patient)
+    standing = sa.func.coalesce(merged.correlate_except(aliases).scalar_subquery(), patient)
+    person = (
+        sa.select(column).where(people.c.patient == standing).scalar_subquery()
+        for column in people.c["name", "record_number"]
+    )
+    query = sa.select(*audit.c["id", "at", "user", "action"], patient, *person, audit.c.detail)
     query = query.order_by(audit.c.id.desc())
     if export is not None:
         query = query.where(exported.c.entry == audit.c.id, audit.c.id == export).order_by(patient)

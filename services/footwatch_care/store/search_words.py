@@ -13,7 +13,7 @@ _WITHIN_A_WORD = re.compile(r"[^\w\s,;]|[\u02b9-\u02bf]|(?<=[0-9])[\W_]+(?=[0-9]
 _LATIN = re.compile(r"LATIN SMALL (?:LETTER|LIGATURE) (?:DOTLESS |OPEN )?([A-Z]{1,2})(?: WITH .*)?")
 _OWN_LETTERS = {"ð": "d", "þ": "th", "ŋ": "n", "ə": "e"}
 # How passports write them.
-_SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+_SPELLED_OUT = {"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"}
 _MOST_TYPED, _MOST_JOINED, _LONGEST_WORD = 8, 4, 100
 # Such as the "van" and the "der" of van der Berg.
 _LONGEST_PARTICLE = 3
@@ -24,7 +24,7 @@ _LONGEST_PARTICLE = 3
 def words_for(name: str, record_number: str, patient_id: str, others: tuple[str, ...]) -> list[str]:
     """`others` are their other identifiers, and the numbers and ids of merged records."""
     found = {*split(f"{record_number} {patient_id}")}
-    for spelling in {name, unicodedata.normalize("NFC", name).casefold().translate(_SPELLED_OUT)}:
+    for spelling in _spellings(name):
         found.update(_name_words(spelling))
     for number in (record_number, *_NUMBER.findall(record_number), *others):
         # So that 4711 finds MRN004711, a number is also kept without its letters and zeros.
@@ -49,6 +49,14 @@ def split(text: str) -> list[str]:
     if not text.isascii():
         text = "".join(map(_plain, text))
     return [word[:_LONGEST_WORD] for word in _WORD.findall(text)]
+
+
+def _spellings(name: str) -> set[str]:
+    """People spell out some letters and not others, as in Aastrom for Åström."""
+    found = {unicodedata.normalize("NFC", name).casefold()}
+    for letter, spelled in _SPELLED_OUT.items():
+        found |= {spelling.replace(letter, spelled) for spelling in found}
+    return found
 
 
 def _name_words(name: str) -> Iterator[str]:
