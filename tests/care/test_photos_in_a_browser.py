@@ -64,6 +64,10 @@ def test_two_people_measure_a_photo_with_a_ruler_and_compare_it(ward, width):
     press(nurse, "Set the scale", "link")
     podiatrist = ward.person("Dr Wu", width, nurse.url)
 
+    nurse.locator("[data-taps] img").evaluate("picture => picture.decode()")
+    assert nurse.locator(".viewport").evaluate("view => view.scrollHeight <= view.clientHeight")
+    picture, taps = (nurse.locator(f"[data-taps] {part}").bounding_box() for part in ("img", "svg"))
+    assert picture == pytest.approx(taps, abs=0.5)
     nurse.get_by_role("button", name="Zoom").click()
     tap(nurse, "Mark two points on a ruler", RULER)
     nurse.get_by_label("Distance between the marks").fill("5")
@@ -220,8 +224,9 @@ def test_a_patient_scans_the_link_and_takes_a_photo_again(ward, width):
     patient.goto(link)
     assert patient.get_by_label("Photo").get_attribute("capture") is None
     patient.get_by_role("radio", name="Left").check()
-    for answer in patient.get_by_role("radio", name="No").all():
-        answer.check()
+    noes = patient.get_by_role("radio", name="No")
+    noes.first.check()
+    assert not patient.locator("main form").evaluate("form => form.checkValidity()")
     pain = patient.get_by_role("group", name="pain").get_by_role("radio", name="Yes")
     pain.check()
     choose(patient, "Photo", DARK)
@@ -229,6 +234,7 @@ def test_a_patient_scans_the_link_and_takes_a_photo_again(ward, width):
     patient.reload()
     expect(patient.get_by_role("status")).to_contain_text("take the photo again")
     expect(pain).to_be_checked()
+    assert [no.is_checked() for no in noes.all()] == [True] + [False] * 5
     check_page(patient)
     choose(patient, "Photo", SCENE)
     press(patient, "Send")

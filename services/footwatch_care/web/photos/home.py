@@ -131,6 +131,7 @@ def save_from_home(request: PageRequest) -> Response:
     lately = [v for v in _lately(request, link) if answers == _answers(v.typed)]
     # The team has these answers already, and they must not page it again.
     told = [v for v in lately if v.typed.get("flags")]
+    answers["no"] = [flag for flag, answer in said.items() if answer == "no"]
     typed = answers | {
         "flags": [] if told else flags,
         "photo": ["retake" if picture.retake else "sent"] if picture.url else [],
