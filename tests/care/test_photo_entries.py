@@ -15,6 +15,7 @@ from footwatch_wound.photo.scenes import draw_scene
 from tests.care.forms import Form
 from tests.care.test_pages import admit
 from tests.care.web import Visitor, today
+from tests.fhir import area as charted_area
 from tests.fhir import media, ulcer
 from tests.parts.servers import eventually
 from tests.stack import live
@@ -279,3 +280,41 @@ def test_a_wound_on_the_wrong_foot_takes_its_photo_along_but_not_its_amputation(
     assert page.status_code == 400 and "This wound is on the right foot" in page.text
     Form(page).send(client.nurse, {"foot": "right"}).raise_for_status()
     eventually(lambda: state() == [("right", "amputated")])
+
+
+@pytest.mark.parametrize("verdict", ["", "uncharted"])
+def test_a_wound_that_is_added_from_a_photo_takes_its_outline(client, verdict):
+    def areas():
+        return {w["title"]: w.get("area_cm2") for w in client.patient(id)["wounds"]}
+
+    id, nurse = f"tied{verdict}", client.nurse
+    admit(client, id, *(ulcer(9, f"left {w}", patient=id) for w in ("heel", "toe")))
+    reading = nurse.submit(f"/patients/{id}/camera", {"photo": taken(3)}, of="left").url
+    (photo,) = eventually(lambda: [p for p in photos(client, id) if p["wounds"]])
+    if verdict:
+        nurse.submit(f"/patients/{id}/review?resource={photo['resource']}", **{"1.wound": verdict})
+    link = re.search(r'href="([^"]+)">Add a wound to the chart', nurse.get(reading).text)[1]
+    form = Form(nurse.get(html.unescape(link)))
+    typed = {"onset": today(), "team": "treating"}
+    assert "as of the left foot" in form.send(nurse, typed | {"place": "right top.midfoot"}).text
+    page = form.send(nurse, typed | {"place": "left top.midfoot"})
+    others, size = {"left heel": None, "left toe": None}, photo["wounds"][0]["area_cm2"]
+    eventually(lambda: areas() == others | {"left dorsal midfoot": size})
+    eventually(lambda: not alerts(client, id))
+
+    form = Form(nurse.get(f"/patients/{id}/entries/wound?entry={page.url.params['saved']}"))
+    form.send(nurse, {"place": "right top.midfoot"}).raise_for_status()
+    eventually(lambda: areas() == others | {"right dorsal midfoot": size})
+    eventually(lambda: photos(client, id)[0]["foot"] == "right")
+
+
+def test_a_newer_photos_area_stands_beside_the_charted_one(client):
+    def card():
+        return " ".join(re.sub("<[^>]+>", " ", client.nurse.get("/patients/newer").text).split())
+
+    charted = charted_area(6.6, 10, wound="newer", patient="newer")
+    admit(client, "newer", ulcer(30, id="newer", patient="newer"), charted)
+    assert "Newer, on" not in eventually(lambda: "6.6 cm² charted" in card() and card())
+    client.nurse.submit("/patients/newer/camera", {"photo": SCENE}, of="Condition/newer")
+    both = r"6\.6 cm² charted Newer, on \d+ \w+ \d{4} [23]\.\d cm² by photo .*not compared"
+    eventually(lambda: re.search(both, card()))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import jinja2
 
+from footwatch.chart.photos import outline_key
 from footwatch.findings import KINDS, URGENCIES, kind_of
 from footwatch.marks import MARKABLE, WORDS
 from footwatch_care import photo_figures
@@ -37,6 +38,7 @@ def template_environment(care: CareSettings, timezone: tzinfo) -> jinja2.Environ
     environment.globals |= {
         "KINDS": KINDS,
         "photo_figures": photo_figures,
+        "outline_key": outline_key,
         "kind_of": kind_of,
         "URGENCIES": URGENCIES,
         "LISTS": LISTS,

@@ -11,6 +11,7 @@ from footwatch.report import amputation_text, category_text, chance_text, probab
 from footwatch.v1.wound_pb2 import PhotoReading
 
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
+_METHODS = {"traced": "charted", "length_x_width": "by length and width", "photo": "by photo"}
 _BASES = {
     "guideline": "guideline",
     "published": "published figures",
@@ -115,5 +116,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "basis": lambda basis: _BASES.get(basis, basis),
     "label": lambda name: _LABELS.get(name) or sentence(name.replace("_", " ")),
     "unit": unit,
+    "method": lambda name: _METHODS.get(name, name),
     "words": lambda name: name.replace("_", " "),
 }

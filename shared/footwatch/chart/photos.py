@@ -1,8 +1,10 @@
 """Which photos stand on a chart, and what their outlines say of each wound."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
+
+from msgspec.structs import replace
 
 from footwatch.chart.facts import REMOVED, Outline, Photo, PhotoAnalysis, Reading
 
@@ -13,6 +15,22 @@ LARGEST_AREA_CM2 = 600
 def without_removed(photos: list[Photo], analyses: Sequence[PhotoAnalysis]) -> list[Photo]:
     removed = {analysis.photo for analysis in analyses if analysis.model == REMOVED}
     return [photo for photo in photos if photo.resource not in removed] if removed else photos
+
+
+def outline_key(photo: str, number: int) -> str:
+    """How a decision names one outline of a photo. They are numbered from 1."""
+    return f"{photo}#{number}"
+
+
+def with_ties(analysis: PhotoAnalysis, assigned: Mapping[str, str]) -> PhotoAnalysis:
+    """`assigned` gives a wound by outline. A review that names another outranks it."""
+    outlines = (
+        replace(outline, wound=wound, uncharted=False)
+        if (wound := assigned.get(outline_key(analysis.photo, number))) and not outline.wound
+        else outline
+        for number, outline in enumerate(analysis.outlines, 1)
+    )
+    return replace(analysis, outlines=tuple(outlines))
 
 
 def outlines_by_wound(

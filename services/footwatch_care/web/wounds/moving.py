@@ -47,6 +47,7 @@ def _left_behind(
     if side == wound.foot:
         return
     photos = {name for name in all_evidence(wound) if name.startswith("Media/")} - following
+    photos.discard(draft.values.get("outline", "").partition("#")[0])
     if photos - {entry.subject for entry in standing if entry.names(key)}:
         yield f"photos that were added for the {wound.foot} foot, and not for this wound"
     for mark in draft.assessments["healing"].healing.marks:

@@ -1,24 +1,28 @@
 """A wound that a clinician puts on the foot map, with its first visit if they wish."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from footwatch.chart.photos import outline_key
 from footwatch.chart.places import PLACES, STUMP
 from footwatch.fhir.extensions import FIRST_PRESENTED_EXTENSION
 from footwatch.report import Json
-from footwatch_care.web import foot_map
+from footwatch.v1.wound_pb2 import PhotoReading
+from footwatch_care.photo_figures import outlines_of
+from footwatch_care.web import foot_map, wording
 from footwatch_care.web.entries import (
     SIDES,
     Buttons,
     Choice,
     Date,
     Draft,
+    Field,
     Kind,
     Problem,
     Query,
     own_concept,
 )
 from footwatch_care.web.wounds.moving import check_move
-from footwatch_care.web.wounds.subject import decision, is_open, wounds_of
+from footwatch_care.web.wounds.subject import decision, is_open, with_earlier, wounds_of
 from footwatch_care.web.wounds.visits import FINDINGS, check_findings, visit_resources
 from footwatch_care.wound_ids import all_evidence
 
@@ -49,6 +53,23 @@ _FIELDS = (
 )
 
 
+def _loose_outlines(draft: Draft) -> dict[str, tuple[int, PhotoReading]]:
+    return {
+        outline_key(photo.resource, outline.number): (outline.number, photo)
+        for photo in reversed(draft.assessments["wound"].photos.photos)
+        for outline in outlines_of("", photo)
+    }
+
+
+def _fields(draft: Draft) -> Sequence[Field]:
+    loose = {
+        key: f"Outline {number}, {wording.photo(photo)}"
+        for key, (number, photo) in _loose_outlines(draft).items()
+    }
+    options = with_earlier(draft, "outline", loose)
+    return Choice("outline", "Shown in a photo", options=options, blank="In none"), *_FIELDS
+
+
 def _resources(draft: Draft) -> Iterator[Json]:
     values = draft.values
     side, place = values["place"].split()
@@ -74,6 +95,8 @@ def _resources(draft: Draft) -> Iterator[Json]:
     yield decision(draft, "added", site, wound=[key], others=others, place=place)
     if values["team"] == "treating":
         yield decision(draft, "attended", site, "attended", wound=[key])
+    if outline := values.get("outline"):
+        yield decision(draft, "assigned", site, "outline", wound=[key], others=[outline])
     for visit in visit_resources(draft, site, [key]):
         yield visit | {"focus": [{"reference": key}]}
 
@@ -86,9 +109,12 @@ def _check(draft: Draft) -> Iterator[Problem]:
         yield Problem("presented", "It cannot have been shown before it began.")
     elif presented > values["date"]:
         yield Problem("date", "It cannot have been seen before it began or was first shown.")
+    side, place = values["place"].split()
+    _, photo = _loose_outlines(draft).get(values.get("outline", ""), (0, None))
+    if photo and photo.foot not in ("", side):
+        yield Query("outline", f"That photo is on record as of the {photo.foot} foot.")
     if draft.earlier and draft.earlier.latest.typed["place"] == [values["place"]]:
         return
-    side, place = values["place"].split()
     if draft.earlier:
         yield from check_move(draft, _key(draft), side, place)
     if foot_map.is_lost(healing.amputations, side, place):
@@ -106,7 +132,7 @@ def _key(draft: Draft) -> str:
 KIND = Kind(
     name="wound",
     title="New wound",
-    fields=_FIELDS,
+    fields=_fields,
     resources=_resources,
     check=_check,
     template="wound_form.html",

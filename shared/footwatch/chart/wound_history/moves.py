@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec.structs import replace
 
 from footwatch.chart.facts import AnyFact, BodySite, Decision, Photo, PhotoAnalysis, Result
+from footwatch.chart.photos import with_ties
 
 
 def with_moves(facts: list[AnyFact]) -> list[AnyFact]:
@@ -15,6 +16,9 @@ def with_moves(facts: list[AnyFact]) -> list[AnyFact]:
     sites = {key: d.site for d in decisions if d.kind == "added" for key in d.wound}
     if not sites:
         return facts
+    assignments = (d for d in decisions if d.kind == "assigned" and d.wound)
+    assigned = {key: d.wound[0] for d in assignments for key in d.others}
+    facts = [with_ties(f, assigned) if isinstance(f, PhotoAnalysis) else f for f in facts]
     ties = _ties(facts, decisions)
 
     def moved(fact: AnyFact) -> AnyFact:
@@ -30,9 +34,10 @@ def with_moves(facts: list[AnyFact]) -> list[AnyFact]:
 def _ties(facts: Iterable[AnyFact], decisions: Iterable[Decision]) -> dict[str, Sequence[str]]:
     """By resource, the evidence of the wound that a clinician has since put it with."""
     ties: dict[str, Sequence[str]] = {}
-    for review in (fact for fact in facts if isinstance(fact, PhotoAnalysis) and fact.reviewed):
-        if named := [w for outline in review.outlines if (w := outline.wound or review.wound)]:
-            ties[review.photo] = named
+    analyses = (fact for fact in facts if isinstance(fact, PhotoAnalysis))
+    for read in sorted(analyses, key=lambda analysis: analysis.reviewed):
+        if named := [w for outline in read.outlines if (w := outline.wound or read.wound)]:
+            ties[read.photo] = named
     for decision in decisions:
         if decision.kind == "assigned":
             ties |= dict.fromkeys(decision.others, decision.wound)
