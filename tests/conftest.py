@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.parts.hapi_server import hapi_server
-from tests.parts.servers import empty_database, kafka_server, postgres_server
+from tests.parts.servers import LocalPgBouncer, empty_database, kafka_server, postgres_server
 
 settings.register_profile(
     "seeded",
@@ -31,9 +31,16 @@ def kafka():
 
 
 @pytest.fixture(scope="session")
-def postgres_cluster():
+def direct_cluster():
     with postgres_server() as address:
         yield address
+
+
+@pytest.fixture(scope="session")
+def postgres_cluster(direct_cluster):
+    """Through PgBouncer in transaction mode: what works there works on a direct connection."""
+    with LocalPgBouncer(direct_cluster) as pooler:
+        yield pooler.address
 
 
 @pytest.fixture
@@ -48,6 +55,13 @@ def hapi():
     """A real FHIR server's base URL. Use ids of your own, and delete your Subscriptions."""
     with hapi_server() as address:
         yield address
+
+
+@pytest.fixture
+def direct_postgres(direct_cluster):
+    """The same, with no pooler."""
+    with empty_database(direct_cluster) as url:
+        yield url
 
 
 def pytest_sessionfinish(session):

@@ -180,13 +180,13 @@ def test_a_list_may_be_empty_or_long_and_its_text_stays_text(store):
 
 
 @pytest.mark.postgres
-def test_a_lost_connection_is_a_passing_fault_and_the_next_try_works(postgres):
-    database = Database.postgresql(postgres, "test")
+def test_a_lost_connection_is_a_passing_fault_and_the_next_try_works(direct_postgres):
+    database = Database.postgresql(direct_postgres, "test")
     database.migrate(charts.HISTORY)
     store = charts.ChartStore(database)
     with database.read(), database.read():
         pass
-    with psycopg.connect(postgres) as killer:
+    with psycopg.connect(direct_postgres) as killer:
         others = "datname = current_database() AND pid != pg_backend_pid()"
         killer.execute(
             f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}"

@@ -10,6 +10,7 @@ import uuid
 from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 HERE = Path(__file__).parent
 _ports = itertools.count(10_000 + os.getpid() % 50 * 400)
@@ -84,6 +85,12 @@ class LocalServer:
         eventually(lambda: self.process.poll() or self.ready(), seconds)
         assert self.process.poll() is None, (self.folder / "output.log").read_text()
 
+    def leave_root(self):
+        """For a server that refuses to run as root."""
+        if os.geteuid() == 0:
+            self.user = "nobody"
+            shutil.chown(self.folder, self.user)
+
     def ready(self):
         return listening(self.port)
 
@@ -145,9 +152,7 @@ class LocalPostgres(LocalServer):
         self.address = f"postgresql://footwatch@127.0.0.1:{self.port}/postgres"
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
         initdb = debian[-1] if debian else Path(shutil.which("initdb") or "initdb")
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
-            self.user = "nobody"
-            shutil.chown(self.folder, self.user)
+        self.leave_root()
         data = self.folder / "data"
         create = [initdb, "-D", data, "-U", "footwatch", "-A", "trust", "-E", "UTF8", "--no-sync"]
         subprocess.run(create, check=True, capture_output=True, user=self.user, cwd=self.folder)
@@ -164,6 +169,43 @@ class LocalPostgres(LocalServer):
         # PostgreSQL's immediate shutdown: like a crash, but its children go too.
         self.process.send_signal(3)
         self.process.wait()
+
+
+class LocalPgBouncer(LocalServer):
+    """In transaction mode, before every database of the server at this URL."""
+
+    def __init__(self, server, **settings):
+        super().__init__()
+        self.leave_root()
+        url = urlsplit(server)
+        login = url.netloc.rpartition("@")[0]
+        self.address = f"postgresql://{login}@127.0.0.1:{self.port}{url.path}"
+        (self.folder / "users").write_text(f'"{url.username}" "{unquote(url.password or "")}"\n')
+        settings = {
+            "listen_addr": "127.0.0.1",
+            "listen_port": self.port,
+            "unix_socket_dir": "",
+            "auth_type": "scram-sha-256" if url.password else "trust",
+            "auth_file": "users",
+            "auth_user": url.username,
+            "pool_mode": "transaction",
+            "max_client_conn": 500,
+            # Sessions are lent in turn, so whatever rests on one fails at once.
+            "server_round_robin": 1,
+            **settings,
+        }
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host={url.hostname} port={url.port or 5432}\n[pgbouncer]\n"
+            + "".join(f"{name} = {value}\n" for name, value in settings.items())
+        )
+        self.command = [pgbouncer(), "pgbouncer.ini"]
+
+
+def pgbouncer():
+    """Debian keeps it off an ordinary user's path."""
+    found = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+    assert found, "PgBouncer is missing: docs/development.md says what each marker needs"
+    return found
 
 
 @contextmanager

@@ -51,7 +51,9 @@ class Stores(ExitStack):
 
     def in_use(self) -> bool:
         """Whether a service is running. On SQLite, ask before using any of the databases."""
-        return any(service.database.is_open_elsewhere(SERVING) for service in self.services)
+        # PostgreSQL answers for every service at once.
+        asked = [self.gateway] if self.settings.database_url else self.services
+        return any(service.database.is_open_elsewhere(SERVING) for service in asked)
 
     def migrate(self) -> None:
         for service in self.services:

@@ -27,7 +27,7 @@ from footwatch.store.database import Database
 
 # The migrations of the tables that every service has.
 COMMON_HISTORIES = (dead_letters.HISTORY, erased.HISTORY)
-# The client name of a service's connections. A restore refuses while PostgreSQL lists one.
+# The client name of a service's connections. A restore refuses while one is connected.
 SERVING = "footwatch-service"
 # The service that reports an interrupted command by failing its readiness check. That may take it
 # out of use, so it is one that no emergency has to pass through.
@@ -56,6 +56,7 @@ class Context(ExitStack):
             journal.Journal(records).require_whole()
         database = open_database(self.settings, service, SERVING)
         self.callback(database.close)
+        database.announce(SERVING)
         return database
 
 

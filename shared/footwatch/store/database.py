@@ -3,7 +3,6 @@
 import fcntl
 import sqlite3
 import threading
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -17,16 +16,12 @@ from sqlalchemy.dialects.postgresql import Insert as PostgresInsert
 from sqlalchemy.dialects.sqlite import Insert as SqliteInsert
 
 from footwatch.errors import ConfigurationError
-from footwatch.store import roles
+from footwatch.store import locks, roles
 from footwatch.store.prepared import as_json, rows_of, run
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 # In SQLite only INTEGER counts up by itself, and it holds 64 bits there.
 Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
-_CLIENTS = sa.text(
-    "SELECT 1 FROM pg_stat_activity "
-    "WHERE datname = current_database() AND application_name = :client"
-)
 
 # Alembic keeps the running migration in a global.
 _migrating = threading.Lock()
@@ -38,6 +33,7 @@ class Database:
         self._schema = schema
         self._one_writer = threading.Lock()
         self._saves: dict[sa.Table, sa.Executable] = {}
+        self._heartbeat: locks.Heartbeat | None = None
 
     @classmethod
     def sqlite(cls, path: Path) -> Self:
@@ -58,17 +54,10 @@ class Database:
     @classmethod
     def postgresql(cls, url: str, service: str, client: str = "footwatch") -> Self:
         """`client` is the name under which the server lists its connections."""
+        from footwatch.store import postgres
+
         schema = f"footwatch_{service}"
-        engine = sa.create_engine(
-            sa.make_url(url).set(drivername="postgresql+psycopg"),
-            connect_args={
-                "options": f"-csearch_path={schema}",
-                "connect_timeout": 10,
-                "application_name": client,
-            },
-            hide_parameters=True,
-        )
-        return cls(engine, schema)
+        return cls(postgres.create_engine(url, schema, client), schema)
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
@@ -105,11 +94,19 @@ class Database:
         self.require_access()
         return sa.inspect(self.engine).has_table(name)
 
-    def is_open_elsewhere(self, client: str) -> bool:
-        """Whether PostgreSQL has a client of this name. On SQLite any connection counts."""
+    def announce(self, client: str) -> None:
+        """Until this is closed, `is_open_elsewhere` finds the client behind a pooler too."""
         if self._schema:
+            from footwatch.store import postgres
+
             with self.read() as connection:
-                return connection.execute(_CLIENTS, {"client": client}).first() is not None
+                if postgres.is_pooled(connection):
+                    self._heartbeat = locks.Heartbeat(self.engine, client)
+
+    def is_open_elsewhere(self, client: str) -> bool:
+        """Whether any schema has a client of this name. On SQLite, any user of the file counts."""
+        if self._schema:
+            return locks.is_connected(self.engine, client)
         with closing(sqlite3.connect(str(self.engine.url.database), timeout=0)) as file:
             try:
                 file.execute("PRAGMA locking_mode=EXCLUSIVE")
@@ -129,12 +126,8 @@ class Database:
     def lock(self, name: str) -> Iterator[None]:
         """Waits for a lock between processes, which is freed if its holder is killed."""
         if self._schema:
-            with self.read().execution_options(isolation_level="AUTOCOMMIT") as connection:
-                connection.execute(sa.select(sa.func.pg_advisory_lock(_lock_number(name))))
-                try:
-                    yield
-                finally:
-                    connection.invalidate()
+            with locks.holding(self.engine, name):
+                yield
         else:
             with self._lock_file(name).open("a") as file:
                 fcntl.flock(file, fcntl.LOCK_EX)
@@ -143,8 +136,7 @@ class Database:
     def is_locked(self, name: str) -> bool:
         if self._schema:
             with self.read() as connection:
-                taken = sa.func.pg_try_advisory_xact_lock_shared(_lock_number(name))
-                return not connection.scalar(sa.select(taken))
+                return locks.is_held(connection, name)
         with self._lock_file(name).open("a") as file:
             try:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -222,8 +214,6 @@ class Database:
                 roles.hand_over_tables(connection, self._schema)
 
     def close(self) -> None:
+        if self._heartbeat:
+            self._heartbeat.stop()
         self.engine.dispose()
-
-
-def _lock_number(name: str) -> int:
-    return zlib.crc32(name.encode()) >> 1
