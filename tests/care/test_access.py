@@ -156,6 +156,15 @@ def test_a_smart_launch_opens_that_patient_and_no_other(client, hospital):
     assert "Practitioner/7" in Visitor(client, "auditor").get("/audit?q=p1").text
 
 
+def test_a_smart_launch_finds_an_issuer_that_only_the_token_names(client, hospital, monkeypatch):
+    monkeypatch.setattr(hospital, "smart_names_issuer", False)
+    hospital.patient = "p1"
+    for issuer, status in [(hospital.url, 200), (client.url, 401), (f"{hospital.url}/other", 401)]:
+        hospital.claims = {"iss": issuer}
+        page = Visitor(client).arrive(f"/launch?iss={hospital.url}/fhir&launch=x")
+        assert page.status_code == status
+
+
 def test_cds_hooks_gives_cards_to_a_known_ehr_and_records_its_feedback(client, hospital):
     def call(token, path=CDS, patient="p1", **body):
         body = body or {"hook": "patient-view", "context": {"patientId": patient, "userId": "u"}}

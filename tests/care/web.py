@@ -46,7 +46,7 @@ class Hospital(Listening):
     def __init__(self):
         super().__init__(_Handler)
         self.key = ECKey.generate_key("P-384", {"kid": "one"})
-        self.away = False
+        self.away, self.smart_names_issuer = False, True
         # A transaction that holds these bytes is refused.
         self.refuses = None
         self.claims, self.patient, self.asked, self.bundles = {}, None, {}, []
@@ -81,7 +81,10 @@ class _Handler(BaseHTTPRequestHandler):
                 "token_endpoint": "/token",
                 "jwks_uri": "/keys",
             }
-            self.reply({"issuer": hospital.url} | {n: hospital.url + p for n, p in paths.items()})
+            named = {"issuer": hospital.url} | {n: hospital.url + p for n, p in paths.items()}
+            if "smart" in address.path and not hospital.smart_names_issuer:
+                del named["issuer"], named["jwks_uri"]
+            self.reply(named)
         else:
             self.reply({"resourceType": "Bundle", "type": "searchset"})
 

@@ -1,11 +1,15 @@
 """The OAuth authorisation code flow, with an OpenID Connect provider or an EHR's SMART server."""
 
+import json
 import secrets
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 import httpx2
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.httpx_client import OAuth2Client
+from joserfc import jws
+from joserfc.errors import JoseError
 
 from footwatch.keys import join_key
 from footwatch.site import secret_in
@@ -60,6 +64,8 @@ class IdentityProvider:
                     code=code,
                     code_verifier=challenge.code_verifier,
                 )
+            if isinstance(self._settings, EhrLaunch) and "issuer" not in discovery:
+                discovery = self._issuer_of(token["id_token"], discovery["token_endpoint"])
             claims = self._app.verifier.claims(
                 token["id_token"],
                 discovery["jwks_uri"],
@@ -71,6 +77,16 @@ class IdentityProvider:
             return _ehr_user(self._settings, claims, challenge.nonce, token["patient"])
         except (AuthlibBaseError, httpx2.HTTPError, BadToken, KeyError, ValueError) as error:
             raise HttpError(401, "Footwatch could not verify who you are.") from error
+
+    def _issuer_of(self, id_token: str, token_endpoint: str) -> Any:
+        """Oracle Health names its issuer only in the ID token. It must be on the same host."""
+        try:
+            issuer = str(json.loads(jws.extract_compact(id_token.encode()).payload)["iss"])
+        except (JoseError, TypeError, AttributeError) as error:
+            raise BadToken("iss") from error
+        if urlsplit(issuer)[:2] != urlsplit(token_endpoint)[:2]:
+            raise BadToken("iss")
+        return self._app.verifier.fetch(f"{issuer.rstrip('/')}/.well-known/openid-configuration")
 
     def _client(self) -> OAuth2Client:
         return OAuth2Client(
