@@ -132,6 +132,14 @@ def test_an_outline_that_a_stored_review_left_out_can_be_brought_back():
     assert [[o.area_cm2 for o in part] for part in (reading.wounds, reading.rejected)] == [[1], [4]]
 
 
+@pytest.mark.parametrize(("shown", "cm2"), [("first", 1), ("replaced", 4)])
+def test_a_review_counts_only_for_the_picture_that_was_reviewed(shown, cm2):
+    taken, read = photo(outline(4))
+    review = replace(read, resource="Observation/r", model=CLINICIAN, outlines=(outline(1),))
+    facts = (taken, replace(read, blob=shown), replace(review, blob="first"))
+    assert areas(HEEL, *facts) == {"heel": cm2}
+
+
 def test_one_sitting_at_home_is_one_alert_for_each_foot():
     first = photo(days=20 * MINUTE, judged=False, **HOME, **FEVER)
     (found,) = seen(HEEL, *first, *photo(outline(2), **HOME)).findings

@@ -293,7 +293,12 @@ class Chart:
     def photos(self) -> list[tuple[Photo, PhotoAnalysis | None]]:
         """Each photo with its analysis, if any. A clinician's reading outranks the model's."""
         ranked = sorted(self.facts(PhotoAnalysis), key=lambda analysis: analysis.reviewed)
-        analyses = {(a.photo, a.url): a for a in ranked}
+        analyses: dict[tuple[str, str], PhotoAnalysis] = {}
+        for each in ranked:
+            first = analyses.get(key := (each.photo, each.url))
+            # A Binary can be replaced under its URL, and then the review is of another picture.
+            if not (each.reviewed and first and first.blob and each.blob not in (first.blob, None)):
+                analyses[key] = each
         return [(photo, analyses.get((photo.resource, photo.url))) for photo in self.facts(Photo)]
 
     # What was not used
