@@ -8,6 +8,7 @@ import structlog
 from footwatch import events
 from footwatch.bus import LARGEST_VALUE, Message
 from footwatch.bus.dead_letters import DeadLetters
+from footwatch.keys import join_key
 from footwatch.runtime import metrics
 from footwatch.runtime.service import Context
 from footwatch.store.blobs import BlobStore
@@ -36,7 +37,7 @@ class Intake:
         self._dead_letters = DeadLetters(archive.database)
         self._erased = Erased(archive.database)
         self.fetch_queue = fetch_queue.FetchQueue(archive.database)
-        self._related = RelatedFetches(archive, context.site)
+        self.related = RelatedFetches(archive, context.site)
         self.on_links: Callable[[], None] = lambda: None
 
     def accept(
@@ -69,8 +70,10 @@ class Intake:
                 item.trace = outcome.document.trace
             # A delete with no version outranks all of its batch, so what follows it starts another.
             if outcome is outcomes[-1] or not all(item.body for item in admitted):
+                if not import_id:
+                    self.related.of_revised(source, batch)
                 self._archive.append(source, batch, import_id, only_new=only_new)
-                self._related.of_new(source, [i.fact for i in batch if i.fact], import_id)
+                self.related.of_new(source, [i.fact for i in batch if i.fact], import_id)
                 if any(item.links or item.is_target for item in batch):
                     self.on_links()
                 batch = []
@@ -86,13 +89,22 @@ class Intake:
             metrics.RECEIVED.labels(source, "refused").inc(refused)
         return outcomes
 
-    def complete_import(self, source: str, import_id: str) -> int:
+    def follow(self, source: str, patients: set[str]) -> None:
+        """Has the history of each read, unless it has been or they were erased."""
+        gone, known = self._erased.current(), self.fetch_queue.patients(source)
+        new = (name for name in patients.difference(known) if not gone.bars(join_key(source, name)))
+        self.fetch_queue.enqueue(source, fetch_queue.HISTORY, new)
+
+    def complete_import(self, source: str, import_id: str, if_open: bool = False) -> int:
+        """With `if_open`, it does nothing unless an event has come since it was last completed."""
+        if if_open and not self._archive.is_open(source, import_id):
+            return 0
         patients = self._archive.complete_import(source, import_id)
         self._archived()
         return patients
 
     def can_fetch(self, source: str) -> bool:
-        return self._related.can_fetch(source)
+        return self.related.can_fetch(source)
 
     def keep_rejected(self, source: str, outcome: Outcome, content: bytes) -> None:
         """Keeps each rejected entry as a dead letter, where there is no sender to reply to."""

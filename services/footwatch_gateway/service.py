@@ -36,6 +36,7 @@ from footwatch_gateway.archive.tables import Lane
 from footwatch_gateway.ehr import fetch_queue
 from footwatch_gateway.ehr.client import Ehr, EhrRefused
 from footwatch_gateway.ehr.fetch_worker import FetchWorker
+from footwatch_gateway.ehr.related import types_to_watch
 from footwatch_gateway.hl7v2.mllp import Listener
 from footwatch_gateway.inbound.credentials import all_credentials
 from footwatch_gateway.inbound.kafka_feed import TopicReader, accept_records
@@ -51,9 +52,11 @@ from footwatch_gateway.parsing.unpacking import unpack
 _FETCH_WORKER_KINDS = (
     [fetch_queue.READ],
     [fetch_queue.CHANGES],
+    [fetch_queue.SEARCH],
     [fetch_queue.HISTORY, fetch_queue.PATIENT],
     [fetch_queue.LINKED, fetch_queue.LINKED_BACKLOG],
 )
+_SEARCHES_AT_ONCE = 4
 _WATCH_SECONDS = 5
 # A step may hold many slow documents. Its faults must not take the gateway out of use.
 _PATIENT_WORK: dict[str, Any] = {"stuck_seconds": math.inf, "essential": False}
@@ -180,13 +183,20 @@ class Gateway(Service):
         ehr = self._servers[source] = Ehr(server)
         self.context.callback(ehr.close)
         heard = self.archive.last_heard(source)
-        self.intake.fetch_queue.watch(
-            source, server.types, heard.timestamp() if heard else time.time()
-        )
-        for kinds in _FETCH_WORKER_KINDS:
-            worker = FetchWorker(source, kinds, ehr, self.intake)
+        since = heard.timestamp() if heard else time.time()
+        self.intake.fetch_queue.watch(source, types_to_watch(server), server.roster, since)
+
+        def start(name: str, kinds: list[str], **options: Any) -> None:
+            worker = FetchWorker(self.context.site, source, kinds, ehr, self.intake)
             self.context.callback(worker.release)
-            self.work(f"{source}.{kinds[0]}", worker.step)
+            self.work(f"{source}.{name}", worker.step, **options)
+
+        for kinds in _FETCH_WORKER_KINDS:
+            start(kinds[0], kinds)
+        for number in range(1, _SEARCHES_AT_ONCE if server.per_patient else 1):
+            start(f"{fetch_queue.SEARCH}.{number}", [fetch_queue.SEARCH])
+        if server.roster:
+            start(fetch_queue.ROSTER, [fetch_queue.ROSTER], **_PATIENT_WORK)
 
     def _read_topics(self, source: str, feed: KafkaFeed) -> None:
         for topic in feed.topics:

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from functools import cache
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -60,10 +61,37 @@ SitePath = Annotated[Path, AfterValidator(_beside_site_file)]
 WebAddress = Annotated[str, Field(pattern=r"^(?i:https?)://[^\s/?#]+[^\s?#]*$")]
 
 
+ResourceTypes = list[Annotated[str, Field(pattern=r"^[A-Z][A-Za-z]+$")]]
+
+
+class SearchRule(Section):
+    """How a server wants one patient's resources of one type to be searched."""
+
+    # Further parameters, as in a URL. Each item makes a search of its own.
+    each: list[Annotated[str, Field(pattern=r"^[^\s=?]+=\S+$")]] = []
+    # The parameter that finds what has changed: this, one that holds a date, or "none".
+    changed: str = Field(default="_lastUpdated", pattern=r"^[\w-]+$")
+
+
+@cache
+def _vendors() -> dict[str, dict[str, Any]]:
+    found: dict[str, dict[str, Any]] = yaml.safe_load(
+        Path(__file__).with_name("vendors.yaml").read_bytes()
+    )
+    return found
+
+
+def vendor_searches(resource_type: str) -> list[SearchRule]:
+    """Every vendor's rule for this type."""
+    rules = (vendor.get("searches", {}).get(resource_type) for vendor in _vendors().values())
+    return [SearchRule(**rule) for rule in rules if rule]
+
+
 class FhirServer(Section):
     """The source's FHIR API, which Footwatch reads from and writes to."""
 
     url: WebAddress
+    vendor: Literal["epic", "oracle", "hapi", "medplum"] | None = None
     token_env: str | None = None
     client_id: str | None = None
     private_key: SitePath | None = None
@@ -71,7 +99,9 @@ class FhirServer(Section):
     token_url: WebAddress | None = None
     scope: str = "system/*.read"
     ca_file: SitePath | None = None
-    types: list[Annotated[str, Field(pattern=r"^[A-Z][A-Za-z]+$")]] = list(WATCHED_TYPES)
+    types: ResourceTypes = list(WATCHED_TYPES)
+    export_types: ResourceTypes | None = None
+    searches: dict[str, SearchRule] = {}
     history: bool = True
     catch_up_minutes: float = Field(default=15, ge=0)
     per_patient: bool = False
@@ -79,13 +109,51 @@ class FhirServer(Section):
     write_by: Literal["transaction", "post"] = "transaction"
     # The types that write-back may send. None is all of them.
     write_types: list[str] | None = None
+    subscriptions: bool = True
+    roster: Annotated[str, Field(pattern=r"^(Group|List)/[^\s/?#]+$")] | None = None
+    roster_by: Literal["read", "export"] = "read"
+
+    @property
+    def scopes(self) -> list[str]:
+        """A scope with {type} in it stands for one of each type."""
+        named = (word.replace("{type}", kind) for word in self.scope.split() for kind in self.types)
+        plain = (word for word in self.scope.split() if "{type}" not in word)
+        return list(dict.fromkeys([*named, *plain]))
+
+    @property
+    def roster_group(self) -> str | None:
+        kind, _, id = (self.roster or "").partition("/")
+        return id if kind == "Group" else None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _over_vendor_defaults(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        defaults = _vendors().get(str(given.get("vendor")), {})
+        if not isinstance(own := given.get("searches", {}), dict):
+            return defaults | given
+        rules = dict(defaults.get("searches", {}))
+        for kind, rule in own.items():
+            rules[kind] = rules.get(kind, {}) | rule if isinstance(rule, dict) else rule
+        return defaults | given | {"searches": rules}
 
     @model_validator(mode="after")
     def _one_way_to_sign_in(self) -> Self:
         if bool(self.client_id) != bool(self.private_key) or (self.client_id and self.token_env):
             raise ValueError("give token_env, or else client_id with private_key")
-        if self.per_patient and not self.history:
+        return self
+
+    @model_validator(mode="after")
+    def _patients_can_be_found(self) -> Self:
+        if self.per_patient and self.types and not self.history:
             raise ValueError("per_patient needs history, which finds the patients to ask about")
+        if self.roster and not self.history:
+            raise ValueError("a roster needs history")
+        if self.roster and self.roster_by == "export" and not self.roster_group:
+            raise ValueError("only a Group can be exported; give one, or set roster_by: read")
+        if unknown := self.searches.keys() - {*self.types, *WATCHED_TYPES}:
+            raise ValueError(f"searches has {min(unknown)}, which is not among the types")
         return self
 
 

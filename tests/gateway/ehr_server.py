@@ -1,4 +1,4 @@
-"""A small FHIR server: versions, history, paged search, SMART, Bulk Data and Subscriptions."""
+"""A small FHIR server, for what HAPI cannot act out: SMART, faults, old changes, quick exports."""
 
 import json
 import threading
@@ -23,7 +23,6 @@ class EhrServer(ThreadingHTTPServer):
         self.keys = None  # the client's JWK Set; with it, every call needs a token
         self.tokens = set()
         self.has_history = True
-        self.needs_patient = False
         # Given (method, path), it may give (status, headers, body) in place of the answer.
         self.interfere = lambda method, path: None
         self.polls = 0
@@ -54,17 +53,20 @@ class EhrServer(ThreadingHTTPServer):
         return {n: r for n, r in newest.items() if r and n.startswith(f"{kind}/" if kind else "")}
 
     def answer(self, method, target, headers, body):
-        parts = urlsplit(target)
-        path, query = parts.path.removeprefix("/r4").strip("/"), dict(parse_qsl(parts.query))
+        path, _ = path_and_query(target)
         self.requests.append((method, target, datetime.now(UTC)))
         if path == ".well-known/smart-configuration":
             return 200, {}, {"token_endpoint": f"{self.url}/token"}
         if path == "token":
-            return self._grant(dict(parse_qsl(body.decode())))
+            return self.grant(dict(parse_qsl(body.decode())))
         if self.keys and headers.get("Authorization", "")[7:] not in self.tokens:
             return 401, {}, {}
         if instead := self.interfere(method, target):
             return instead
+        return self.serve(method, target, headers, body)
+
+    def serve(self, method, target, headers, body):
+        path, query = path_and_query(target)
         if method != "GET":
             sent = json.loads(body)
             if not path:
@@ -80,15 +82,13 @@ class EhrServer(ThreadingHTTPServer):
             known = any(name == path for name, *_ in self.versions)
             found = self.current().get(path)
             return (200, {}, found) if found else (410 if known else 404, {}, {})
-        if self.needs_patient and not query.keys() & {"patient", "_id", "identifier"}:
-            return 400, {}, {}
         found = [{"resource": r} for r in self.current(kind).values() if _matches(r, query)]
         return self._page("searchset", path, query, found)
 
     def _next(self, name):
         return 1 + sum(held == name for held, *_ in self.versions)
 
-    def _grant(self, form):
+    def grant(self, form):
         token = jwt.decode(
             form["client_assertion"], KeySet.import_key_set(self.keys), ["RS384", "ES384"]
         )
@@ -135,6 +135,11 @@ class EhrServer(ThreadingHTTPServer):
         return 200, {}, {"requiresAccessToken": True, "output": output}
 
 
+def path_and_query(target):
+    parts = urlsplit(target)
+    return parts.path.removeprefix("/r4").strip("/"), dict(parse_qsl(parts.query))
+
+
 def _matches(resource, query):
     numbers = [f"{i['system']}|{i['value']}" for i in resource.get("identifier", [])]
     changed = datetime.fromisoformat(resource["meta"]["lastUpdated"])
@@ -158,7 +163,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    do_POST = do_PUT = do_GET
+    do_POST = do_PUT = do_DELETE = do_GET
 
     def log_message(self, *_):
         pass

@@ -6,11 +6,22 @@ import pytest
 
 from footwatch import events
 from footwatch.runtime.rpc import InvalidRequest
-from footwatch.site import OPTIONAL_TYPES
+from footwatch.site import OPTIONAL_TYPES, FhirServer
 from footwatch.v1.gateway_pb2 import WriteBackRequest
-from tests.fhir import ago, bundle, condition, diabetic, media, observation, patient, ulcer
+from footwatch_gateway.ehr.searches import searches_of
+from tests.fhir import (
+    ago,
+    bundle,
+    condition,
+    diabetic,
+    media,
+    observation,
+    patient,
+    procedure,
+    ulcer,
+)
 from tests.gateway.certificates import private_key
-from tests.gateway.documents import medication, note, order
+from tests.gateway.documents import binary, medication, note, order
 from tests.gateway.ehr_server import EhrServer
 from tests.gateway.messages import FEED, MRN_SYSTEM, notification, obr, obx, oru
 from tests.gateway.running import TOKEN, exchange, footwatch, gateway
@@ -41,7 +52,7 @@ def with_smart(tmp_path, ehr, kind="ec", **fhir):
     return site
 
 
-def test_catch_up_restores_every_event_of_an_outage(tmp_path, ehr):
+def test_a_catch_up_signs_in_and_obeys_a_pause(tmp_path, ehr):
     site = with_smart(tmp_path, ehr, types=TYPES, history=False)
     with gateway(tmp_path, site) as served:
         for resource in [*diabetic(), hba1c("amended"), hba1c("deleted")]:
@@ -79,7 +90,7 @@ def test_catch_up_restores_every_event_of_an_outage(tmp_path, ehr):
 
 
 def test_a_failed_catch_up_keeps_its_place_and_is_tried_again(tmp_path, ehr, monkeypatch):
-    monkeypatch.setattr("footwatch_gateway.ehr.fetch_worker.OVERLAP_SECONDS", 1)
+    monkeypatch.setattr("footwatch_gateway.ehr.searches.OVERLAP_SECONDS", 1)
     ehr.interfere = lambda *_: (403, {}, {})
     with gateway(tmp_path, ehr.site(types=["Observation"], history=False)) as served:
         ehr.save(hba1c("o1"))
@@ -142,7 +153,6 @@ def test_a_history_is_read_on_first_sight_and_only_for_diabetes(tmp_path, ehr):
         ehr.save(resource, 9)
     site = ehr.site(types=[*TYPES, "Media"])
     site["sources"]["ehr"]["hl7v2"] = FEED
-    ehr.interfere = lambda _, path: (404, {}, {}) if "Media?patient" in path else None
     with gateway(tmp_path, site) as served:
         backfill = served.context.bus.subscribe(events.BACKFILL, "test")
         with closing(served.mllp()) as connection:
@@ -162,17 +172,52 @@ def test_a_history_is_read_on_first_sight_and_only_for_diabetes(tmp_path, ehr):
         eventually(lambda: served.held("Observation/theirs"))
 
 
-def test_a_server_that_needs_a_patient_is_asked_about_each_one_followed(tmp_path, ehr):
-    ehr.needs_patient, ehr.has_history = True, False
-    with gateway(
-        tmp_path, ehr.site(types=TYPES, per_patient=True, catch_up_minutes=0.005)
-    ) as served:
-        served.post([ehr.save(resource) for resource in diabetic()])
-        eventually(
-            lambda: any("Observation?patient=p1&_last" in path for _, path, _ in ehr.requests)
+@pytest.mark.parametrize("status", [403, 500])
+def test_a_type_that_fails_holds_up_no_other_and_is_tried_again(status, tmp_path, ehr):
+    for resource in (*diabetic(), hba1c("past"), procedure("609588000", 90, id="past")):
+        ehr.save(resource, 90)
+    ehr.interfere = lambda _, path: (status, {}, {}) if "Observation?patient" in path else None
+    with gateway(tmp_path, ehr.site(types=[*TYPES, "Procedure"])) as served:
+        served.post(condition("E11.9", 0))
+        eventually(lambda: served.held("Procedure/past"))
+        said = served.command("doctor", "gateway").stdout
+        assert (
+            f"FAILED  ehr reads: search Observation: 1 failing (the server answered {status}"
+            in said
         )
-        ehr.save(hba1c("o1"))
-        eventually(lambda: served.held("Observation/o1"))
+        ehr.interfere = lambda *_: None
+        eventually(lambda: served.held("Observation/past") and served.idle())
+        assert "ok      ehr reads" in served.command("doctor", "gateway").stdout
+        assert served.service.archive.newest("ehr", "Observation/past").import_id
+
+
+def test_a_server_with_no_history_of_binaries_has_them_read_again(tmp_path, ehr, monkeypatch):
+    def holds(text):
+        return served.context.blobs.get(served.held("Binary/b1")["url"]) == text
+
+    ehr.has_history = False
+    ehr.save(binary(content=b"first"))
+    with gateway(tmp_path, ehr.site(types=["DocumentReference"], history=False)) as served:
+        served.put(ehr.save(note({"url": "Binary/b1"})))
+        eventually(lambda: holds(b"first"))
+        ehr.save(binary(content=b"with its note"))
+        served.put(ehr.save(note({"url": "Binary/b1"})))
+        eventually(lambda: holds(b"with its note"))
+        ehr.save(binary(content=b"alone"))
+        monkeypatch.setattr("footwatch_gateway.ehr.searches.is_new_day", lambda *_: True)
+        served.post(b"")
+        eventually(lambda: holds(b"alone"))
+
+
+def test_what_the_site_sets_outranks_its_vendor():
+    own = {"per_patient": False, "searches": {"Observation": {"each": ["category=wounds"]}}}
+    server = FhirServer(url="https://ehr.example", vendor="epic", **own)
+    assert (server.per_patient, server.write_by) == (False, "post")
+    found = [(each.name, each.changed) for each in searches_of(server, "Observation", "Media")]
+    assert found == [("Observation?category=wounds", "date"), ("Media", "none")]
+    for wrong in ({"vendor": "other"}, {"vendor": "oracle", "roster": "List/1"}, {"searches": []}):
+        with pytest.raises(ValueError, match=r"vendor|Group|searches"):
+            FhirServer(url="https://ehr.example", **wrong)
 
 
 @pytest.mark.parametrize("key", ["rsa", "ec"])
@@ -212,13 +257,12 @@ def test_write_back_with_a_bearer_token(tmp_path, ehr, monkeypatch):
     assert ehr.transactions == [("Bearer theirs", {})]
 
 
-def test_subscribe_creates_once_and_then_renews(tmp_path, ehr):
+def test_subscribe_makes_valid_subscriptions_by_type_or_topic(tmp_path, ehr):
     from fhir.resources.R4B.subscription import Subscription
 
     (site := tmp_path / "site.yaml").write_text(json.dumps(ehr.site()))
     command = ["subscribe", "--site", site, "--url", "https://footwatch.example"]
     assert footwatch(*command).stdout.count("created") == 14
-    assert footwatch(*command).stdout.count("renewed") == 14
     footwatch(*command, "--topic", "https://ehr.example/topic", "--content", "id-only")
     held = [Subscription.model_validate(it) for it in ehr.current("Subscription").values()]
     assert len(held) == 15 and "Observation?" in {it.criteria for it in held}
@@ -314,7 +358,9 @@ def test_a_server_that_refuses_appointments_and_orders_costs_nothing_else(status
     ehr.answer = refusing
     with gateway(tmp_path, ehr.site()) as served:
         served.post(condition("E11.9", 0))
-        eventually(lambda: served.held("Observation/past") and served.idle())
+        eventually(lambda: served.held("Observation/past"))
+        eventually(lambda: "search ServiceRequest: 1" in served.command("doctor", "gateway").stdout)
+        assert "FAILED  ehr" not in served.command("doctor", "gateway").stdout
         subscribed = served.command("subscribe", "--url", served.url)
         assert subscribed.exit_code == 0
         assert (subscribed.stdout.count("created"), subscribed.stdout.count("refused")) == (12, 2)

@@ -28,7 +28,9 @@ def import_files(
     bulk: Annotated[
         bool, typer.Option("--bulk", help="Ask the EHR for a Bulk Data export.")
     ] = False,
-    group: Annotated[str | None, typer.Option(help="Export this Group, not every patient.")] = None,
+    group: Annotated[
+        str | None, typer.Option(help="Export this Group, not the roster or everyone.")
+    ] = None,
     since: Annotated[datetime | None, day_option("Export what changed since.")] = None,
     source: SourceOption = "ehr",
     url: Annotated[str | None, typer.Option(help="The gateway, if not on this machine.")] = None,
@@ -118,6 +120,8 @@ def _export(importer: "Importer", ehr: "Ehr", group: str | None, since: str | No
     from footwatch_gateway.ehr.client import REFUSALS
 
     progress, everything = importer.progress, ehr.server.types
+    if (exported := ehr.server.export_types) is not None:
+        everything = [name for name in everything if name in exported]
     needed = [name for name in everything if name not in OPTIONAL_TYPES]
     resumed = progress.export_url is not None
     for types in [everything] if resumed or needed == everything else [everything, needed]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
@@ -16,6 +16,7 @@ from footwatch_cli.sources import SourceOption, printable
 from footwatch_cli.wiring import SERVICES
 
 if TYPE_CHECKING:
+    from footwatch.runtime.maintenance.checks import Check
     from footwatch_cli.operations.stores import Stores
 
 _YEAR_SECONDS = 365.25 * 86_400
@@ -26,26 +27,52 @@ def doctor(
     name: Annotated[
         str | None, typer.Argument(help="Only what this service needs.", show_default="all")
     ] = None,
+    source: Annotated[
+        str | None, typer.Option(help="Only try all that is needed of this source's EHR.")
+    ] = None,
+    patient: Annotated[
+        str | None, typer.Option(help="With --source, the id of a patient to try it on.")
+    ] = None,
+    write: Annotated[
+        bool, typer.Option("--write", help="Also write test resources to that patient's record.")
+    ] = False,
     data: DataOption = None,
     site: SiteOption = None,
 ) -> None:
     """Check every connection and setting, and say how to mend what is wrong."""
     from footwatch.runtime.settings import load_settings
     from footwatch.site import load_site
-    from footwatch_cli.operations.checks import Doctor, outcome
+    from footwatch_cli.operations.checks import Doctor
+    from footwatch_cli.operations.source_checks import SourceChecks
     from footwatch_cli.operations.stores import Stores
 
     if name and name not in SERVICES:
         fail(f"there is no service '{name}'; choose from {', '.join(SERVICES)}")
+    if (name and source) or (patient and not source):
+        fail("give a service, or else --source with its --patient")
+    if write and not patient:
+        fail("--write needs --source, and the id of a test patient in --patient")
     with plain_errors():
-        settings = load_settings(data=data, site=site).installed()
+        settings = load_settings(data=data, site=site)
         site_file = load_site(settings.site)
-    healthy = True
+        if source:
+            if not (site_file.source(source).fhir or site_file.source(source).kafka):
+                fail(f"source '{source}' has no fhir or kafka section in the site file (--site)")
+            patient = patient and f"Patient/{patient.removeprefix('Patient/')}"
+            _report(SourceChecks(site_file, source, settings).in_full(patient, write))
+        settings = settings.installed()
     with Stores(settings) as stores:
-        for check in Doctor(stores, site_file, [name] if name else SERVICES).checks():
-            verdict, text = outcome(check)
-            typer.echo(f"{verdict:6}  {check.name}: {printable(text)}")
-            healthy &= verdict != "FAILED"
+        _report(Doctor(stores, site_file, [name] if name else SERVICES).checks())
+
+
+def _report(checks: Iterator["Check"]) -> NoReturn:
+    from footwatch_cli.operations.checks import outcome
+
+    healthy = True
+    for check in checks:
+        verdict, text = outcome(check)
+        typer.echo(f"{verdict:6}  {check.name}: {printable(text)}")
+        healthy &= verdict != "FAILED"
     raise typer.Exit(0 if healthy else 1)
 
 

@@ -38,7 +38,7 @@ def subscribe(
     """Create Footwatch's Subscriptions on the EHR, or renew those that it has."""
     from footwatch.runtime.settings import load_settings
     from footwatch.site import load_site
-    from footwatch_gateway.ehr.subscriptions import for_topic, for_type, register
+    from footwatch_gateway.ehr.subscriptions import endpoint_at, for_topic, for_type, register
     from footwatch_gateway.inbound.credentials import credentials_of
 
     with source_errors(), closing(server_of(hospital := load_site(site), source)) as ehr:
@@ -47,6 +47,8 @@ def subscribe(
                 fail(f"source '{source}' has no private_key")
             typer.echo(json.dumps(ehr.smart.public_keys()))
             return
+        if not ehr.server.subscriptions:
+            fail(f"source '{source}' takes no Subscriptions; if it does, set `subscriptions: true`")
         settings = load_settings(data=data, public_url=url)
         if not settings.public_url:
             fail("say where the EHR reaches Footwatch, with --url or FOOTWATCH_PUBLIC_URL")
@@ -54,7 +56,7 @@ def subscribe(
         if not (settings.ingest_token or hospital.source(source).token_env):
             settings.installed()
         credentials = credentials_of(source, hospital, settings)
-        endpoint = f"{settings.url.removesuffix('/fhir')}/fhir"
+        endpoint = endpoint_at(settings.url)
         wanted = [for_topic(name, content, endpoint, credentials) for name in topic or ()]
         wanted = wanted or [for_type(kind, endpoint, credentials) for kind in ehr.server.types]
         for line in register(ehr, wanted):

@@ -21,14 +21,13 @@ from footwatch.runtime.maintenance.checks import Caution, Check
 from footwatch.runtime.rpc import Peers
 from footwatch.runtime.settings import Settings
 from footwatch.runtime.tls import Identity
-from footwatch.site import FhirServer, KafkaFeed, Site
+from footwatch.site import Site
 from footwatch_care.delivery.channels import open_channel
 from footwatch_care.delivery.hl7v2_channel import open_sender
 from footwatch_care.settings import Team, care_settings
+from footwatch_cli.operations.source_checks import SourceChecks
 from footwatch_cli.operations.stores import Stores
 from footwatch_cli.wiring import MODEL_SERVICES, SERVICES, models
-from footwatch_gateway.ehr.client import Ehr
-from footwatch_gateway.inbound.kafka_feed import client_settings
 
 _PATIENCE_SECONDS = 5
 _SHORTEST_TOKEN = 16
@@ -68,16 +67,8 @@ class Doctor:
                 yield Check("alert routes", self._routes, "correct the site file's care section")
             yield from service.checks(self._site)
             if service is stores.gateway:
-                yield from self._source_checks()
-
-    def _source_checks(self) -> Iterator[Check]:
-        for name, source in self._site.sources.items():
-            if source.fhir:
-                advice = f"check sources.{name}.fhir: its url, ca_file and credentials"
-                yield Check(f"{name} FHIR server", partial(_fhir_server, source.fhir), advice)
-            if source.kafka:
-                advice = f"check sources.{name}.kafka"
-                yield Check(f"{name} topics", partial(_feed, source.kafka), advice)
+                for name in self._site.sources:
+                    yield from SourceChecks(self._site, name, settings).in_brief(stores.gateway)
 
     def _spelling(self) -> str:
         known = [f"FOOTWATCH_{name.upper()}" for name in Settings.model_fields]
@@ -189,17 +180,3 @@ def _reach(url: str) -> str:
     port = parts.port or (443 if parts.scheme == "https" else 80)
     socket.create_connection((parts.hostname, port), _PATIENCE_SECONDS).close()
     return "takes connections"
-
-
-def _fhir_server(server: FhirServer) -> str:
-    with closing(Ehr(server)) as ehr:
-        ehr.call("GET", "metadata")
-    return "answers"
-
-
-def _feed(feed: KafkaFeed) -> str:
-    from footwatch.runtime.topics import topics_at
-
-    if missing := feed.topics - topics_at(client_settings(feed), _PATIENCE_SECONDS).keys():
-        raise ConfigurationError(f"there is no topic {min(missing)}, or it may not be read")
-    return "all can be seen"

@@ -179,6 +179,11 @@ class Archive:
             connection.execute(closing)
         return len(subjects)
 
+    def is_open(self, source: str, import_id: str) -> bool:
+        query = open_imports.select().filter_by(source=source, import_id=import_id)
+        with self.database.read() as connection:
+            return connection.execute(query).first() is not None
+
     def idle_imports(self) -> list[Row]:
         """Each one's source and import_id. The last event may be dated by a wrong clock."""
         idle = sa.func.abs(open_imports.c.last_event - time.time()) > IMPORT_IDLE_SECONDS
@@ -199,6 +204,12 @@ class Archive:
         query = sa.select(rows.where(held).exists() | rows.where(named).exists() | linking)
         with self.database.read() as connection:
             return bool(connection.scalar(query))
+
+    def live_binaries(self, source: str, since: float) -> list[str]:
+        live = sa.select(archive.c.resource).filter_by(source=source, origin=STORED_ORIGINS["live"])
+        query = live.where(archive.c.received_at >= since, archive.c.resource.startswith("Binary/"))
+        with self.database.read() as connection:
+            return list(connection.scalars(query.distinct()))
 
     def names_starting(self, source: str, prefix: str) -> list[str]:
         """The resources whose names are this prefix and then only hexadecimal digits."""

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -28,7 +29,8 @@ class Manifest(msgspec.Struct, rename="camel"):
 
 
 def start_export(ehr: Ehr, types: Collection[str], group: str | None, since: str | None) -> str:
-    """Gives the URL at which to ask how it is going."""
+    """Gives the URL at which to ask how it is going. The group defaults to the roster."""
+    group = group or ehr.server.roster_group
     query = {"_type": ",".join(types)} | ({"_since": since} if since else {})
     path = f"Group/{quote(group, safe='')}" if group else "Patient"
     prefer = {"Prefer": "respond-async"}
@@ -38,12 +40,25 @@ def start_export(ehr: Ehr, types: Collection[str], group: str | None, since: str
     return reply.headers["content-location"]
 
 
-def await_export(ehr: Ehr, status_url: str) -> Manifest:
-    accept = {"Accept": "application/json"}
-    while (reply := ehr.patiently("GET", status_url, headers=accept)).status == 202:
-        time.sleep(max(reply.retry_after, 0.2))
+def check_export(ehr: Ehr, status_url: str) -> Manifest | float:
+    """The manifest, or else the seconds to wait before asking again."""
+    reply = ehr.patiently("GET", status_url, headers={"Accept": "application/json"})
+    if reply.status == 202:
+        return max(reply.retry_after, 0.2)
     manifest: Manifest = reply.decode(Manifest)
     return manifest
+
+
+def await_export(ehr: Ehr, status_url: str) -> Manifest:
+    while not isinstance(found := check_export(ehr, status_url), Manifest):
+        time.sleep(found)
+    return found
+
+
+def end_export(ehr: Ehr, status_url: str) -> None:
+    """Cancels it, or has its files deleted. A server that will not do so expires them itself."""
+    with suppress(EhrRefused, OSError):
+        ehr.call("DELETE", status_url)
 
 
 def fetch(ehr: Ehr, manifest: Manifest, file: File, hosts: Collection[str], into: Path) -> None:

@@ -45,6 +45,10 @@ class EhrFailed(ConnectionError):
 REFUSALS = (EhrRefused, EhrFailed, PermissionError)
 
 
+class CannotSignIn(PermissionError):
+    """The token endpoint gave no token, so no request can be made."""
+
+
 class EhrBusy(ConnectionError):
     """The server asked for a pause. `Ehr.pause` says how much of it is left."""
 
@@ -104,6 +108,7 @@ class _Discovery(msgspec.Struct):
 class _Grant(msgspec.Struct):
     access_token: str
     expires_in: float = 300
+    scope: str | None = None
 
 
 class Ehr:
@@ -115,10 +120,11 @@ class Ehr:
         self.smart = None
         if server.client_id and server.private_key:
             self.smart = SmartClient(
-                server.client_id, server.private_key, server.key_id, server.scope
+                server.client_id, server.private_key, server.key_id, " ".join(server.scopes)
             )
         self._token = secret_in(server.token_env) if server.token_env else None
         self._renew_at = self._quiet_until = 0.0
+        self._granted: str | None = None
         self._signing_in = threading.Lock()
         try:
             trust = ssl.create_default_context(cafile=server.ca_file)
@@ -129,6 +135,11 @@ class Ehr:
     @property
     def pause(self) -> float:
         return max(0, self._quiet_until - time.monotonic())
+
+    def granted_scopes(self) -> list[str] | None:
+        """Signs in. None if the token is a fixed one, or the server does not say."""
+        self._authorization()
+        return None if self._granted is None else self._granted.split()
 
     def holds(self, url: str) -> bool:
         address = self._address(url)
@@ -145,7 +156,9 @@ class Ehr:
         if not self.holds(url):
             host = self._address(url).netloc.decode()
             raise EhrRefused(f"the server pointed to another host, {host}")
-        sent = {"Accept": FHIR_JSON, **({"Content-Type": FHIR_JSON} if body else {})}
+        # HAPI would answer a search that is repeated within a minute with its earlier result.
+        sent = {"Accept": FHIR_JSON, "Cache-Control": "no-cache"}
+        sent |= {"Content-Type": FHIR_JSON} if body else {}
         return self._signed(method, url, sent | dict(headers or {}), content=body)
 
     def transact(self, bundle: bytes) -> None:
@@ -196,10 +209,10 @@ class Ehr:
             if self.smart and time.monotonic() >= self._renew_at:
                 try:
                     grant = self._sign_in(self.smart)
-                except EhrRefused as error:
+                except (EhrRefused, EhrFailed, _SignedOut) as error:
                     # The request itself was not refused, so it must wait until sign-in works.
-                    raise _SignedOut(f"could not sign in: {error}") from error
-                self._token = grant.access_token
+                    raise CannotSignIn(f"could not sign in: {error}") from error
+                self._token, self._granted = grant.access_token, grant.scope
                 self._renew_at = time.monotonic() + 0.8 * grant.expires_in
             return {"Authorization": f"Bearer {self._token}"} if self._token else {}
 
@@ -233,6 +246,8 @@ class Ehr:
                     (into if into is not None and got.is_success else body).write(part)
                     if body.tell() > LARGEST_REPLY:
                         raise EhrRefused(f"the server's reply is over {LARGEST_REPLY >> 20} MB")
+        except httpx2.ReadTimeout as error:
+            raise EhrFailed(f"the server gave no answer in {_TIMEOUT_SECONDS} seconds") from error
         except httpx2.RequestError as error:
             raise ConnectionError(f"the server cannot be reached: {error}") from error
         reply = Reply(got.status_code, got.headers, body.getvalue())

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -15,6 +16,9 @@ READ = "read"  # a resource that was named and not sent
 CHANGES = "changes"  # a resource type; its mark is the time up to which nothing is missing
 PATIENT = "patient"  # someone seen for the first time
 HISTORY = "history"  # someone who may have diabetes; its mark is any `history_until`
+# One search of one patient's record. Its mark is as for CHANGES, or null if the history lacks it.
+SEARCH = "search"
+ROSTER = "roster"  # the Group or List of the patients to follow
 LINKED = "linked"  # a Binary or a Medication that a live event links to
 LINKED_BACKLOG = "linked-backlog"  # the same, for an import or a re-reading
 RESOURCES = (READ, LINKED, LINKED_BACKLOG)
@@ -22,6 +26,8 @@ _COUNTER = "counter"  # a subscription, never due; its mark is the last event's 
 
 LEASE_SECONDS = 90
 LONGEST_BACKOFF_SECONDS = 6 * 3_600
+# An export is heavy work for a server, so a roster is exported at most this often.
+EXPORT_SECONDS = 3_600
 # Up to this many failures, no back-off is longer than a lease.
 _FEW_FAILURES = 7
 
@@ -72,15 +78,54 @@ class FetchQueue:
         with self._database.write() as connection:
             connection.execute(changes.values(due=time.time(), asked=table.c.asked + 1))
 
-    def watch(self, source: str, types: Collection[str], since: float) -> None:
-        """Sets the types whose changes are read, and has them read now."""
-        mine = (table.c.source == source) & (table.c.kind == CHANGES)
+    def watch(self, source: str, types: Collection[str], roster: str | None, since: float) -> None:
+        """Sets the types whose changes are read, and the roster, and has them read now."""
+        watched = {CHANGES: types, ROSTER: [roster] if roster else []}
         with self._database.write() as connection:
-            connection.execute(table.delete().where(mine, table.c.name.not_in(types)))
+            for kind, names in watched.items():
+                mine = table.delete().filter_by(source=source, kind=kind)
+                connection.execute(mine.where(table.c.name.not_in(names)))
             # A restart often follows a fix of whatever made them fail.
             failed = (table.c.source == source) & (table.c.failures > 0)
             connection.execute(table.update().where(failed).values(due=0, held_until=0, failures=0))
-        self.enqueue(source, CHANGES, types, since)
+        for kind, names in watched.items():
+            self.enqueue(source, kind, names, since)
+
+    def add_search(self, source: str, patient: str, search: str) -> Row:
+        """Queues a search that the patient's history lacks, and gives its job."""
+        key = {"source": source, "kind": SEARCH, "name": f"{patient} {search}"}
+        adding = self._database.insert(table).values(**key, due=time.time())
+        adding = adding.on_conflict_do_update(index_elements=key, set_={"mark": None})
+        with self._database.write() as connection:
+            connection.execute(adding)
+            return connection.execute(table.select().filter_by(**key)).one()
+
+    def poll(self, source: str, search: str, since: float) -> None:
+        """Makes this search due for each patient whose history has been read.
+
+        `since` is the mark of those who had no such job. One that is waiting keeps its place.
+        """
+        now, history = time.time(), table.alias("history")
+        is_read = (history.c.source == source) & (history.c.kind == HISTORY)
+        is_read &= history.c.due.is_(None) & history.c.name.startswith("Patient/")
+        jobs = sa.select(
+            history.c.source,
+            sa.literal(SEARCH),
+            history.c.name + f" {search}",
+            sa.literal(now),
+            sa.literal(since),
+        )
+        columns = ["source", "kind", "name", "due", "mark"]
+        adding = self._database.insert(table).from_select(columns, jobs.where(is_read))
+        again = {
+            "due": sa.case((table.c.due < now, table.c.due), else_=now),
+            "asked": table.c.asked + 1,
+            "held_until": sa.case((table.c.failures > 0, 0), else_=table.c.held_until),
+        }
+        with self._database.write() as connection:
+            connection.execute(
+                adding.on_conflict_do_update(index_elements=table.primary_key, set_=again)
+            )
 
     def reset_future_times(self, source: str, catch_up_seconds: float) -> None:
         """Makes due each job whose wait is impossibly long, as after a clock is put back."""
@@ -88,11 +133,15 @@ class FetchQueue:
         # Another replica's clock may be a little ahead.
         soon = now + CLOCK_SKEW.total_seconds()
         delay = sa.case((failures > _FEW_FAILURES, LONGEST_BACKOFF_SECONDS), else_=LEASE_SECONDS)
-        usual = sa.case((table.c.kind == CHANGES, catch_up_seconds), else_=0)
+        usual = sa.case(
+            (table.c.kind == CHANGES, catch_up_seconds),
+            (table.c.kind == ROSTER, max(catch_up_seconds, EXPORT_SECONDS)),
+            else_=0,
+        )
         wait = sa.case((failures > 0, delay), else_=usual)
         unfinished = sa.or_(
             table.c.kind == CHANGES,
-            table.c.kind.in_([*RESOURCES, PATIENT, HISTORY]) & (table.c.due >= 0),
+            table.c.kind.in_([*RESOURCES, PATIENT, HISTORY, SEARCH, ROSTER]) & (table.c.due >= 0),
         )
         mine = table.update().where(table.c.source == source, unfinished)
         with self._database.write() as connection:
@@ -114,10 +163,11 @@ class FetchQueue:
         for kind in kinds:
             ready = table.select().filter_by(source=source, kind=kind)
             ready = ready.where(table.c.due <= now, table.c.held_until <= now)
-            with self._database.read() as connection:
-                job = connection.execute(ready.order_by(table.c.due).limit(1)).first()
-            if job and self._set(job, table.c.held_until <= now, held_until=now + LEASE_SECONDS):
-                return job
+            while job := self._first(ready.order_by(table.c.due)):
+                # Another worker may have taken it since, and even finished it.
+                free = (table.c.due <= now) & (table.c.held_until <= now)
+                if self._set(job, free, held_until=now + LEASE_SECONDS):
+                    return job
         return None
 
     def set_lease(self, job: Row, seconds: float) -> None:
@@ -141,11 +191,30 @@ class FetchQueue:
         due = sa.case((not_requested_again, sa.literal(again_at, sa.Double)), else_=table.c.due)
         self._set(job, due=due, mark=mark, held_until=time.time() + delay, failures=0, reason=None)
 
-    def patients_with_diabetes(self, source: str) -> list[str]:
-        """The patients who may have diabetes, by their ids on the server."""
-        query = sa.select(table.c.name).filter_by(source=source, kind=HISTORY)
+    def drop(self, job: Row) -> None:
+        with self._database.write() as connection:
+            connection.execute(table.delete().where(_is_row_of(job)))
+
+    def history_until(self, source: str, patient: str) -> float | None:
+        job = self._first(table.select().filter_by(source=source, kind=HISTORY, name=patient))
+        return job.mark if job else None
+
+    def patients(self, source: str, kind: str = HISTORY) -> list[str]:
+        """By default, those who may have diabetes."""
+        query = sa.select(table.c.name).filter_by(source=source, kind=kind)
         with self._database.read() as connection:
-            return [name for name in connection.scalars(query) if name.startswith("Patient/")]
+            return list(connection.scalars(query))
+
+    def failing(self, source: str) -> Sequence[Row]:
+        query = table.select().filter_by(source=source).where(table.c.failures > 0)
+        with self._database.read() as connection:
+            return connection.execute(query.order_by(table.c.kind, table.c.name)).all()
+
+    def longest_wait(self, source: str) -> float:
+        """How many seconds the search that is next has been due."""
+        query = table.select().filter_by(source=source, kind=SEARCH).where(table.c.due > 0)
+        job = self._first(query.order_by(table.c.due))
+        return max(0, time.time() - job.due) if job else 0
 
     def waiting(self) -> list[tuple[str, str, int, str | None]]:
         """(source, kind, how many are due, why one of them failed)"""
@@ -158,6 +227,10 @@ class FetchQueue:
         with self._database.read() as connection:
             return [(source, kind, n, why) for source, kind, n, why in connection.execute(query)]
 
+    def _first(self, query: sa.Select[Any]) -> Row | None:
+        with self._database.read() as connection:
+            return connection.execute(query.limit(1)).first()
+
     def _set(self, job: Row, *where: sa.ColumnElement[bool], **values: object) -> bool:
         with self._database.write() as connection:
             return bool(
@@ -165,6 +238,19 @@ class FetchQueue:
                     table.update().where(_is_row_of(job), *where).values(**values)
                 ).rowcount
             )
+
+
+def search_parts(name: str) -> tuple[str, str]:
+    """The patient and the search in a SEARCH job's name."""
+    patient, _, search = name.partition(" ")
+    return patient, search
+
+
+def type_of(kind: str, name: str) -> str | None:
+    """The resource type of a catch-up or a search."""
+    if kind == SEARCH:
+        return search_parts(name)[1].partition("?")[0]
+    return name if kind == CHANGES else None
 
 
 def _is_row_of(job: Row) -> sa.ColumnElement[bool]:

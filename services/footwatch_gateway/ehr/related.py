@@ -5,13 +5,16 @@ from collections.abc import Iterable, Sequence
 from footwatch.chart.facts import AnyFact, Diagnosis, Photo, Result, Treatment
 from footwatch.chart.problems import FOOT_PROBLEMS
 from footwatch.fhir.references import ELSEWHERE
-from footwatch.site import Site
+from footwatch.site import FhirServer, Site
+from footwatch_gateway.archive.screening import binaries_in
 from footwatch_gateway.archive.store import Archive
 from footwatch_gateway.archive.tables import FETCHED_PREFIX, attachment_of
 from footwatch_gateway.ehr import fetch_queue
+from footwatch_gateway.parsing.admission import Admitted
 
 _DIAGNOSTIC_HBA1C = 6.5
 _DIABETES_DRUGS = {"insulin", "sulfonylurea", "diabetes_drug"}
+_WITH_BINARIES = ("DocumentReference", "DiagnosticReport", "Media")
 _MOST_ENQUEUED_REMEMBERED = 200_000
 
 
@@ -25,6 +28,12 @@ def calls_for_history(fact: AnyFact) -> bool:
         values = (r.value or 0 for r in fact.readings if r.measure == "hba1c")
         return any(value >= _DIAGNOSTIC_HBA1C for value in values)
     return isinstance(fact, Treatment) and not _DIABETES_DRUGS.isdisjoint(fact.concepts)
+
+
+def types_to_watch(server: FhirServer) -> list[str]:
+    """A Binary can be replaced with no change to the note or the photo that links to it."""
+    has_binaries = not set(server.types).isdisjoint(_WITH_BINARIES)
+    return [*server.types, *(["Binary"] if has_binaries else [])]
 
 
 class RelatedFetches:
@@ -52,6 +61,30 @@ class RelatedFetches:
             people = {fact.subject for fact in facts if "/hl7v2-" not in fact.subject}
             self._enqueue_once(source, fetch_queue.PATIENT, people)
         self.histories(source, facts, import_id)
+
+    def of_revised(self, source: str, batch: Sequence[Admitted]) -> None:
+        """A new version of a note or a photo may keep its Binary's id and have other content.
+
+        Call it before the batch is archived.
+        """
+        if not self.can_fetch(source):
+            return
+        for item in batch:
+            name = item.entry.resource
+            if not name.startswith(_WITH_BINARIES) or b"Binary" not in item.body:
+                continue
+            held = self._archive.newest(source, name)
+            if held and (item.version > held.version if item.version else item.body != held.body):
+                sent = {each.entry.resource for each in batch}
+                self.replaced(source, binaries_in(item.body) & binaries_in(held.body) - sent)
+
+    def replaced(self, source: str, binaries: Iterable[str]) -> None:
+        """Has those read again that the archive has a use for."""
+        used = [name for name in binaries if name and self._archive.mentions(source, name)]
+        self._queue.enqueue(source, fetch_queue.LINKED, used)
+
+    def recent_binaries(self, source: str, since: float) -> None:
+        self.replaced(source, self._archive.live_binaries(source, since))
 
     def histories(
         self,

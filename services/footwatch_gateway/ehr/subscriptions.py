@@ -19,24 +19,39 @@ _MEDPLUM_INTERACTION = (
 )
 _MEDPLUM_SECRET = "https://www.medplum.com/fhir/StructureDefinition/subscription-secret"
 _HEARTBEAT_SECONDS = 300
+_REASON = "Diabetic foot surveillance"
 
 
 class _Channel(msgspec.Struct):
     endpoint: str = ""
 
 
-class _Held(msgspec.Struct):
+class Held(msgspec.Struct):
     id: str = ""
+    status: str = ""
+    reason: str = ""
     criteria: str = ""
-    channel: _Channel | None = None
+    error: str = ""
+    channel: _Channel = msgspec.field(default_factory=_Channel)
 
 
 class _Match(msgspec.Struct):
-    resource: _Held
+    resource: Held
 
 
 class _Found(msgspec.Struct):
     entry: list[_Match] = []
+
+
+def endpoint_at(public_url: str) -> str:
+    return f"{public_url.removesuffix('/fhir')}/fhir"
+
+
+def ours(ehr: Ehr, endpoint: str | None) -> list[Held]:
+    """Those for this endpoint or, if there are none, any that Footwatch made."""
+    held = list(_search(ehr))
+    here = [each for each in held if each.channel.endpoint == endpoint]
+    return here or [each for each in held if each.reason == _REASON]
 
 
 def for_type(resource_type: str, endpoint: str, credentials: Credentials) -> Json:
@@ -64,13 +79,11 @@ def for_topic(topic: str, content: str, endpoint: str, credentials: Credentials)
 def register(ehr: Ehr, subscriptions: Sequence[Json]) -> Iterator[str]:
     """Creates each or, where the server has it already, renews it. Says which it did."""
     endpoint = subscriptions[0]["channel"]["endpoint"]
-    held: dict[str, str] = {}
-    url: str | None = f"Subscription?{urlencode({'url': endpoint, '_count': 200})}"
-    while url:
-        page = ehr.patiently("GET", url)
-        found = [match.resource for match in page.decode(_Found).entry]
-        held |= {each.criteria: each.id for each in found if each.channel == _Channel(endpoint)}
-        url = ehr.next_page(page)
+    held = {
+        each.criteria: each.id
+        for each in _search(ehr, url=endpoint)
+        if each.channel.endpoint == endpoint
+    }
     for subscription in subscriptions:
         known = held.get(criteria := subscription["criteria"])
         try:
@@ -87,11 +100,19 @@ def register(ehr: Ehr, subscriptions: Sequence[Json]) -> Iterator[str]:
             yield f"{'renewed' if known else 'created'} {criteria}"
 
 
+def _search(ehr: Ehr, **query: str) -> Iterator[Held]:
+    url: str | None = f"Subscription?{urlencode(query | {'_count': '200'})}"
+    while url:
+        page = ehr.patiently("GET", url)
+        yield from (match.resource for match in page.decode(_Found).entry)
+        url = ehr.next_page(page)
+
+
 def _subscription(criteria: str, endpoint: str, credentials: Credentials) -> Json:
     return {
         "resourceType": "Subscription",
         "status": "requested",
-        "reason": "Diabetic foot surveillance",
+        "reason": _REASON,
         "criteria": criteria,
         "channel": {
             "type": "rest-hook",

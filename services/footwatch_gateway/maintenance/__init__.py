@@ -4,6 +4,7 @@ The archive is the record, so the gateway also says who is who, and what is thei
 """
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 
 import sqlalchemy as sa
@@ -20,7 +21,7 @@ from footwatch.store.ledger import Ledger
 from footwatch_gateway.archive.rereading import latest_rereading
 from footwatch_gateway.archive.store import Archive
 from footwatch_gateway.archive.tables import HISTORY, archive, links, open_imports, rereadings
-from footwatch_gateway.ehr import fetch_queue
+from footwatch_gateway.ehr import failures, fetch_queue
 from footwatch_gateway.inbound.credentials import all_credentials
 from footwatch_gateway.maintenance import erasure, people, resending
 
@@ -76,6 +77,16 @@ class GatewayMaintenance(Maintenance):
     def waiting_fetches(self) -> list[tuple[str, str, int, str | None]]:
         """What has yet to be read from the EHR: each source, kind, count and reason."""
         return fetch_queue.FetchQueue(self.database).waiting()
+
+    def followed_patients(self, source: str) -> list[str]:
+        """Those whose history is read from the source's server, or none if the tables are away."""
+        # The database has a check of its own.
+        with suppress(sa.exc.SQLAlchemyError, ConfigurationError, OSError):
+            return fetch_queue.FetchQueue(self.database).patients(source)
+        return []
+
+    def check_reads(self, source: str) -> str:
+        return failures.check_reads(fetch_queue.FetchQueue(self.database), source)
 
     def last_sequence(self) -> int:
         return Archive(self.database).last_sequence()

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from footwatch import events
 from footwatch.bus import Message, dead_letters
 from footwatch.keys import join_key
-from footwatch.runtime.maintenance.erasure import Leaving, Removal, change_rows
+from footwatch.runtime.maintenance.erasure import Leaving, Removal
 from footwatch.runtime.maintenance.messages import envelope_in
 from footwatch.runtime.outbox import Row
 from footwatch.store.blobs import BlobStore, MissingBlob
@@ -83,9 +83,17 @@ def plan_removal(
 
 def erase_fetches(gateway: Database, removal: Removal) -> Counter[str]:
     queue = fetch_queue.table
-    # The row's key, joined in SQL.
+    with gateway.snapshot() as connection:
+        jobs = connection.execute(sa.select(queue.c.source, queue.c.name).distinct())
+        # A search's name starts with its patient.
+        theirs = [
+            join_key(source, name)
+            for source, name in jobs
+            if removal.covers(join_key(source, fetch_queue.search_parts(name)[0]))
+        ]
     key = queue.c.source + join_key("", "") + queue.c.name
-    return Counter(rows=change_rows(gateway, queue.delete(), key, removal))
+    with gateway.write() as connection:
+        return Counter(rows=connection.execute(queue.delete().where(among(key, theirs))).rowcount)
 
 
 def erase_links(gateway: Database, removal: Removal) -> Counter[str]:

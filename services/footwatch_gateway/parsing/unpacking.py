@@ -29,7 +29,7 @@ _SPELLINGS = {name.lower(): name for name in _USUAL_TYPES}
 _ID = re.compile(ID)
 _URN = re.compile(rb'("(?:reference|url)"\s*:\s*)("urn:(?:uuid|oid):[^"\\]{1,255}")')
 _VERSION = re.compile(r'(?:/_history/|^(?:W/)?"?)(\d+)"?$')
-_OUR_TAG = ("urn:footwatch:tag", "written-by-footwatch")
+OUR_TAG = ("urn:footwatch:tag", "written-by-footwatch")
 _TOO_MANY = f"there are more than {MOST_ENTRIES:,} resources; send them in parts"
 _NOTHING = Raw(b"")
 
@@ -292,7 +292,7 @@ def _entry(place: str, body: bytes, head: _Head, fallback_id: str | None = None)
         return Entry(place, body=body, error=problem)
     meta = head.meta or _NO_META
     resource = f"{head.resource_type}/{resource_id}"
-    ours = bool(meta.tag) and any((tag.system, tag.code) == _OUR_TAG for tag in meta.tag)
+    ours = bool(meta.tag) and any((tag.system, tag.code) == OUR_TAG for tag in meta.tag)
     return Entry(place, resource, body, meta.version_id, meta.last_updated, tagged_ours=ours)
 
 
