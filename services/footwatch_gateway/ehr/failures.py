@@ -29,9 +29,11 @@ def check_reads(queue: fetch_queue.FetchQueue, source: str) -> str:
     if not said:
         return "none is failing"
     text = f"{'; '.join(said)}; each is tried again, and at once after a restart"
-    followed = len(queue.patients(source))
+    followed = queue.patients(source)
+    # Somebody who was first known by an identifier is listed again under their id.
+    by_id = sum(name.startswith("Patient/") for name in followed)
     everyone = {fetch_queue.CHANGES: 1, fetch_queue.ROSTER: 1}
-    everyone |= {fetch_queue.HISTORY: followed, fetch_queue.SEARCH: followed}
+    everyone |= {fetch_queue.HISTORY: len(followed), fetch_queue.SEARCH: by_id}
     for jobs in groups.values():
         kind, name = jobs[0].kind, jobs[0].name
         if kind == fetch_queue.PATIENT:
