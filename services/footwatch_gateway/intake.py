@@ -55,8 +55,8 @@ class Intake:
     ) -> list[Outcome]:
         """Archives the documents in order, in as few transactions as that order allows."""
         names = partial(self._archive.names_starting, source)
-        visits, screen = partial(self._archive.visits_of, source), partial(self._screened, source)
-        outcomes = validate(documents, source, self._context.reader, names, visits, screen)
+        held, screen = partial(self._archive.held_by, source), partial(self._screened, source)
+        outcomes = validate(documents, source, self._context.reader, names, held, screen)
         blobs = self._context.blobs
         files = {
             url: content for outcome in outcomes for url, content in outcome.attachments.items()

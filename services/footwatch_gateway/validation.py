@@ -1,11 +1,11 @@
 """Decides what is accepted of each document, both for the gateway and for reading files."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from footwatch.fhir.reader import FactReader
 from footwatch.store.blobs import addressed, urls_in
-from footwatch_gateway.hl7v2.withdrawals import with_deletes
+from footwatch_gateway.hl7v2.withdrawals import HeldBy, with_deletes
 from footwatch_gateway.parsing.admission import Admitted, Ignored, Rejected, Verdict, admit
 from footwatch_gateway.parsing.documents import Document, Entry
 
@@ -43,16 +43,16 @@ def validate(
     source: str,
     reader: FactReader,
     names_starting: Callable[[str], Iterable[str]],
-    visits_of: Callable[[str], Mapping[str, bytes]],
+    held_by: HeldBy,
     screen: Callable[[Sequence[Entry]], Sequence[Entry | None]] = list,
 ) -> list[Outcome]:
     """One outcome for each document. It stores nothing, so a refused one leaves no photo behind.
 
     `names_starting` finds the resources accepted so far, which an HL7 v2 withdrawal may delete.
-    `visits_of` finds a patient's visits and diagnoses, of which a cancelled visit may have some.
+    `held_by` finds a patient's resources, of which a cancelled visit or a move may take some.
     `screen` gives what to read in place of each entry, or None for one that is to be ignored.
     """
-    sent = [with_deletes(document.entries, names_starting, visits_of) for document in documents]
+    sent = [with_deletes(document.entries, names_starting, held_by) for document in documents]
     screened = iter(screen([entry for entries in sent for entry in entries]))
     staged: dict[str, bytes] = {}
 

@@ -142,7 +142,11 @@ class Assessor:
             assessment.ClearField("findings")
             assessment.ClearField("missing")
         mark_findings(chart, assessment.findings)
+        facts = record.facts if assessment.findings else ()
+        moved = {fact.resource: fact.moved_from for fact in facts if fact.moved_from}
         for finding in assessment.findings:
             rests_on = {item.resource for item in finding.evidence}
+            rests_on_moved = moved.keys() & rests_on.union(*(s.resources for s in finding.signs))
+            assessment.moved.update({name: moved[name] for name in rests_on_moved})
             finding.waiting = bool(chart.importing) and rests_on <= chart.importing
         return assessment

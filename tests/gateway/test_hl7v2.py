@@ -192,7 +192,7 @@ def test_a_merge_outlasts_later_messages_until_it_is_undone(served, with_fhir):
         served.post([with_number("a", "100"), with_number("b", "200")])
         old, new = "ehr|Patient/a", "ehr|Patient/b"
     send(served, oru(obr("A", 2), obx(value=7)), oru(obr("B"), obx(value=8), number="200"))
-    send(served, merge("100", "200", "A45"))
+    send(served, message("ADT^A45", pid("200"), "MRG|100^^^GH^MR||||V9"))
     assert served.values("hba1c") == {old: [7], new: [8]}
     send(served, merge("100", "200", days=0.5), message("ADT^A08", pid("100")))
     assert served.values("hba1c") == {new: [7, 8]}

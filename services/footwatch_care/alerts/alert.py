@@ -15,7 +15,9 @@ State = Literal["open", "acknowledged", "snoozed", "resolved", "dismissed"]
 # Why its finding is gone. One that has only `lapsed` is still on the worklist.
 Ending = Literal["resolved", "withdrawn", "retired", "merged", "lapsed"]
 # Why the team is being told.
-Event = Literal["raised", "worsened", "escalated", "overdue", "woken", "reopened", "closed"]
+Event = Literal[
+    "raised", "worsened", "escalated", "overdue", "woken", "reopened", "closed", "moved"
+]
 
 LONGEST_SNOOZE = timedelta(days=30)
 # Long enough for the survivor of a merge to take the alert over before it is reported closed.
@@ -256,6 +258,15 @@ class Alert:
         self.log(now, "joined", note=other.finding.summary)
         other.patient = self.patient
         other.end("merged", now)
+
+    def move_to(self, patient: str, now: float) -> Event | None:
+        """Its evidence was filed under the wrong patient, whose finding may already have ended."""
+        self._revive(now)
+        if patient == self.patient:
+            return None
+        self.patient = patient
+        self.log(now, "moved")
+        return "moved"
 
     def continue_from(self, earlier: "Alert", now: float) -> None:
         """For a new alert about what is left of one that the team has dealt with."""

@@ -17,11 +17,19 @@ from footwatch_care.alerts.actions import Action, apply
 from footwatch_care.alerts.alert import CLOCK_SKEW_SECONDS, Alert
 from footwatch_care.alerts.goals import may_be_suppressed, unsuppressed
 from footwatch_care.alerts.matching import Changes, reconcile
+from footwatch_care.alerts.moves import follow, follows
 from footwatch_care.delivery.courier import Lane, write_back_row
 from footwatch_care.delivery.notices import NO_TRACES, Notices, Traces
 from footwatch_care.settings import CareSettings
 from footwatch_care.store import tables
-from footwatch_care.store.alerts import alert_from, load_alerts, load_histories, place, save_alerts
+from footwatch_care.store.alerts import (
+    alert_from,
+    cites_any,
+    load_alerts,
+    load_histories,
+    place,
+    save_alerts,
+)
 from footwatch_care.store.assessments import Assessed, load_assessments
 from footwatch_care.store.audit import record_audit
 from footwatch_care.store.directory import index_afresh, index_patients
@@ -38,7 +46,8 @@ class AlertManager:
 
     Atomicity: `receive`, `act`, `plan` and `follow_up` each write in one transaction, which saves
     the alerts and their histories and queues the notices and write-backs that they cause. If a
-    call raises before its commit, nothing has changed, and it can be made again.
+    call raises before its commit, nothing has changed, and it can be made again. (Before its own,
+    `receive` may commit one that hands alerts to the patient whom their evidence has moved to.)
 
     Order: that transaction locks its patients, in sorted order, before it reads the alerts that it
     will change. So any thread or replica may call at any time, and one patient's changes happen
@@ -68,6 +77,8 @@ class AlertManager:
         merged = {
             from_key(key) for assessment in newest.values() for key in assessment.also_known_as
         }
+        for assessment in (each for each in newest.values() if each.moved):
+            self._follow_move(assessment)
         patients = {patient for patient, _ in newest}
         with self._transaction(patients | merged, traces) as (connection, changes):
             before = load_assessments(connection, patients)
@@ -177,6 +188,30 @@ class AlertManager:
                 metrics.ALERTS.labels(alert.finding.kind, alert.finding.urgency).inc()
                 if trace := traces.get((alert.patient, alert.service)):
                     metrics.EVENT_TO_ALERT.labels("raised").observe(tracing.age(trace))
+
+    def _follow_move(self, assessment: Assessment) -> None:
+        """Gives this patient the alerts whose evidence has come to them, before it can page."""
+        patient, now = from_key(assessment.patient), self.clock()
+        recent = (alerts.c.ended != "merged") & (alerts.c.changed_at > now - _ADOPTION_SECONDS)
+        live = alerts.c.ended.is_(None) | alerts.c.place.is_not(None) | recent
+        kinds = alerts.c.kind.in_({finding.kind for finding in assessment.findings})
+        with self.database.read() as connection:
+            citing = cites_any(connection, assessment.moved.values())
+            found = [
+                a for a in load_alerts(connection, kinds, live, citing) if follows(a, assessment)
+            ]
+        if not found:
+            return
+        patients = {patient, *(alert.patient for alert in found)}
+        with self._transaction(patients) as (connection, changes):
+            stored = load_assessments(connection, [patient])[patient].get(assessment.service)
+            if stored and stored.revision >= assessment.revision:
+                return
+            ids = alerts.c.id.in_([alert.id for alert in found])
+            for alert in self._load(connection, ids, among(alerts.c.patient, patients)):
+                if follows(alert, assessment):
+                    changes.append((alert, follow(alert, assessment, now)))
+            self.queue_write_back(connection, patients)
 
     def _load(self, connection: sa.Connection, *where: sa.ColumnElement[bool]) -> list[Alert]:
         """Loads alerts to change them, and corrects any times that a wrong clock left."""

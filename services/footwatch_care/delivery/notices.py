@@ -41,8 +41,13 @@ class Notices:
         for alert, event in () if self._care.silent else changes:
             if event is None:
                 continue
-            alert.notices += 1
-            if event == "closed" or alert.state != "open":
+            # An alert that nobody has been told of must still count as that.
+            alert.notices += bool(alert.notices) or event != "moved"
+            if event == "moved":
+                # Only a program that was told who the patient is has anything to correct.
+                told = self._programs_told(connection, alert, now)
+                told = [to for to in told if self._care.teams[to.team].inside_hospital]
+            elif event == "closed" or alert.state != "open":
                 told = self._programs_told(connection, alert, now)
             else:
                 told = recipients(self._care, alert, datetime.fromtimestamp(now, self._zone))

@@ -54,6 +54,14 @@ def alerts_of(connection: sa.Connection, patients: Collection[str]) -> list[Aler
     return load_alerts(connection, tables.alerts.c.patient.in_(patients))
 
 
+def cites_any(connection: sa.Connection, resources: Iterable[str]) -> sa.ColumnElement[bool]:
+    """Alerts whose findings name one of these. No index serves it, so it is for rare events."""
+    finding, names = tables.alerts.c.finding, [name.encode() for name in resources]
+    if connection.dialect.name == "sqlite":
+        return sa.or_(*(sa.func.instr(finding, name) > 0 for name in names))
+    return sa.or_(*(sa.func.pg_catalog.position(finding, name) > 0 for name in names))
+
+
 def save_alerts(database: Database, connection: sa.Connection, alerts: Iterable[Alert]) -> None:
     """Saves the alerts, and adds their new steps to their histories."""
     distinct = {alert.id: alert for alert in alerts}.values()

@@ -44,6 +44,7 @@ _STEPS = {
     "withdrawn": "Withdrawn, since its evidence or the record was retracted",
     "continued": "Not sent, since the team had acted on the emergency that it was part of",
     "joined": "Took in another alert about the same problem",
+    "moved": "Came with its evidence from another patient's record, which the EHR corrected",
     "merged": "Goes on as part of another alert about the same problem",
 }
 _UNITS = {

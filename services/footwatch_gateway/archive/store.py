@@ -15,6 +15,7 @@ from footwatch.bus import Message
 from footwatch.chart.facts import AnyFact
 from footwatch.events import Envelope
 from footwatch.fhir.reader import FactReader
+from footwatch.fhir.subjects import stated
 from footwatch.keys import key_reference
 from footwatch.runtime import metrics, tracing
 from footwatch.runtime.outbox import Row
@@ -33,7 +34,7 @@ from footwatch_gateway.archive.tables import (
     open_imports,
 )
 from footwatch_gateway.archive.versions import SUPERSEDED, ArchivedVersions
-from footwatch_gateway.hl7v2.cancelled_visits import PARTS_OF_A_VISIT
+from footwatch_gateway.hl7v2.moves import MOVABLE
 from footwatch_gateway.parsing.admission import Admitted
 
 PAGE = 1_000
@@ -83,6 +84,7 @@ class Archive:
                     "origin": stored_origin,
                     "import_id": import_id,
                     "subject": item.fact and item.fact.subject,
+                    "unread_subject": None if item.fact else _movable_subject(item),
                     "attachment": item.blob or attachment_of(item.fact),
                     "received_at": received_at,
                     "published": False,
@@ -252,14 +254,15 @@ class Archive:
         with self.database.read() as connection:
             return connection.scalar(query) or 0
 
-    def visits_of(self, source: str, patient: str) -> dict[str, bytes]:
-        """The visits and diagnoses from HL7 v2 that stand for this patient, by name."""
-        query = sa.select(archive.c.source, archive.c.resource).filter_by(subject=patient)
-        query = query.where(sa.or_(*map(archive.c.resource.startswith, PARTS_OF_A_VISIT)))
+    def held_by(self, source: str, patient: str, kinds: tuple[str, ...]) -> dict[str, bytes]:
+        """The HL7 v2 resources that stand for this patient, and whose names start so."""
+        theirs = (archive.c.subject == patient) | (archive.c.unread_subject == patient)
+        query = sa.select(archive.c.source, archive.c.resource).where(theirs)
+        query = query.where(sa.or_(*map(archive.c.resource.startswith, kinds)))
         with self.database.read() as connection:
             names = {name for origin, name in connection.execute(query) if origin == source}
             newest = ArchivedVersions(connection, source).newest_rows(names, "resource", "body")
-        return {name: body for name, body in newest if body}
+        return {name: body for name, body in newest if body and stated(name, body) == patient}
 
     def _not_held(self, source: str, batch: Sequence[Admitted]) -> list[Admitted]:
         unnumbered = {item.entry.resource for item in batch if not item.version}
@@ -283,6 +286,11 @@ class Archive:
         with self.database.read() as connection:
             at = connection.scalar(sa.select(sa.func.max(archive.c.received_at)).where(live))
         return datetime.fromtimestamp(at, UTC) if at else None
+
+
+def _movable_subject(item: Admitted) -> str | None:
+    name = item.entry.resource
+    return stated(name, item.body) if item.body and name.startswith(MOVABLE) else None
 
 
 def _marker(source: str, import_id: str, subject: str) -> dict[str, Any]:

@@ -75,6 +75,9 @@ archive = sa.Table(
     sa.Column("arrived", sa.Double),
     # A restore sent it again, since a service had either not read it or had no use for it.
     sa.Column("resent", sa.Boolean),
+    # The patient of an HL7 v2 resource that gave no fact. It may give one when it is read again.
+    sa.Column("unread_subject", sa.Text),
+    sa.Index("archive_unread_subject", "unread_subject"),
     sa.Index("archive_pending", "pending", "sequence"),
     sa.Index("archive_problem", "problem", "sequence"),
     sa.Index("archive_subject", "subject"),

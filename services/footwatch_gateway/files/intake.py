@@ -12,7 +12,7 @@ from footwatch.fhir.reader import FactReader
 from footwatch.site import DEFAULT_SOURCE
 from footwatch.store.blobs import BlobStore
 from footwatch_gateway.files.stamping import Stamper
-from footwatch_gateway.hl7v2.withdrawals import Names, Visits
+from footwatch_gateway.hl7v2.withdrawals import Holdings, Names
 from footwatch_gateway.links.following import follow
 from footwatch_gateway.parsing.admission import Admitted
 from footwatch_gateway.parsing.documents import Document
@@ -36,7 +36,7 @@ class FileIntake:
 
     def __init__(self, reader: FactReader) -> None:
         self._reader, self._stamper, self._names = reader, Stamper(), Names()
-        self._visits = Visits()
+        self._holdings = Holdings()
         self._scratch = tempfile.TemporaryDirectory(prefix="footwatch-")
         self.blobs = BlobStore(self._scratch.name)
         self._targets: dict[str, tuple[bytes, bytes]] = {}
@@ -44,12 +44,12 @@ class FileIntake:
 
     def accept(self, document: Document) -> FileOutcome:
         as_batch = replace(document, kind="batch")
-        held = self._names.starting, self._visits.of
+        held = self._names.starting, self._holdings.of
         [outcome] = validate([as_batch], DEFAULT_SOURCE, self._reader, *held)
         problems = outcome.errors
         for item in outcome.admitted:
             self._names.add(item.entry.resource)
-            self._visits.add(item.entry)
+            self._holdings.add(replace(item.entry, body=item.body))
             problems += [item.entry.explain(not_own(base)) for base in item.foreign]
         problems += [
             f"{name}: the notification names it, and does not hold it" for name in document.wanted

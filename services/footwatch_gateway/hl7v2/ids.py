@@ -10,13 +10,13 @@ import msgspec
 from footwatch_gateway.hl7v2.datatypes import Json
 from footwatch_gateway.parsing.documents import digest
 
-_PART_LENGTH = 16
+PART_LENGTH = 16
 # An id's first digest ends here.
-FAMILY_LENGTH = len("hl7v2-") + _PART_LENGTH
+FAMILY_LENGTH = len("hl7v2-") + PART_LENGTH
 
 
 def id_part(*fields: object) -> str:
-    return digest(msgspec.json.encode(fields), _PART_LENGTH)
+    return digest(msgspec.json.encode(fields), PART_LENGTH)
 
 
 def link_id(one: Json, other: Json) -> str:

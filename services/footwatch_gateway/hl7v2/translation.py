@@ -3,7 +3,7 @@
 from footwatch.hl7v2.writing import APPLICATION
 from footwatch.site import Hl7Feed
 from footwatch_gateway.hl7v2.message import Message
-from footwatch_gateway.hl7v2.segments import ORDERS, SegmentReader
+from footwatch_gateway.hl7v2.segments import ORDERS, read_segments
 from footwatch_gateway.hl7v2.splitting import count_messages, split
 from footwatch_gateway.parsing.documents import MOST_ENTRIES, Document, Entry, Refused
 
@@ -42,7 +42,7 @@ def translate(message: Message, feed: Hl7Feed, within: str = "") -> list[Entry]:
     if not has_patient:
         raise Refused("the message has no PID segment")
     try:
-        return list(SegmentReader(message, feed).entries(within))
+        return list(read_segments(message, feed, within))
     except ValueError as error:
         raise Refused(str(error)) from error
 

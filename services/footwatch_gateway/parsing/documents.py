@@ -32,6 +32,8 @@ class Entry(Struct, frozen=True, gc=False):
     # It withdraws a visit and all that belongs to it. `resource` is empty if the visit has no
     # number, and the body holds what else is known of it.
     cancels_visit: bool = False
+    # It moves resources to another patient, and its body says which: see hl7v2.moves.
+    moves: bool = False
 
     def explain(self, text: str) -> str:
         return ": ".join(filter(None, [self.place, self.resource, text]))

@@ -18,6 +18,8 @@ DOUBTED_DEATH_EXTENSION = "urn:footwatch:doubted-death"
 WORKING_DIAGNOSIS_EXTENSION = "urn:footwatch:working-diagnosis"
 # On an Observation whose words are read as a part of a whole report or complaint, and not alone.
 EXCERPT_EXTENSION = "urn:footwatch:excerpt"
+# On a resource that HL7 v2 has moved from another patient: its Type/id there.
+MOVED_EXTENSION = "urn:footwatch:moved-from"
 
 
 def find_extensions(extensions: Iterable[fhir.Extension], *path: str) -> Iterator[fhir.Extension]:

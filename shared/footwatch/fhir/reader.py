@@ -23,7 +23,12 @@ from footwatch.fhir.by_resource import (
 )
 from footwatch.fhir.by_resource.common import NoPatient, ReadContext, identity_fields
 from footwatch.fhir.edition import edition_of
-from footwatch.fhir.extensions import EXCERPT_EXTENSION, WORKING_DIAGNOSIS_EXTENSION
+from footwatch.fhir.extensions import (
+    EXCERPT_EXTENSION,
+    MOVED_EXTENSION,
+    WORKING_DIAGNOSIS_EXTENSION,
+    extension_strings,
+)
 from footwatch.fhir.links import Link, links_of, may_have_links
 from footwatch.site import Site
 from footwatch.terminology.catalogue import Terminology
@@ -31,6 +36,8 @@ from footwatch.terminology.catalogue import Terminology
 __all__ = ["FactReader", "InvalidResource", "NoPatient"]
 
 _MALFORMED = (msgspec.DecodeError, ValueError, RecursionError)
+_MOVED = MOVED_EXTENSION.encode()
+_decode_extended = msgspec.json.Decoder(fhir.Resource, strict=False).decode
 
 Read = Callable[[ReadContext, Any, Envelope], facts.AnyFact | None]
 
@@ -105,6 +112,9 @@ class FactReader:
         _, read = self._readers[event.resource_type]
         try:
             fact = read(self._context, self._decoded(event, body), event)
+            if fact and _MOVED in body:
+                was = extension_strings(_decode_extended(body).extension, MOVED_EXTENSION)
+                fact = replace(fact, moved_from="".join(was[:1]))
         except _MALFORMED as error:
             raise _invalid(error) from error
         undated = event.arrived and fact and fact.time is None
