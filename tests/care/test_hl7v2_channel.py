@@ -1,5 +1,6 @@
 """A team that is told by HL7 v2, at a receiver of the test's own and at HAPI's."""
 
+import json
 import socketserver
 import ssl
 import subprocess
@@ -25,8 +26,9 @@ from tests.care.web import Visitor
 from tests.fhir import diabetic, fact_of, observation, patient, ulcer
 from tests.gateway.certificates import self_signed
 from tests.gateway.messages import MRN_SYSTEM
+from tests.gateway.running import footwatch
 from tests.parts.servers import classpath, eventually, free_port
-from tests.stack import live
+from tests.stack import live, stepped
 
 SOURCES = {"sources": {"ehr": {"hl7v2": {"authorities": {"GH": MRN_SYSTEM}}}}}
 ELSEWHERE = {"system": "urn:other", "value": "7"}
@@ -206,6 +208,18 @@ def test_tls_checks_both_ends(tmp_path):
             with desk(tmp_path / str(number), engine, tls=options) as care:
                 threatened(care)
                 assert (trouble(care) == []) == bool(engine.received) == (options is files)
+
+
+def test_doctor_connects_to_the_receiver_and_sends_nothing(tmp_path, engine):
+    def checked(port):
+        site = tmp_path / "site.yaml"
+        site.write_text(json.dumps({"care": {"teams": {"engine": team(port)}}}))
+        output = footwatch("doctor", "--data", tmp_path / "data", "--site", site).output
+        return next(line for line in output.splitlines() if "alert routes" in line)
+
+    with stepped(tmp_path / "data", services=["gateway", "care"]):
+        assert checked(engine.server_address[1]).startswith("ok") and not engine.received
+        assert "its receiver takes no connection" in checked(free_port())
 
 
 def test_its_files_lie_beside_the_site_file_and_it_stays_inside_the_hospital(tmp_path):
