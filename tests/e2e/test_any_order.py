@@ -118,7 +118,12 @@ def actual(stack, source):
 
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
-    with stepped(tmp_path_factory.mktemp("order"), services=[*MODEL_SERVICES, "care"]) as services:
+    with (
+        stepped(tmp_path_factory.mktemp("order"), services=[*MODEL_SERVICES, "care"]) as services,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        # The clock stands still, and the end is after the wait for a merge's link.
+        patch.setattr("footwatch.runtime.moves.MERGE_SECONDS", 0)
         for name in MODEL_SERVICES:
             services.services[name].clock = lambda: NOW
         yield services

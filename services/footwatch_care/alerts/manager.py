@@ -14,9 +14,9 @@ from footwatch.store.database import Database
 from footwatch.store.in_list import among
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_care.alerts.actions import Action, apply
-from footwatch_care.alerts.alert import CLOCK_SKEW_SECONDS, Alert
+from footwatch_care.alerts.alert import CLOCK_SKEW_SECONDS, Alert, Event, Step
 from footwatch_care.alerts.goals import may_be_suppressed, unsuppressed
-from footwatch_care.alerts.matching import Changes, reconcile
+from footwatch_care.alerts.matching import Changes, new_emergencies, reconcile
 from footwatch_care.alerts.moves import follow, follows
 from footwatch_care.delivery.courier import Lane, write_back_row
 from footwatch_care.delivery.notices import NO_TRACES, Notices, Traces
@@ -39,6 +39,9 @@ from footwatch_care.store.tables import alerts
 # How long the survivor of a merge can take over the alerts of the record that it replaced.
 _ADOPTION_SECONDS = 3_600
 _WRITE_BACK_DELAY_SECONDS = 2
+
+# Changes an alert, given its history, and says what to tell the team.
+Change = Callable[[sa.Connection, Alert, list[Step]], Event | None]
 
 
 class AlertManager:
@@ -105,17 +108,23 @@ class AlertManager:
 
         Gives the changed alert, or raises NotAllowed. `channel` is noted in the audit log.
         """
+        return self.change(
+            shown, lambda _, alert, history: apply(action, alert, history, self.clock()), channel
+        )
+
+    def change(self, shown: Alert, make: Change, channel: str) -> Alert:
+        """Like `act`, for a caller with rows of its own to write in the same transaction."""
         with self._transaction([shown.patient]) as (connection, changes):
             (alert,) = self._load(connection, alerts.c.id == shown.id)
             if alert.patient == shown.patient:
                 history = load_histories(connection, [alert.id])[alert.id]
-                changes.append((alert, apply(action, alert, history, self.clock())))
+                changes.append((alert, make(connection, alert, history)))
                 detail = f"{alert.id} {channel}".strip()
                 for step in alert.new_steps:
                     record_audit(connection, step.at, step.user, step.action, alert.patient, detail)
                 return alert
         # A merge has just moved it, and its new patient's lock is the one to hold.
-        return self.act(alert, action, channel)
+        return self.change(alert, make, channel)
 
     def plan(
         self, patient: str, user: str, wound: str, items: Plan, seen: Plan = NO_PLAN
@@ -247,6 +256,12 @@ class AlertManager:
             own_alerts = [
                 a for key in known for a in standing[key, assessment.service] if a.patient in known
             ]
+            if assessment.moving:
+                others = _other_emergencies(connection, assessment)
+                changes += new_emergencies(
+                    known[0], assessment.service, findings, own_alerts, others, now
+                )
+                continue
             set_aside = {item.resource for item in assessment.set_aside}
             for alert in own_alerts:
                 alert.doubt(set_aside)
@@ -284,9 +299,25 @@ def _keys_of(assessment: Assessment) -> list[str]:
     return [from_key(key) for key in (assessment.patient, *assessment.also_known_as)]
 
 
+def _other_emergencies(connection: sa.Connection, assessment: Assessment) -> list[Alert]:
+    """The alerts, of any patient from its source, that have seen evidence of its emergencies."""
+    emergencies = [each for each in assessment.findings if each.urgency == "emergency"]
+    cited = {name for each in emergencies for sign in each.signs for name in sign.resources}
+    if not cited:
+        return []
+    alike = alerts.c.kind.in_({each.kind for each in emergencies})
+    standing = alerts.c.ended.is_(None) | (alerts.c.ended == "lapsed")
+    return [
+        alert
+        for alert in load_alerts(connection, alike, standing)
+        if key_source(alert.patient) == assessment.patient.source
+        and any(cited.intersection(seen.resources) for seen in alert.seen.signs)
+    ]
+
+
 def _may_change_alerts(old: Assessment, new: Assessment) -> bool:
-    """With no findings now or before, only a death, retirement or merge can change an alert."""
-    gone = new.retired or new.demographics.deceased
+    """With no findings now or before, only a death, retirement, move or merge changes an alert."""
+    gone = new.retired or new.demographics.deceased or old.moving
     return bool(new.findings or old.findings or gone or new.also_known_as != old.also_known_as)
 
 

@@ -53,6 +53,29 @@ def reconcile(
     return changes
 
 
+def new_emergencies(
+    patient: str,
+    service: str,
+    findings: Sequence[Finding],
+    standing: Sequence[Alert],
+    others: Sequence[Alert],
+    now: float,
+) -> Changes:
+    """In place of `reconcile`, while a merge may be under way with the patients of `others`.
+
+    It ends nothing, and takes only an emergency with a sign that neither record's alerts have seen.
+    """
+    told = [alert.seen for alert in (*standing, *others) if alert.emergency and alert.peak]
+
+    def is_new(finding: Finding) -> bool:
+        seen = [any(each.has_seen_evidence(sign) for each in told) for sign in finding.signs]
+        return finding.urgency == "emergency" and not finding.waiting and not (seen and all(seen))
+
+    new = list(filter(is_new, findings))
+    pairs, _, _ = _paired(patient, new, standing)
+    return reconcile(patient, service, new, [alert for _, alert in pairs], now)
+
+
 def _paired(
     patient: str, findings: Sequence[Finding], standing: Sequence[Alert]
 ) -> tuple[list[tuple[Finding, Alert]], list[Finding], list[Alert]]:

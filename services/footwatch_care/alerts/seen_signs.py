@@ -86,6 +86,14 @@ class SeenSigns(Struct, omit_defaults=True):
     def has_seen(self, sign: Sign) -> bool:
         return any(seen.level >= sign.level for seen in self._matching(sign))
 
+    def has_seen_evidence(self, sign: Sign) -> bool:
+        """Whether it has seen this very sign, and not only one like it."""
+        known = self._matching(sign)
+        recorded = _any_new(sign.resources, (seen.resources for seen in known))
+        if sign.measurements:
+            recorded &= _any_new(sign.measurements, (seen.measurements for seen in known))
+        return self.has_seen(sign) and not recorded and not _is_worst(sign, known)
+
     def assume_seen(self, signs: Iterable[Sign]) -> None:
         for sign in signs:
             for seen in self._matching(sign) or self._add(sign):

@@ -21,6 +21,7 @@ from footwatch.runtime import metrics, model_metrics, tracing
 from footwatch.runtime.background import yielding
 from footwatch.runtime.history_signs import mark_history
 from footwatch.runtime.logs import fault
+from footwatch.runtime.moves import mark_moves
 from footwatch.store import charts
 from footwatch.store.heavy_charts import HeavyCharts, Job
 from footwatch.v1.assessment_pb2 import Assessment
@@ -38,6 +39,7 @@ log = structlog.get_logger()
 
 @dataclass
 class _Outcome:
+    records: dict[str, Record] = field(default_factory=dict)
     assessments: dict[str, Assessment] = field(default_factory=dict)
     next_look: dict[str, float] = field(default_factory=dict)
     failed: dict[str, Exception] = field(default_factory=dict)
@@ -108,7 +110,7 @@ class AssessmentWorker:
             self._heavy.add(connection, heavy, traces)
             self._heavy.withdraw(connection, settled)
             traced = tracing.followed("assess", traces, began)
-            changed = self._save(connection, assessor, settled, outcome, traced)
+            changed = self._save(connection, assessor, moment, settled, outcome, traced)
         self._announce(changed)
         if heavy:
             self.on_heavy()
@@ -147,7 +149,7 @@ class AssessmentWorker:
             traces = tracing.followed(
                 "assess", {job.patient: job.trace} if job.trace else {}, began
             )
-            changed = self._save(connection, assessor, {job.patient}, outcome, traces)
+            changed = self._save(connection, assessor, moment, {job.patient}, outcome, traces)
         self._announce(changed)
 
     def _used(
@@ -221,6 +223,7 @@ class AssessmentWorker:
         self,
         connection: sa.Connection,
         assessor: Assessor,
+        moment: Moment,
         patients: set[str],
         outcome: _Outcome,
         traces: Mapping[str, str],
@@ -233,7 +236,10 @@ class AssessmentWorker:
         mark_history(connection, outcome.assessments)
         gone = patients - outcome.assessments.keys() - outcome.failed.keys()
         retired = {patient: assessor.retired(patient) for patient in gone}
-        return self._store.save_changed(connection, outcome.assessments | retired, traces)
+        made = outcome.assessments | retired
+        records = [outcome.records[patient] for patient in made.keys() & outcome.records.keys()]
+        self._store.mark_due(connection, mark_moves(connection, assessor, moment, records, made))
+        return self._store.save_changed(connection, made, traces)
 
     def _announce(self, changed: int) -> None:
         if changed:
@@ -244,7 +250,7 @@ class AssessmentWorker:
 def _read_records(
     connection: sa.Connection, keys: Sequence[str], outcome: _Outcome
 ) -> list[Record]:
-    records: dict[str, Record] = {}
+    records = outcome.records
 
     def read(part: Sequence[str]) -> None:
         records.update((r.patient, r) for r in gather(part, charts.StoredFacts(connection)))

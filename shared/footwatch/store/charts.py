@@ -41,6 +41,14 @@ links = sa.Table(
     sa.Column("other", sa.Text, primary_key=True),
     sa.Index("links_other", "other"),
 )
+# Both ways round: see runtime.moves. `until` is set when the patient is next assessed.
+moves = sa.Table(
+    "moves",
+    metadata,
+    sa.Column("patient", sa.Text, primary_key=True),
+    sa.Column("other", sa.Text, primary_key=True),
+    sa.Column("until", sa.Double),
+)
 due = sa.Table(
     "due",
     metadata,
@@ -250,11 +258,19 @@ class ChartStore:
             # This comes after marking them due, which waits for any worker that is shelving.
             if corrected := {previous for _, _, previous in kept if previous}:
                 run(connection, _UNSHELVE, patients=corrected)
+            self._note_moves(connection, kept)
             if history is not None:
                 self._save_history(connection, history)
             elif len(kept) < len(newest):
                 lost = newest.keys() - {name for name, _, _ in kept}
                 self._overtaken(connection, {name: newest[name][0] for name in lost}, at)
+
+    def _note_moves(self, connection: sa.Connection, kept: Sequence[tuple[str, str, str]]) -> None:
+        """A merge moves resources only between ids. One by record number leaves them in place."""
+        pairs = {(a, b) for _, a, b in kept if a and b and a != b and "?" not in a + b}
+        if both_ways := sorted(pairs | {(b, a) for a, b in pairs}):
+            rows = [{"patient": patient, "other": other} for patient, other in both_ways]
+            connection.execute(self.database.insert(moves).on_conflict_do_nothing(), rows)
 
     def _save_history(
         self, connection: sa.Connection, history: Mapping[str, list[HistorySign]]

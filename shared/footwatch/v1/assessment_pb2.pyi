@@ -172,6 +172,7 @@ class Assessment(_message.Message):
     IDENTIFIERS_FIELD_NUMBER: _builtins.int
     MOVED_FIELD_NUMBER: _builtins.int
     RECORD_NUMBERS_FIELD_NUMBER: _builtins.int
+    MOVING_FIELD_NUMBER: _builtins.int
     RISK_FIELD_NUMBER: _builtins.int
     SURVIVAL_FIELD_NUMBER: _builtins.int
     PHOTOS_FIELD_NUMBER: _builtins.int
@@ -184,6 +185,10 @@ class Assessment(_message.Message):
     """The version of the model that made it."""
     retired: _builtins.bool
     """The patient was merged away, was deleted, or no longer has diabetes on record."""
+    moving: _builtins.bool
+    """A resource has just moved to or from another patient. If that is a merge whose link has yet to
+    arrive, this chart is only a part of the person's, so only a new emergency counts.
+    """
     @_builtins.property
     def patient(self) -> _common_pb2.PatientKey: ...
     @_builtins.property
@@ -257,6 +262,7 @@ class Assessment(_message.Message):
         identifiers: _abc.Iterable[_builtins.str] | None = ...,
         moved: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         record_numbers: _abc.Iterable[_builtins.str] | None = ...,
+        moving: _builtins.bool = ...,
         risk: _risk_pb2.Risk | None = ...,
         survival: _survival_pb2.Survival | None = ...,
         photos: _wound_pb2.Photos | None = ...,
@@ -265,7 +271,7 @@ class Assessment(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["demographics", b"demographics", "detail", b"detail", "healing", b"healing", "patient", b"patient", "photos", b"photos", "risk", b"risk", "shadow", b"shadow", "stay", b"stay", "survival", b"survival"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_known_as", b"also_known_as", "demographics", b"demographics", "detail", b"detail", "episodes", b"episodes", "findings", b"findings", "healing", b"healing", "identifiers", b"identifiers", "inputs", b"inputs", "missing", b"missing", "model", b"model", "moved", b"moved", "patient", b"patient", "photos", b"photos", "record_numbers", b"record_numbers", "retired", b"retired", "revision", b"revision", "risk", b"risk", "service", b"service", "set_aside", b"set_aside", "shadow", b"shadow", "stay", b"stay", "survival", b"survival"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_known_as", b"also_known_as", "demographics", b"demographics", "detail", b"detail", "episodes", b"episodes", "findings", b"findings", "healing", b"healing", "identifiers", b"identifiers", "inputs", b"inputs", "missing", b"missing", "model", b"model", "moved", b"moved", "moving", b"moving", "patient", b"patient", "photos", b"photos", "record_numbers", b"record_numbers", "retired", b"retired", "revision", b"revision", "risk", b"risk", "service", b"service", "set_aside", b"set_aside", "shadow", b"shadow", "stay", b"stay", "survival", b"survival"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_detail: _TypeAlias = _typing.Literal["risk", "survival", "photos", "healing"]  # noqa: Y015
     _WhichOneofArgType_detail: _TypeAlias = _typing.Literal["detail", b"detail"]  # noqa: Y015

@@ -247,7 +247,7 @@ class Finding(_message.Message):
     summary: _builtins.str
     basis: _builtins.str
     waiting: _builtins.bool
-    """It rests only on an import that is not complete, so it raises no alert yet."""
+    """It rests only on an import or a merge that is not complete, so it raises no alert yet."""
     expires: _builtins.str
     """When it ends unless new evidence comes, if that is not at midnight."""
     mark: _builtins.str

@@ -18,6 +18,7 @@ from footwatch.store.charts import (
     heavy_charts,
     history_signs,
     links,
+    moves,
     retries,
 )
 from footwatch.store.database import Database
@@ -62,6 +63,7 @@ class ModelMaintenance(Maintenance):
         heavy_charts: delete_by(heavy_charts.c.patient),
         history_signs: delete_by(history_signs.c.patient),
         links: delete_by(links.c.patient, links.c.other),
+        moves: delete_by(moves.c.patient, moves.c.other),
         retries: delete_by(retries.c.patient),
         assessments: delete_by(assessments.c.patient),
     }
