@@ -382,6 +382,7 @@ WRITES: Table = {
     "POST /fhir/$import-complete": (VISITS, {"content": b""}),
     "POST /hl7v2": ("1; 1,000 messages", _messages),
     "Submit": (RESOURCES, lambda s: {"source": "ehr", "fhir_json": s.results()}),
+    "CallEhr": (VISITS, {"source": "ehr", "method": "GET", "url": "Patient/p1"}),
     "WriteBack": (RESOURCES, lambda s: {"source": "ehr", "fhir_json": s.results()}),
 }
 LEFT_OUT = {

@@ -13,7 +13,7 @@ from footwatch.site import Site
 from footwatch.store.database import Database
 from footwatch_care.store import canary, tables
 from footwatch_care.store.audit import record_audit
-from footwatch_care.store.deliveries import failed_deliveries
+from footwatch_care.store.deliveries import failure_reasons
 
 
 def _anonymise_audit(database: Database, removal: Removal) -> Counter[str]:
@@ -33,6 +33,7 @@ class CareMaintenance(Maintenance):
         tables.alerts: delete_by(tables.alerts.c.patient),
         tables.aliases: delete_by(tables.aliases.c.patient, tables.aliases.c.alias),
         tables.deliveries: delete_by(tables.deliveries.c.patient),
+        tables.ehr_copies: delete_by(tables.ehr_copies.c.patient),
         tables.entries: delete_by(tables.entries.c.patient),
         tables.episodes: delete_by(tables.episodes.c.patient),
         tables.exported: delete_by(tables.exported.c.patient),
@@ -77,10 +78,14 @@ class CareMaintenance(Maintenance):
 
     def _check_deliveries(self) -> str:
         with self.database.read() as connection:
-            failing = failed_deliveries(connection, time.time())
+            failing = failure_reasons(connection, time.time())
         if failing:
-            teams = ", ".join(sorted({row.team for row in failing}))
-            raise ConfigurationError(f"alerts are not reaching {teams}: the worklist says why")
+            why = "; ".join(
+                f"{team}: {reason or 'nothing is sending them'}"
+                for team, reasons in failing.items()
+                for reason in reasons
+            )
+            raise ConfigurationError(f"alerts are not reaching {', '.join(failing)}. {why}")
         return "none has failed"
 
     def _check_canary(self) -> str:

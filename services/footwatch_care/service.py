@@ -30,7 +30,8 @@ from footwatch_care.delivery.hl7v2_channel import hl7v2_channel
 from footwatch_care.delivery.notices import Notices
 from footwatch_care.ehr import cds_hooks
 from footwatch_care.ehr.cross_origin import CrossOrigin
-from footwatch_care.ehr.write_back import write_back_channel
+from footwatch_care.ehr.task_watch import TaskWatch
+from footwatch_care.ehr.write_back import WriteBack
 from footwatch_care.settings import care_settings
 from footwatch_care.store import canary, tables
 from footwatch_care.store.deliveries import failed_deliveries
@@ -71,7 +72,11 @@ class Care(Service):
             )
             channels |= {Lane(urgency, name): send for urgency in range(len(URGENCIES))}
         if care.write_back:
-            channels[WRITE_BACK_LANE] = write_back_channel(self.manager, context, care)
+            write_back = WriteBack(self.manager, context, care)
+            channels |= write_back.channels
+            for name, server in write_back.servers.items():
+                if server.takes("Task") and not care.silent:
+                    self.work(f"tasks.{name}", TaskWatch(server, write_back, self.database).step)
         self._couriers = {lane: self._start_couriers(lane, send) for lane, send in channels.items()}
         # From zero, so that Prometheus counts the first alert too.
         for stage in ("raised", "delivered"):

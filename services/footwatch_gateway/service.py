@@ -16,6 +16,8 @@ from footwatch.runtime.rpc import InvalidRequest, NotFound, Servicer
 from footwatch.runtime.service import Context, Service
 from footwatch.site import FhirServer, Hl7Feed, KafkaFeed
 from footwatch.v1.gateway_pb2 import (
+    CallEhrRequest,
+    CallEhrResponse,
     GetResourceRequest,
     GetResourceResponse,
     ListSourcesRequest,
@@ -37,6 +39,7 @@ from footwatch_gateway.ehr import fetch_queue
 from footwatch_gateway.ehr.client import Ehr, EhrRefused
 from footwatch_gateway.ehr.fetch_worker import FetchWorker
 from footwatch_gateway.ehr.related import types_to_watch
+from footwatch_gateway.ehr.relay import relay
 from footwatch_gateway.hl7v2.mllp import Listener
 from footwatch_gateway.inbound.credentials import all_credentials
 from footwatch_gateway.inbound.kafka_feed import TopicReader, accept_records
@@ -134,13 +137,19 @@ class Gateway(Service):
         )
 
     def WriteBack(self, request: WriteBackRequest, _: object) -> WriteBackResponse:
-        if request.source not in self._servers:
-            raise InvalidRequest(f"source '{request.source}' has no FHIR server to write to")
         try:
-            self._servers[request.source].transact(request.fhir_json)
+            self._server(request.source).transact(request.fhir_json)
         except EhrRefused as error:
             raise InvalidRequest(str(error)) from error
         return WriteBackResponse()
+
+    def CallEhr(self, request: CallEhrRequest, _: object) -> CallEhrResponse:
+        return relay(self._server(request.source), request)
+
+    def _server(self, source: str) -> Ehr:
+        if source not in self._servers:
+            raise InvalidRequest(f"source '{source}' has no FHIR server to write to")
+        return self._servers[source]
 
     def _watch(self) -> bool:
         if time.monotonic() - self._watched_at > _WATCH_SECONDS:

@@ -237,7 +237,7 @@ def test_one_trace_runs_from_the_request_through_kafka_and_grpc_to_the_alert(sta
         ("footwatch-survival", "assess"),
         ("footwatch-care", "receive"),
         ("footwatch-care", "deliver"),
-        ("footwatch-gateway", "/footwatch.v1.GatewayService/WriteBack"),
+        ("footwatch-gateway", "/footwatch.v1.GatewayService/CallEhr"),
     }
     eventually(lambda: wanted <= spans(stack))
     sent = [h for h, b in stack.pager.received if MARKS["id"].encode() in b and b"limb_threat" in b]

@@ -107,6 +107,11 @@ class Alert:
         return self.ended in (None, "lapsed") and not self.closed
 
     @property
+    def is_closing(self) -> bool:
+        """Its finding is gone, and that is yet to be reported."""
+        return not self.active and not self.closed and self.check_at is not None
+
+    @property
     def status(self) -> str:
         if self.active or self.closed:
             return self.state

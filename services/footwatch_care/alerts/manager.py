@@ -300,19 +300,15 @@ def _keys_of(assessment: Assessment) -> list[str]:
 
 
 def _other_emergencies(connection: sa.Connection, assessment: Assessment) -> list[Alert]:
-    """The alerts, of any patient from its source, that have seen evidence of its emergencies."""
+    """The alerts, of any patient from its source, that rest on evidence of its emergencies."""
     emergencies = [each for each in assessment.findings if each.urgency == "emergency"]
     cited = {name for each in emergencies for sign in each.signs for name in sign.resources}
     if not cited:
         return []
     alike = alerts.c.kind.in_({each.kind for each in emergencies})
     standing = alerts.c.ended.is_(None) | (alerts.c.ended == "lapsed")
-    return [
-        alert
-        for alert in load_alerts(connection, alike, standing)
-        if key_source(alert.patient) == assessment.patient.source
-        and any(cited.intersection(seen.resources) for seen in alert.seen.signs)
-    ]
+    found = load_alerts(connection, alike, standing, cites_any(connection, cited))
+    return [alert for alert in found if key_source(alert.patient) == assessment.patient.source]
 
 
 def _may_change_alerts(old: Assessment, new: Assessment) -> bool:

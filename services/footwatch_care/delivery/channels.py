@@ -29,7 +29,10 @@ Channel = Callable[[str, bytes], None]
 
 
 class Undelivered(Exception):
-    """The message is shown to staff, so it names no URL and no patient."""
+    """Its first line is shown to staff, so it names no URL and no patient.
+
+    A second line may quote the receiver, and is shown only to operators.
+    """
 
 
 def signature(secret: str, delivery: str, timestamp: str, body: bytes) -> str:

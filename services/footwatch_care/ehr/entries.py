@@ -1,11 +1,15 @@
 """An entry's resources, as the gateway and the EHR are to have them. No I/O."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
 
 from footwatch.report import Json
+from footwatch.v1.healing_pb2 import WoundCourse
+from footwatch_care.ehr.references import with_references
 from footwatch_care.ehr.resources import TAG, in_ehr, resource_name, retracted
 from footwatch_care.store.entries import Entry, Version
+from footwatch_care.wound_ids import find_wound
+
+_AT_A_WOUND = ("wound-visit", "wound-healed", "wound-amputated")
 
 
 def entry_resources(standing: Version | None, every: Iterable[Version]) -> dict[str, Json]:
@@ -25,24 +29,41 @@ def written_entry(entry_id: str, entries: Sequence[Entry], patient: str) -> list
     entered = {name: resource for each in by_entry.values() for name, resource in each.items()}
     wanted = list(by_entry.get(entry_id, ()))
 
-    def follow(reference: str) -> bool:
+    def follow(reference: str) -> Json | None:
         if reference in entered and reference not in wanted:
             wanted.append(reference)
-        return reference in entered or in_ehr(reference)
+        return {"reference": reference} if reference in entered or in_ehr(reference) else None
 
     # The tag keeps the EHR's copy from coming back as a second version.
     ours = {"subject": {"reference": patient}, "meta": {"tag": [TAG]}}
-    return [_pruned(entered[name], follow) | ours for name in wanted]
+    return [with_references(entered[name], follow) | ours for name in wanted]
 
 
-def _pruned(part: Any, keep: Callable[[str], bool]) -> Any:
-    """The part without the references that are not to be kept, or None if nothing is left."""
-    if isinstance(part, list):
-        return [each for item in part if (each := _pruned(item, keep)) is not None] or None
-    if not isinstance(part, dict):
-        return part
-    if isinstance(reference := part.get("reference"), str) and not keep(reference):
-        return None
-    kept = {key: each for key, item in part.items() if (each := _pruned(item, keep)) is not None}
-    # An extension must have a value.
-    return None if kept.keys() <= {"url"} and len(kept) < len(part) else kept
+def sited(
+    resources: Sequence[Json],
+    entries: Sequence[Entry],
+    wounds: Sequence[WoundCourse],
+    written: Mapping[str, Json | None],
+) -> list[Json]:
+    """Puts each visit or ending where its wound is now, since a wound's site can be corrected.
+
+    If the wound has left the chart, the site stays as it was last written.
+    """
+    wound_of = {
+        resource_name(resource): entry.subject
+        for entry in entries
+        if entry.kind in _AT_A_WOUND
+        for version in entry.versions
+        for resource in version.resources
+        if resource["resourceType"] == "Observation"
+    }
+
+    def site(name: str) -> Json:
+        if name not in wound_of:
+            return {}
+        wound = find_wound(wounds, name) or find_wound(wounds, wound_of[name])
+        if wound and wound.site:
+            return {"bodySite": {"text": wound.site}}
+        return {key: value for key, value in (written.get(name) or {}).items() if key == "bodySite"}
+
+    return [resource | site(resource_name(resource)) for resource in resources]

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.metadata import version
 
 from footwatch.findings import kind_of
@@ -10,29 +10,24 @@ from footwatch.report import Json, amputation_text, category_text
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.risk_pb2 import Risk
 from footwatch.v1.survival_pb2 import Survival
-from footwatch_care.alerts.alert import Alert
+from footwatch_care.alerts.alert import Alert, Step
 from footwatch_care.alerts.reports import iso
+from footwatch_care.ehr.tasks import task_state
 from footwatch_care.photo_figures import wound_areas
 
 TAG = {"system": "urn:footwatch:tag", "code": "written-by-footwatch"}
 DEVICE = {"reference": "Device/footwatch-device"}
+BY_NAME = {"display": "Footwatch"}
+# Where the server chooses the ids, ours is an identifier in this system.
+ID_SYSTEM = "urn:footwatch:written"
 _VERIFICATION = "http://terminology.hl7.org/CodeSystem/condition-ver-status"
 _EHR_REFERENCE = re.compile(r"[A-Z][A-Za-z]+/(?!footwatch-|hl7v2-)[A-Za-z0-9.-]{1,64}")
 _PRIORITIES = {"emergency": "stat", "urgent": "urgent", "routine": "routine"}
-_TASK_STATES = {
-    "open": "requested",
-    "acknowledged": "accepted",
-    "snoozed": "on-hold",
-    "resolved": "completed",
-    "dismissed": "rejected",
-    "withdrawn": "entered-in-error",
-}
 
 
-def patient_resources(
-    reference: str, assessments: Mapping[str, Assessment], alerts: Sequence[Alert], mortality: bool
+def results(
+    subject: Json, assessments: Mapping[str, Assessment], mortality: bool
 ) -> Iterator[Json]:
-    subject = {"reference": reference}
     yield from _risk_assessment(subject, assessments, mortality)
     for photo in assessments.get("wound", Assessment()).photos.photos:
         for wound, cm2 in wound_areas(photo).items() if photo.date else ():
@@ -53,8 +48,14 @@ def patient_resources(
                     else {}
                 ),
             }
-    for alert in alerts:
-        yield from _flag_and_task(subject, alert)
+
+
+def is_result(name: str) -> bool:
+    return name.startswith(("RiskAssessment/footwatch-risk-", "Observation/footwatch-area-"))
+
+
+def task_name(alert_id: str) -> str:
+    return resource_name(_resource("Task", "task", alert_id))
 
 
 def resource_name(resource: Json) -> str:
@@ -71,12 +72,19 @@ def retracted(resource: Json) -> Json:
     return kept | {"verificationStatus": {"coding": [coding]}}
 
 
-def transaction(changed: Sequence[Json], server: str, now: float) -> Json:
+def transaction(
+    changed: Sequence[Json],
+    etags: Mapping[str, str],
+    server: str,
+    now: float,
+    takes: Callable[[str], bool],
+) -> Json:
+    """`etags` has, by name, the version that each is to replace."""
     targets = [{"reference": resource_name(resource)} for resource in changed]
     provenance = _resource("Provenance", "provenance", repr(changed)) | {
         "target": targets,
         "recorded": iso(now),
-        "agent": [{"who": DEVICE}],
+        "agent": [{"who": DEVICE if takes("Device") else BY_NAME}],
     }
     device = {
         "resourceType": "Device",
@@ -90,9 +98,11 @@ def transaction(changed: Sequence[Json], server: str, now: float) -> Json:
         {
             "fullUrl": f"{server}/{name}",
             "resource": resource,
-            "request": {"method": "PUT", "url": name},
+            "request": {"method": "PUT", "url": name}
+            | ({"ifMatch": etags[name]} if name in etags else {}),
         }
         for name, resource in named.items()
+        if takes(resource["resourceType"])
     ]
     return {"resourceType": "Bundle", "type": "transaction", "entry": entries}
 
@@ -146,7 +156,7 @@ def _risk_assessment(
         }
 
 
-def _flag_and_task(subject: Json, alert: Alert) -> Iterator[Json]:
+def flag_and_task(subject: Json, alert: Alert, history: Sequence[Step]) -> Iterator[Json]:
     kind, finding = kind_of(alert.finding), alert.finding
     ended = "entered-in-error" if alert.status == "withdrawn" else "inactive"
     period = {"start": iso(alert.raised_at)}
@@ -157,10 +167,8 @@ def _flag_and_task(subject: Json, alert: Alert) -> Iterator[Json]:
         "period": period | ({"end": iso(alert.closed_at)} if alert.closed_at else {}),
         "author": DEVICE,
     }
-    # A finding that ended by itself is not a task that somebody completed.
-    lapsed = alert.status == "resolved" != alert.state
     yield _resource("Task", "task", alert.id) | {
-        "status": "cancelled" if lapsed else _TASK_STATES[alert.status],
+        **task_state(alert, history),
         "intent": "proposal",
         "priority": _PRIORITIES[finding.urgency],
         "code": {"text": kind.title},

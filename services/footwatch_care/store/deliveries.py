@@ -1,11 +1,21 @@
 """Which deliveries are failing. `delivery.notices` queues them, and `delivery.courier` sends."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from footwatch.runtime.outbox import Row
 from footwatch_care.store.tables import deliveries
+
+_MOST_REASONS = 5
+
+
+class Failing(NamedTuple):
+    team: str
+    waiting: int
+    # In words that name no patient.
+    error: str
 
 
 def _undelivered(now: float) -> sa.ColumnElement[bool]:
@@ -14,11 +24,30 @@ def _undelivered(now: float) -> sa.ColumnElement[bool]:
     return waiting.is_not(None) & ((deliveries.c.failures > 0) | (waiting < now - 60))
 
 
-def failed_deliveries(connection: sa.Connection, now: float) -> list[Row]:
+def _errors(connection: sa.Connection, now: float) -> dict[str, Counter[str]]:
+    """By team."""
+    query = sa.select(deliveries.c.team, deliveries.c.error, sa.func.count())
+    query = query.where(_undelivered(now)).group_by(deliveries.c.team, deliveries.c.error)
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for team, error, waiting in connection.execute(query.order_by(deliveries.c.team)):
+        counts[team][error] = waiting
+    return counts
+
+
+def failed_deliveries(connection: sa.Connection, now: float) -> list[Failing]:
     """For each team that cannot be reached: how many are waiting, and why."""
-    columns = (sa.func.count().label("waiting"), sa.func.max(deliveries.c.error).label("error"))
-    query = sa.select(deliveries.c.team, *columns).where(_undelivered(now))
-    return list(connection.execute(query.group_by(deliveries.c.team)))
+    return [
+        Failing(team, errors.total(), max(errors).partition("\n")[0])
+        for team, errors in _errors(connection, now).items()
+    ]
+
+
+def failure_reasons(connection: sa.Connection, now: float) -> dict[str, list[str]]:
+    """By team, the commonest. They quote the receiver, which may name a patient: never log them."""
+    return {
+        team: [": ".join(error.splitlines()) for error, _ in errors.most_common(_MOST_REASONS)]
+        for team, errors in _errors(connection, now).items()
+    }
 
 
 def unreached_teams(

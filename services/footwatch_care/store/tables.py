@@ -222,7 +222,22 @@ home_links = sa.Table(
     sa.Column("expires_at", sa.Double, nullable=False),
     sa.Column("uses", sa.Integer, nullable=False),
 )
-# What the EHR was last sent, so that only changes go, and what vanishes can be retracted.
+# See store.ehr_copies.
+ehr_copies = sa.Table(
+    "ehr_copies",
+    metadata,
+    sa.Column("source", sa.Text, primary_key=True),
+    sa.Column("resource", sa.Text, primary_key=True),
+    sa.Column("patient", sa.Text, nullable=False),
+    sa.Column("body", sa.LargeBinary),
+    sa.Column("location", sa.Text),
+    sa.Column("etag", sa.Text),
+    sa.Column("seen", sa.LargeBinary),
+    sa.Column("sent_at", sa.Double),
+    sa.Index("ehr_copies_patient", "patient"),
+    sa.Index("ehr_copies_location", "location"),
+)
+# No longer written, since `ehr_copies` took its place. Its old rows must still be erased.
 written = sa.Table(
     "written",
     metadata,

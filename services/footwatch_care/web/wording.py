@@ -37,6 +37,8 @@ _STEPS = {
     "reopen": "Reopened",
     "marked": "Closed by a clinician's mark",
     "unmarked": "Came back, since its mark was ended or withdrawn",
+    "noted": "Noted",
+    "declined": "Not acted on",
     "undo": "Last step undone",
     "lapsed": "Its signs became too old or too doubtful to count, with no action on record",
     "returned": "Came back with its record",

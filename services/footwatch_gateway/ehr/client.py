@@ -151,15 +151,21 @@ class Ehr:
         url: str,
         body: bytes | None = None,
         headers: Mapping[str, str] | None = None,
+        any_status: bool = False,
     ) -> Reply:
-        """`url` is relative to the server's base, or one that the server gave."""
+        """`url` is relative to the server's base, or one that the server gave.
+
+        With `any_status`, a refusal or a fault of the server's is a reply like any other.
+        """
         if not self.holds(url):
             host = self._address(url).netloc.decode()
             raise EhrRefused(f"the server pointed to another host, {host}")
         # HAPI would answer a search that is repeated within a minute with its earlier result.
         sent = {"Accept": FHIR_JSON, "Cache-Control": "no-cache"}
         sent |= {"Content-Type": FHIR_JSON} if body else {}
-        return self._signed(method, url, sent | dict(headers or {}), content=body)
+        return self._signed(
+            method, url, sent | dict(headers or {}), content=body, any_status=any_status
+        )
 
     def transact(self, bundle: bytes) -> None:
         reply = self.call("POST", "", bundle)
@@ -235,6 +241,7 @@ class Ehr:
         url: str,
         headers: dict[str, str],
         into: IO[bytes] | None = None,
+        any_status: bool = False,
         **options: Any,
     ) -> Reply:
         if self.pause:
@@ -259,6 +266,8 @@ class Ehr:
             raise EhrBusy(said)
         if reply.status == 401:
             raise _SignedOut(f"{said}; check the source's credentials")
+        if any_status:
+            return reply
         if _may_pass(reply.status):
             raise EhrFailed(said)
         moved = str(got.next_request.url) if got.next_request else None

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from footwatch.events import IMPORT_COMPLETE
 from footwatch.fhir.references import ID, base_of, literal
-from footwatch.fhir.resources import Coding
+from footwatch.fhir.resources import Coding, Identifier
 from footwatch.site import WATCHED_TYPES
 from footwatch_gateway.parsing.characters import REPLACEMENT, mended_json, mended_xml
 from footwatch_gateway.parsing.documents import MOST_ENTRIES, Document, Entry, Refused, digest
@@ -30,6 +30,7 @@ _ID = re.compile(ID)
 _URN = re.compile(rb'("(?:reference|url)"\s*:\s*)("urn:(?:uuid|oid):[^"\\]{1,255}")')
 _VERSION = re.compile(r'(?:/_history/|^(?:W/)?"?)(\d+)"?$')
 OUR_TAG = ("urn:footwatch:tag", "written-by-footwatch")
+_OUR_ID_SYSTEM = "urn:footwatch:written"
 _TOO_MANY = f"there are more than {MOST_ENTRIES:,} resources; send them in parts"
 _NOTHING = Raw(b"")
 
@@ -44,6 +45,10 @@ class _Head(Struct, rename="camel"):
     resource_type: str
     id: str | int | None = None
     meta: _Meta | None = None
+
+
+class _Identified(Struct):
+    identifier: list[Identifier] = []
 
 
 class _Request(Struct, rename="camel"):
@@ -293,7 +298,17 @@ def _entry(place: str, body: bytes, head: _Head, fallback_id: str | None = None)
     meta = head.meta or _NO_META
     resource = f"{head.resource_type}/{resource_id}"
     ours = bool(meta.tag) and any((tag.system, tag.code) == OUR_TAG for tag in meta.tag)
+    ours = ours or _has_our_identifier(body)
     return Entry(place, resource, body, meta.version_id, meta.last_updated, tagged_ours=ours)
+
+
+def _has_our_identifier(body: bytes) -> bool:
+    """A server that chooses the id may also drop the tag."""
+    if _OUR_ID_SYSTEM.encode() in body:
+        with suppress(*_MALFORMED):
+            given = msgspec.json.decode(body, type=_Identified).identifier
+            return any(each.system == _OUR_ID_SYSTEM for each in given)
+    return False
 
 
 def _searched(resource_type: str, search: str) -> str:

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x66ootwatch/v1/gateway.proto\x12\x0c\x66ootwatch.v1\"6\n\x12GetResourceRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x10\n\x08resource\x18\x02 \x01(\t\"(\n\x13GetResourceResponse\x12\x11\n\tfhir_json\x18\x01 \x01(\x0c\"2\n\rSubmitRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x11\n\tfhir_json\x18\x02 \x01(\x0c\"\x10\n\x0eSubmitResponse\"\x14\n\x12ListSourcesRequest\"B\n\x13ListSourcesResponse\x12+\n\x07sources\x18\x01 \x03(\x0b\x32\x1a.footwatch.v1.SourceStatus\"0\n\x0cSourceStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nlast_event\x18\x02 \x01(\t\"5\n\x10WriteBackRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x11\n\tfhir_json\x18\x02 \x01(\x0c\"\x13\n\x11WriteBackResponse2\xcb\x02\n\x0eGatewayService\x12R\n\x0bGetResource\x12 .footwatch.v1.GetResourceRequest\x1a!.footwatch.v1.GetResourceResponse\x12\x43\n\x06Submit\x12\x1b.footwatch.v1.SubmitRequest\x1a\x1c.footwatch.v1.SubmitResponse\x12R\n\x0bListSources\x12 .footwatch.v1.ListSourcesRequest\x1a!.footwatch.v1.ListSourcesResponse\x12L\n\tWriteBack\x12\x1e.footwatch.v1.WriteBackRequest\x1a\x1f.footwatch.v1.WriteBackResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x66ootwatch/v1/gateway.proto\x12\x0c\x66ootwatch.v1\"6\n\x12GetResourceRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x10\n\x08resource\x18\x02 \x01(\t\"(\n\x13GetResourceResponse\x12\x11\n\tfhir_json\x18\x01 \x01(\x0c\"2\n\rSubmitRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x11\n\tfhir_json\x18\x02 \x01(\x0c\"\x10\n\x0eSubmitResponse\"\x14\n\x12ListSourcesRequest\"B\n\x13ListSourcesResponse\x12+\n\x07sources\x18\x01 \x03(\x0b\x32\x1a.footwatch.v1.SourceStatus\"0\n\x0cSourceStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nlast_event\x18\x02 \x01(\t\"5\n\x10WriteBackRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x11\n\tfhir_json\x18\x02 \x01(\x0c\"\x13\n\x11WriteBackResponse\"b\n\x0e\x43\x61llEhrRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\x0b\n\x03url\x18\x03 \x01(\t\x12\x11\n\tfhir_json\x18\x04 \x01(\x0c\x12\x10\n\x08if_match\x18\x05 \x01(\t\"O\n\x0f\x43\x61llEhrResponse\x12\x0e\n\x06status\x18\x01 \x01(\r\x12\x0c\n\x04\x62ody\x18\x02 \x01(\x0c\x12\x10\n\x08location\x18\x03 \x01(\t\x12\x0c\n\x04\x65tag\x18\x04 \x01(\t2\x93\x03\n\x0eGatewayService\x12R\n\x0bGetResource\x12 .footwatch.v1.GetResourceRequest\x1a!.footwatch.v1.GetResourceResponse\x12\x43\n\x06Submit\x12\x1b.footwatch.v1.SubmitRequest\x1a\x1c.footwatch.v1.SubmitResponse\x12R\n\x0bListSources\x12 .footwatch.v1.ListSourcesRequest\x1a!.footwatch.v1.ListSourcesResponse\x12L\n\tWriteBack\x12\x1e.footwatch.v1.WriteBackRequest\x1a\x1f.footwatch.v1.WriteBackResponse\x12\x46\n\x07\x43\x61llEhr\x12\x1c.footwatch.v1.CallEhrRequest\x1a\x1d.footwatch.v1.CallEhrResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -49,6 +49,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WRITEBACKREQUEST']._serialized_end=405
   _globals['_WRITEBACKRESPONSE']._serialized_start=407
   _globals['_WRITEBACKRESPONSE']._serialized_end=426
-  _globals['_GATEWAYSERVICE']._serialized_start=429
-  _globals['_GATEWAYSERVICE']._serialized_end=760
+  _globals['_CALLEHRREQUEST']._serialized_start=428
+  _globals['_CALLEHRREQUEST']._serialized_end=526
+  _globals['_CALLEHRRESPONSE']._serialized_start=528
+  _globals['_CALLEHRRESPONSE']._serialized_end=607
+  _globals['_GATEWAYSERVICE']._serialized_start=610
+  _globals['_GATEWAYSERVICE']._serialized_end=1013
 # @@protoc_insertion_point(module_scope)

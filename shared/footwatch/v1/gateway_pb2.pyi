@@ -192,3 +192,67 @@ class WriteBackResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___WriteBackResponse: _TypeAlias = WriteBackResponse  # noqa: Y015
+
+@_typing.final
+class CallEhrRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    METHOD_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
+    FHIR_JSON_FIELD_NUMBER: _builtins.int
+    IF_MATCH_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    method: _builtins.str
+    """GET, POST or PUT."""
+    url: _builtins.str
+    """Relative to the server's base, or a link that the server gave."""
+    fhir_json: _builtins.bytes
+    if_match: _builtins.str
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        method: _builtins.str = ...,
+        url: _builtins.str = ...,
+        fhir_json: _builtins.bytes = ...,
+        if_match: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fhir_json", b"fhir_json", "if_match", b"if_match", "method", b"method", "source", b"source", "url", b"url"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CallEhrRequest: _TypeAlias = CallEhrRequest  # noqa: Y015
+
+@_typing.final
+class CallEhrResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STATUS_FIELD_NUMBER: _builtins.int
+    BODY_FIELD_NUMBER: _builtins.int
+    LOCATION_FIELD_NUMBER: _builtins.int
+    ETAG_FIELD_NUMBER: _builtins.int
+    status: _builtins.int
+    """The HTTP status. It is also 401 if the gateway could not sign in, and 429 during a pause that
+    the server asked for.
+    """
+    body: _builtins.bytes
+    location: _builtins.str
+    etag: _builtins.str
+    def __init__(
+        self,
+        *,
+        status: _builtins.int = ...,
+        body: _builtins.bytes = ...,
+        location: _builtins.str = ...,
+        etag: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "etag", b"etag", "location", b"location", "status", b"status"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CallEhrResponse: _TypeAlias = CallEhrResponse  # noqa: Y015

@@ -54,6 +54,11 @@ class GatewayServiceStub:
                 request_serializer=footwatch_dot_v1_dot_gateway__pb2.WriteBackRequest.SerializeToString,
                 response_deserializer=footwatch_dot_v1_dot_gateway__pb2.WriteBackResponse.FromString,
                 _registered_method=True)
+        self.CallEhr = channel.unary_unary(
+                '/footwatch.v1.GatewayService/CallEhr',
+                request_serializer=footwatch_dot_v1_dot_gateway__pb2.CallEhrRequest.SerializeToString,
+                response_deserializer=footwatch_dot_v1_dot_gateway__pb2.CallEhrResponse.FromString,
+                _registered_method=True)
 
 
 class GatewayServiceServicer:
@@ -88,6 +93,14 @@ class GatewayServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CallEhr(self, request, context):
+        """Makes one request to the source's EHR, and gives its answer whatever the status. UNAVAILABLE
+        if there was none.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_GatewayServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -110,6 +123,11 @@ def add_GatewayServiceServicer_to_server(servicer, server):
                     servicer.WriteBack,
                     request_deserializer=footwatch_dot_v1_dot_gateway__pb2.WriteBackRequest.FromString,
                     response_serializer=footwatch_dot_v1_dot_gateway__pb2.WriteBackResponse.SerializeToString,
+            ),
+            'CallEhr': grpc.unary_unary_rpc_method_handler(
+                    servicer.CallEhr,
+                    request_deserializer=footwatch_dot_v1_dot_gateway__pb2.CallEhrRequest.FromString,
+                    response_serializer=footwatch_dot_v1_dot_gateway__pb2.CallEhrResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -220,6 +238,33 @@ class GatewayService:
             '/footwatch.v1.GatewayService/WriteBack',
             footwatch_dot_v1_dot_gateway__pb2.WriteBackRequest.SerializeToString,
             footwatch_dot_v1_dot_gateway__pb2.WriteBackResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CallEhr(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/footwatch.v1.GatewayService/CallEhr',
+            footwatch_dot_v1_dot_gateway__pb2.CallEhrRequest.SerializeToString,
+            footwatch_dot_v1_dot_gateway__pb2.CallEhrResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -41,6 +41,10 @@ class GatewayServiceStub:
     """Sends a transaction Bundle to the source's EHR. INVALID_ARGUMENT if the EHR refuses it, and
     UNAVAILABLE if it is worth trying again.
     """
+    CallEhr: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.CallEhrRequest, _gateway_pb2.CallEhrResponse]
+    """Makes one request to the source's EHR, and gives its answer whatever the status. UNAVAILABLE
+    if there was none.
+    """
 
 @_typing.type_check_only
 class GatewayServiceAsyncStub(GatewayServiceStub):
@@ -54,6 +58,10 @@ class GatewayServiceAsyncStub(GatewayServiceStub):
     WriteBack: _aio.UnaryUnaryMultiCallable[_gateway_pb2.WriteBackRequest, _gateway_pb2.WriteBackResponse]  # type: ignore[assignment]
     """Sends a transaction Bundle to the source's EHR. INVALID_ARGUMENT if the EHR refuses it, and
     UNAVAILABLE if it is worth trying again.
+    """
+    CallEhr: _aio.UnaryUnaryMultiCallable[_gateway_pb2.CallEhrRequest, _gateway_pb2.CallEhrResponse]  # type: ignore[assignment]
+    """Makes one request to the source's EHR, and gives its answer whatever the status. UNAVAILABLE
+    if there was none.
     """
 
 class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -89,6 +97,16 @@ class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_gateway_pb2.WriteBackResponse, _abc.Awaitable[_gateway_pb2.WriteBackResponse]]:
         """Sends a transaction Bundle to the source's EHR. INVALID_ARGUMENT if the EHR refuses it, and
         UNAVAILABLE if it is worth trying again.
+        """
+
+    @_abc_1.abstractmethod
+    def CallEhr(
+        self,
+        request: _gateway_pb2.CallEhrRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gateway_pb2.CallEhrResponse, _abc.Awaitable[_gateway_pb2.CallEhrResponse]]:
+        """Makes one request to the source's EHR, and gives its answer whatever the status. UNAVAILABLE
+        if there was none.
         """
 
 def add_GatewayServiceServicer_to_server(servicer: GatewayServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
