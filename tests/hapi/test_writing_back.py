@@ -101,6 +101,21 @@ def test_a_deleted_patient_is_not_tried_for_ever(case):
     assert not case.found("Task")
 
 
+@only("transaction")
+def test_an_alert_that_goes_to_another_patient_leaves_no_flag_on_the_wrong_one(case):
+    def send(text):
+        case.client.ehr.post("/hl7v2", content=text).raise_for_status()
+
+    right = pid(f"{case.id}-right", f18="A1")
+    send(message("ADT^A04", right, dg1("E11.9", 9), days=0.2))
+    send(message("ADT^A04", pid(case.id, f18="A1"), dg1("I96", 1), days=0.1))
+    id = eventually(lambda: case.task() and case.alert().id)
+    send(message("ADT^A44", right, f"MRG|{case.id}^^^GH^MR||A1"))
+    eventually(lambda: case.task()["status"] == "entered-in-error")
+    assert id not in [alert.id for alert in case.alerts()]
+    eventually(lambda: "active" not in [flag["status"] for flag in case.found("Flag")])
+
+
 def test_a_corrected_site_reaches_the_wounds_later_visits(case):
     nurse, entries = Visitor(case.client, "clinician"), f"/patients/{case.id}/entries"
     eventually(lambda: case.client.patient(case.id))

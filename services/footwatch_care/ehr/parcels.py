@@ -16,7 +16,7 @@ from footwatch_care.store.alerts import alerts_of, load_histories
 from footwatch_care.store.assessments import current_assessments, merged_keys
 from footwatch_care.store.ehr_copies import Copy, copies_about, copies_named
 from footwatch_care.store.entries import entries_of
-from footwatch_care.store.patients import find_patients
+from footwatch_care.store.patients import find_patients, is_merged_away
 
 
 @dataclass
@@ -69,8 +69,14 @@ def load_parcels(
             written_entry(entry.id, entries, reference), entries, wounds, bodies
         )
 
+    alerts = alerts_of(connection, parcels.keys)
+    own = {resources.task_name(alert.id) for alert in alerts}
+    # An alert that has gone to another patient, other than by a merge, was misfiled here.
+    for copy in () if is_merged_away(connection, patient) else written:
+        if copy.body and (task := resources.task_beside(copy.resource)) and task not in own:
+            wanted.setdefault(task, []).append(resources.retracted(copy.body))
     # An ending waits until it is reported, since a merge may yet take the alert over.
-    alerts = [a for a in alerts_of(connection, parcels.keys) if not a.is_closing]
+    alerts = [alert for alert in alerts if not alert.is_closing]
     histories = load_histories(connection, [alert.id for alert in alerts])
     for alert in alerts:
         name = resources.task_name(alert.id)

@@ -54,6 +54,12 @@ def is_result(name: str) -> bool:
     return name.startswith(("RiskAssessment/footwatch-risk-", "Observation/footwatch-area-"))
 
 
+def task_beside(name: str) -> str | None:
+    """For an alert's Flag or Task, the name of its Task."""
+    task = name.replace("Flag/footwatch-flag-", "Task/footwatch-task-")
+    return task if task.startswith("Task/") else None
+
+
 def task_name(alert_id: str) -> str:
     return resource_name(_resource("Task", "task", alert_id))
 

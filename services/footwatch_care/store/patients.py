@@ -19,6 +19,11 @@ def find_patients(connection: sa.Connection, reference: str, source: str | None)
     return sorted({p for key, p in named.items() if source in (None, key_source(key))})
 
 
+def is_merged_away(connection: sa.Connection, patient: str) -> bool:
+    """True as soon as any service says so, though another may still follow them."""
+    return bool(connection.scalar(sa.select(sa.exists().where(tables.aliases.c.alias == patient))))
+
+
 def find_by_number(connection: sa.Connection, number: str, source: str | None) -> list[str]:
     """Among those who have no FHIR id, such as patients known only from HL7 v2."""
     people = tables.patients
