@@ -119,11 +119,11 @@ def copy_blobs(source: BlobStore, target: BlobStore) -> None:
             content = source.files.cat_file(path)
         except FileNotFoundError:
             # An erasure or `doctor` may have removed it since it was listed.
-            if source.files.exists(source.root):
+            if source.is_there():
                 continue
             raise
         copied = target.root + path.removeprefix(source.root)
-        target.files.makedirs(copied.rpartition("/")[0], exist_ok=True)
+        target.make_folder(copied.rpartition("/")[0])
         target.files.pipe_file(copied, content)
 
 

@@ -128,7 +128,7 @@ class PhotoReader:
         except (ConnectionError, TimeoutError):
             raise
         except OSError as error:
-            if blobs.files.exists(blobs.root):
+            if blobs.is_there():
                 raise _BlobUnreadable(blob) from error
             raise
 

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
@@ -32,6 +33,27 @@ def urls_in(texts: Iterable[bytes]) -> set[str]:
     return {match[0].decode() for text in texts for match in _URL_IN_TEXT.finditer(text)}
 
 
+class _ObjectStore:
+    """A remote file system that fails only with OSError, which callers take for an outage.
+
+    S3's client raises errors of its own when it has no connection or no credentials.
+    """
+
+    def __init__(self, files: fsspec.AbstractFileSystem) -> None:
+        self._files = files
+
+    def __getattr__(self, method: str) -> Any:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            try:
+                return getattr(self._files, method)(*args, **kwargs)
+            except (OSError, MemoryError):
+                raise
+            except Exception as error:
+                raise ConnectionError(f"the blob store: {error}") from error
+
+        return call
+
+
 class BlobStore:
     """A blob is named by its SHA-256, so storing it twice is harmless."""
 
@@ -42,6 +64,8 @@ class BlobStore:
                 self.files, self.root = fsspec.url_to_fs(location, use_listings_cache=False)
         except (ImportError, ValueError) as error:
             raise ConfigurationError(f"FOOTWATCH_BLOBS: {error}") from error
+        if not self._is_local:
+            self.files = _ObjectStore(self.files)
 
     @staticmethod
     def holds(url: str) -> bool:
@@ -68,6 +92,16 @@ class BlobStore:
             # An object store shows an object only once it has all of it.
             self.files.pipe_file(path, content)
 
+    def make_folder(self, path: str) -> None:
+        """An object store has none, and asking it for one would try to create the bucket."""
+        if self._is_local:
+            self.files.makedirs(path, exist_ok=True)
+
+    def is_there(self) -> bool:
+        """An object store's folder exists only while it holds something, so its bucket counts."""
+        places = [self.root] if self._is_local else [self.root, self.root.partition("/")[0]]
+        return any(map(self.files.exists, places))
+
     @property
     def _is_local(self) -> bool:
         return isinstance(self.files, LocalFileSystem)
@@ -84,7 +118,7 @@ class BlobStore:
         try:
             return bytes(self.files.cat_file(self._path(url)))
         except FileNotFoundError:
-            if not self.files.exists(self.root):
+            if not self.is_there():
                 raise  # The whole store is unreachable, so the caller should retry.
             raise MissingBlob(url) from None
 

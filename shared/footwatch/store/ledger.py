@@ -11,6 +11,7 @@ FOLDER = "erased"
 
 class Ledger:
     def __init__(self, blobs: BlobStore) -> None:
+        self._blobs = blobs
         self._files, self._root = blobs.files, f"{blobs.root}/{FOLDER}"
 
     def digests(self) -> set[str]:
@@ -33,5 +34,5 @@ class Ledger:
         return held
 
     def _write(self, name: str, content: bytes) -> None:
-        self._files.makedirs(self._root, exist_ok=True)
+        self._blobs.make_folder(self._root)
         self._files.pipe_file(f"{self._root}/{name}", content)
