@@ -120,6 +120,8 @@ class SignIn(Section):
     issuer: HttpUrl
     client_id: str
     secret_env: str | None = None
+    # Asked for besides openid, profile and email. Some providers send groups only under a scope.
+    scopes: Names = []
     groups_claim: str = "groups"
     # For each role, the groups that have it.
     roles: dict[Role, Names] = Field(min_length=1)

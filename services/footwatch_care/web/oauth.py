@@ -36,7 +36,8 @@ class IdentityProvider:
         self._app, self._settings = app, settings
         self._secret = settings.secret_env and secret_in(settings.secret_env)
         if isinstance(settings, SignIn):
-            base, document, scope = settings.issuer, "openid-configuration", "openid profile email"
+            base, document = settings.issuer, "openid-configuration"
+            scope = " ".join(dict.fromkeys(["openid", "profile", "email", *settings.scopes]))
         else:
             base, document = settings.fhir_url, "smart-configuration"
             scope = "openid fhirUser launch"
@@ -73,6 +74,8 @@ class IdentityProvider:
                 self._settings.client_id,
             )
             if isinstance(self._settings, SignIn):
+                if self._settings.groups_claim not in claims and "userinfo_endpoint" in discovery:
+                    claims = self._user_info(discovery["userinfo_endpoint"], token, claims) | claims
                 return _group_member(self._settings, claims, challenge.nonce)
             return _ehr_user(self._settings, claims, challenge.nonce, token["patient"])
         except (AuthlibBaseError, httpx2.HTTPError, BadToken, KeyError, ValueError) as error:
@@ -87,6 +90,15 @@ class IdentityProvider:
         if urlsplit(issuer)[:2] != urlsplit(token_endpoint)[:2]:
             raise BadToken("iss")
         return self._app.verifier.fetch(f"{issuer.rstrip('/')}/.well-known/openid-configuration")
+
+    def _user_info(self, url: str, token: dict[str, Any], claims: dict[str, Any]) -> dict[str, Any]:
+        """The standard lets a provider give a person's claims here, and not in the ID token."""
+        bearer = {"Authorization": f"Bearer {token['access_token']}"}
+        answer = httpx2.get(url, headers=bearer, timeout=TIMEOUT_SECONDS).raise_for_status()
+        info: dict[str, Any] = answer.json()
+        if info["sub"] != claims["sub"]:
+            raise BadToken("sub")
+        return {name: value for name, value in info.items() if name != "nonce"}
 
     def _client(self) -> OAuth2Client:
         return OAuth2Client(
@@ -108,7 +120,13 @@ def identity_providers(app: AppState) -> list[IdentityProvider]:
 def _group_member(provider: SignIn, claims: dict[str, Any], nonce: str) -> User:
     if claims.get("nonce") != nonce:
         raise BadToken("nonce")
-    claimed = claims.get(provider.groups_claim) or []
+    if provider.groups_claim not in claims:
+        raise HttpError(
+            403,
+            f"You are in no group: the sign-in provider sent no '{provider.groups_claim}' claim. "
+            "If you should be, ask whoever runs Footwatch to check its scopes and groups_claim.",
+        )
+    claimed = claims[provider.groups_claim] or []
     groups = {claimed} if isinstance(claimed, str) else set(map(str, claimed))
     roles: list[str] = [role for role, names in provider.roles.items() if groups & set(names)]
     if not roles:

@@ -18,6 +18,10 @@ from footwatch_care.web.urls import local_path, patient_url, redirect
 # Holds an OAuth flow's state while the browser is away at the identity provider.
 _FLOW_COOKIE = "footwatch_flow"
 _FLOW_SECONDS = 600
+# The provider's own session outlasts a sign-out, and would let the next person at that computer
+# in under the same name. While this is set, the provider is told to ask who is there.
+_SIGNED_OUT_COOKIE = "footwatch_signed_out"
+_SIGNED_OUT_SECONDS = 365 * 86_400
 
 routes = Routes()
 
@@ -27,7 +31,8 @@ def sign_in(request: PageRequest) -> Response:
     app = request.app
     if app.care.sign_in and not request.query("token"):
         openid_provider = len(app.identity_providers) - 1
-        return _begin_flow(request, openid_provider, local_path(request.query("then")))
+        prompt = {"prompt": "login"} if _SIGNED_OUT_COOKIE in request.http.cookies else {}
+        return _begin_flow(request, openid_provider, local_path(request.query("then")), **prompt)
     link = app.signer.verify("link", request.query("token"), LINK_SECONDS)
     with app.database.read() as connection:
         if not link or is_used(connection, link["nonce"]):
@@ -56,7 +61,9 @@ def oauth_callback(request: PageRequest) -> Response:
     challenge = Challenge(flow["state"], flow["nonce"], flow["code_verifier"])
     user = app.identity_providers[flow["provider"]].finish(code, challenge)
     if user.patient is None:
-        return _start_session(request, user, flow["then"])
+        response = _start_session(request, user, flow["then"])
+        response.delete_cookie(_SIGNED_OUT_COOKIE)
+        return response
     # The EHR may name a record that has been merged into another.
     source, reference = split_key(user.patient)
     with app.database.read() as connection:
@@ -70,6 +77,7 @@ def sign_out(request: PageRequest) -> Response:
     use_nonce(request.app.database, request.user.nonce, now, now + SESSION_SECONDS)
     response = redirect("/")
     response.delete_cookie(COOKIE)
+    response.set_cookie(_SIGNED_OUT_COOKIE, "1", _SIGNED_OUT_SECONDS, httponly=True)
     return response
 
 
