@@ -8,22 +8,28 @@ from tests.parts.servers import LocalKafka, LocalPostgres, free_port
 
 
 class SecuredKafka(LocalKafka):
-    """`secured` takes SCRAM over TLS. `address` stays open, for the test's own use."""
+    """`secured` takes SCRAM over TLS, and `mutual` takes the authority's certificates.
+
+    `address` stays open, for the test's own use.
+    """
 
     def __init__(self, authority):
         super().__init__()
-        self.secured = f"127.0.0.1:{free_port()}"
+        self.secured, self.mutual = (f"127.0.0.1:{free_port()}" for _ in range(2))
+        authority.cert_pem.write_to_path(self.folder / "ca.pem")
         issued = authority.issue_cert("127.0.0.1")
         key = pem.load_pem_private_key(issued.private_key_pem.bytes(), None)
         pkcs8 = key.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption())
         (self.folder / "keys.pem").write_bytes(pkcs8 + issued.cert_chain_pems[0].bytes())
         config = self.folder / "server.properties"
-        listeners = f"\nlisteners=SASL_SSL://{self.secured},"
+        listeners = f"\nlisteners=SASL_SSL://{self.secured},SSL://{self.mutual},"
         config.write_text(
             config.read_text().replace("\nlisteners=", listeners)
             + f"ssl.keystore.type=PEM\nssl.keystore.location={self.folder / 'keys.pem'}\n"
+            + f"ssl.truststore.type=PEM\nssl.truststore.location={self.folder / 'ca.pem'}\n"
+            + "listener.name.ssl.ssl.client.auth=required\n"
             + "listener.security.protocol.map="
-            + "SASL_SSL:SASL_SSL,PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT\n"
+            + "SSL:SSL,SASL_SSL:SASL_SSL,PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT\n"
             + "sasl.enabled.mechanisms=SCRAM-SHA-512\n"
             + "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config="
             + "org.apache.kafka.common.security.scram.ScramLoginModule required;\n"

@@ -9,6 +9,7 @@ import socket
 import sqlite3
 import ssl
 from contextlib import ExitStack, closing, contextmanager
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import grpc
@@ -20,10 +21,11 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest
 from grpc_health.v1.health_pb2_grpc import HealthStub
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from footwatch.bus import Message
+from footwatch.bus import BusUnavailable, Message
 from footwatch.bus.kafka import KafkaBus
 from footwatch.events import TOPICS
 from footwatch.runtime.settings import Settings
+from footwatch.runtime.topics import topics_at
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch_cli.wiring import SERVICES
 from tests import fhir
@@ -50,8 +52,15 @@ def stack(tmp_path_factory):
         stack.pager, stack.collector, stack.ehr = (
             opened.enter_context(Receiver()) for _ in range(3)
         )
-        stack.objects, stack.secrets = rendered(values_for(stack)), secrets_for(stack)
+        values = values_for(stack)
+        stack.objects, stack.secrets = rendered(values), secrets_for(stack)
         stack.kafka.add_user("footwatch-kafka", stack.secrets["footwatch-kafka"]["password"])
+
+        # Survival, which an emergency must pass through, logs in to Kafka with a certificate.
+        values["kafka"] |= {"bootstrap": stack.kafka.mutual, "clientSecretName": "kafka-client"}
+        values["kafka"] |= {"sasl": {"user": "", "secretName": ""}}
+        survival = "Deployment", "fw-survival"
+        stack.objects[survival] = rendered(values)[survival]
 
         def pod(kind, name):
             workload = stack.objects[kind, f"fw-{name}"]
@@ -104,17 +113,21 @@ def values_for(stack):
     }
 
 
+def key_pair(issued):
+    return {
+        "tls.crt": issued.cert_chain_pems[0].bytes().decode(),
+        "tls.key": issued.private_key_pem.bytes().decode(),
+    }
+
+
 def secrets_for(stack):
     issued = stack.authority.issue_cert(*ADDRESSES, *ADDRESSES.values())
     trust = {"ca.crt": stack.authority.cert_pem.bytes().decode()}
     names = [*TOKENS, "webhook_secret", "session_secret"]
     return {
         "footwatch": {name: secrets.token_hex() for name in names},
-        "footwatch-tls": trust
-        | {
-            "tls.crt": issued.cert_chain_pems[0].bytes().decode(),
-            "tls.key": issued.private_key_pem.bytes().decode(),
-        },
+        "footwatch-tls": trust | key_pair(issued),
+        "kafka-client": key_pair(stack.authority.issue_cert("footwatch")),
         "footwatch-kafka": {"password": secrets.token_hex()},
         "events-cluster-ca-cert": trust,
         "records-app": {"uri": stack.postgres.address},
@@ -227,6 +240,26 @@ def test_grpc_needs_a_certificate_from_the_authority(stack):
         True,
         False,
         False,
+    ]
+
+
+def test_kafka_refuses_any_other_certificate_and_the_message_says_so(stack, tmp_path):
+    survival = stack.pods["survival"]
+    assert "FOOTWATCH_KAFKA_PASSWORD" not in survival.environment
+    pem = tmp_path / "client.pem"
+    client = {"bootstrap.servers": stack.kafka.mutual, "security.protocol": "SSL"}
+    client["ssl.ca.location"] = survival.environment["FOOTWATCH_KAFKA_CA"]
+    expired = stack.authority.issue_cert("footwatch", not_after=datetime(2020, 1, 1, tzinfo=UTC))
+    expired.private_key_and_cert_chain_pem.write_to_path(pem)
+    for own in ({}, {"ssl.certificate.location": str(pem), "ssl.key.location": str(pem)}):
+        with pytest.raises(BusUnavailable, match="refused the client certificate"):
+            topics_at(client | own, 3)
+
+    trustme.CA().issue_cert("footwatch").private_key_and_cert_chain_pem.write_to_path(pem)
+    stranger = {f"FOOTWATCH_KAFKA_{name}": str(pem) for name in ("CERTIFICATE", "KEY")}
+    said = survival.run("footwatch", "doctor", "survival", **stranger).stdout
+    assert re.findall("FAILED +(.*?: .*?):", said) == [
+        "Kafka: Kafka refused the client certificate"
     ]
 
 

@@ -1,5 +1,6 @@
 """The bus on Apache Kafka."""
 
+import re
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -52,12 +53,23 @@ _NEVER_TAKEN = (
     KafkaError.RECORD_LIST_TOO_LARGE,
     KafkaError.INVALID_RECORD,
 )
+# How OpenSSL words a broker's refusal. "certificate verify failed" is about the broker's own.
+_CERTIFICATE_REFUSED = re.compile(r"alert (\w+ certificate|certificate \w+|unknown ca)")
 
 Client = TypeVar("Client")
 ClientSettings = Mapping[str, Any]
 
 
+def refuses_certificate(error: KafkaError) -> bool:
+    return _CERTIFICATE_REFUSED.search(error.str()) is not None
+
+
 def as_fault(error: KafkaError) -> Exception:
+    if refuses_certificate(error):
+        return BusUnavailable(
+            "Kafka refused the client certificate: it is missing, has expired, or is not from an "
+            f"authority that the brokers trust ({error.str()})"
+        )
     kind = MessageRefused if error.code() in _NEVER_TAKEN else BusUnavailable
     return kind(f"Kafka says: {error.str()}")
 

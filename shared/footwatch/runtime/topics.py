@@ -7,7 +7,13 @@ from typing import Any
 from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka import admin as kafka
 
-from footwatch.bus.kafka import PATIENCE_SECONDS, KafkaBus, connect, transient_errors
+from footwatch.bus.kafka import (
+    PATIENCE_SECONDS,
+    KafkaBus,
+    connect,
+    refuses_certificate,
+    transient_errors,
+)
 from footwatch.errors import ConfigurationError
 from footwatch.events import TOPICS
 from footwatch.runtime.settings import Settings
@@ -51,7 +57,9 @@ def topics_at(client: Mapping[str, Any], patience: float) -> dict[str, kafka.Top
             return admin.list_topics(timeout=patience).topics
         except KafkaException as error:
             admin.poll(0)
-            raise KafkaException(causes[0] if causes else error.args[0]) from error
+            # A refusal may first show only as a broken connection.
+            plainest, *_ = *filter(refuses_certificate, causes), *causes, error.args[0]
+            raise KafkaException(plainest) from error
 
 
 class Topics:
