@@ -119,12 +119,24 @@ autoscaling:
   lagPerReplica: 5000
   photosPerReplica: 20
 
+# A plain Ingress, for any controller.
 ingress:
   enabled: true
   className: ""
   # The certificate for `host`.
   tlsSecretName: footwatch-ingress
   annotations: {}
+  # For the gateway's and care's Services, where some controllers read how to reach the pods.
+  serviceAnnotations: {}
+
+# The same routes for the Gateway API, 1.4 or later. Turn `ingress` off if you use it.
+httpRoute:
+  enabled: false
+  # An HTTPS listener that has the certificate for `host`, such as
+  # [{name: hospital, namespace: gateways, sectionName: https}].
+  parentRefs: []
+  # Holds the ca.crt of tls.secretName. Required with tls.https.
+  caConfigMapName: ""
 
 mllp:
   serviceType: LoadBalancer
@@ -135,7 +147,7 @@ networkPolicy:
   enabled: true
   # Lists of NetworkPolicy peers.
   from:
-    # To the gateway's and care's HTTP: the Ingress controller.
+    # To the gateway's and care's HTTP: the Ingress controller, or the Gateway's pods.
     ingress: []
     # To every HTTP port: Prometheus.
     monitoring: []

@@ -1,4 +1,5 @@
-# Footwatch beside the Strimzi and CloudNativePG clusters of this folder, in one namespace.
+# Footwatch beside the Strimzi and CloudNativePG clusters of this folder, in one namespace,
+# and behind Traefik 3.
 image:
   repository: registry.hospital.example/footwatch
 host: footwatch.hospital.example
@@ -30,12 +31,15 @@ site:
       podiatry: {webhook: "https://pager.hospital.example/footwatch"}
 
 ingress:
-  className: nginx
+  className: traefik
   annotations:
-    nginx.ingress.kubernetes.io/backend-protocol: HTTPS
-    nginx.ingress.kubernetes.io/proxy-body-size: 64m
+    traefik.ingress.kubernetes.io/router.entrypoints: websecure
+    traefik.ingress.kubernetes.io/router.tls: "true"
     # Paths hold patients' ids.
-    nginx.ingress.kubernetes.io/enable-access-log: "false"
+    traefik.ingress.kubernetes.io/router.observability.accesslogs: "false"
+    traefik.ingress.kubernetes.io/router.observability.tracing: "false"
+  serviceAnnotations:
+    traefik.ingress.kubernetes.io/service.serverstransport: footwatch-pods@kubernetescrd
 
 monitoring:
   prometheusOperator: true
@@ -43,7 +47,7 @@ monitoring:
 networkPolicy:
   from:
     ingress:
-      - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ingress-nginx}}
+      - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: traefik}}
     monitoring:
       - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}
   to:

@@ -36,3 +36,8 @@ labels:
 {{- end }}
 {{- toJson $ports }}
 {{- end }}
+
+{{- /* The service that answers each path from outside. */}}
+{{- define "footwatch.paths" -}}
+{/fhir: gateway, /hl7v2: gateway, /: care}
+{{- end }}

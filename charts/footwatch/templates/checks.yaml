@@ -12,6 +12,12 @@
 {{- if and (not $v.kafka.tls) (or $v.kafka.sasl.user $v.kafka.caSecretName $v.kafka.clientSecretName) }}
 {{- fail "a Kafka password or certificate needs kafka.tls" }}
 {{- end }}
+{{- if and ($v.httpRoute).enabled (not $v.httpRoute.parentRefs) }}
+{{- fail "httpRoute.parentRefs must name a Gateway" }}
+{{- end }}
+{{- if and ($v.httpRoute).enabled $v.tls.https (not $v.httpRoute.caConfigMapName) }}
+{{- fail "httpRoute.caConfigMapName is needed for the Gateway to verify the pods' certificate" }}
+{{- end }}
 {{- range $name, $_ := $v.services }}
 {{- $service := include "footwatch.service" (list $ $name) | fromYaml }}
 {{- if and $v.autoscaling.enabled (gt (int $service.replicas) (int $service.maxReplicas)) }}
@@ -40,7 +46,7 @@
     "ehr" (or $reads $care.launch $care.cds)
     "notifications" (or $care.teams $care.sign_in $careEnv.FOOTWATCH_WEBHOOK_URL))
   "from" (dict
-    "ingress" $v.ingress.enabled
+    "ingress" (or $v.ingress.enabled ($v.httpRoute).enabled)
     "monitoring" $v.monitoring.prometheusOperator) }}
 {{- range $direction, $flows := $needed }}
 {{- range $flow, $inUse := $flows }}

@@ -131,6 +131,9 @@ apiVersion: v1
 kind: Service
 metadata:
   {{- include "footwatch.metadata" $this | nindent 2 }}
+  {{- if and $.Values.ingress.serviceAnnotations (has $name (include "footwatch.paths" $ | fromYaml | values)) }}
+  annotations: {{ toJson $.Values.ingress.serviceAnnotations }}
+  {{- end }}
 spec:
   selector:
     {{- include "footwatch.selector" $this | nindent 4 }}

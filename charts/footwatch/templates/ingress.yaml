@@ -15,7 +15,7 @@ spec:
     - host: {{ quote .Values.host }}
       http:
         paths:
-          {{- range $path, $name := dict "/fhir" "gateway" "/hl7v2" "gateway" "/" "care" }}
+          {{- range $path, $name := include "footwatch.paths" . | fromYaml }}
           - path: {{ $path }}
             pathType: Prefix
             backend:
