@@ -173,7 +173,8 @@ class Hl7Feed(Section):
     # For messages whose MSH-18 names no other.
     encoding: Literal["utf-8", "latin-1", "cp1252"] = "utf-8"
     # For a sender that waits for one answer, whatever its MSH-15 and MSH-16 say.
-    always_acknowledge: bool = False
+    # Many senders wait for one answer whatever MSH-15 and MSH-16 say, and would stall.
+    always_acknowledge: bool = True
     # From an assigning authority to the system of the same identifier in FHIR.
     authorities: dict[str, str] = {}
 

@@ -38,9 +38,7 @@ def test_hapis_clients_push_and_accept_the_replies(served, tmp_path):
     assert ran.returncode == 0, ran.stderr[-3_000:]
     refusal = "Bundle.entry[2]: the entry has no resource"
     said = ran.stdout.splitlines()
-    # Of the two answers to AL and AL, HAPI's client hands back whichever its threads store last.
-    assert said.pop(7) in ("CA", "AA")
-    alone, batch = ["AA", "AA", "AE", "CA", "CE", "AA"], "AA AE CA AA "
+    alone, batch = ["AA", "AA", "AE", "CA", "CA", "CE", "AA"], "AA AE CA "
     assert said == ["200 OK", "200 OK", refusal, *alone, batch]
     assert {patient: sorted(values) for patient, values in served.values("hba1c").items()} == {
         "ehr|Patient/p1": [7, 8, 9],

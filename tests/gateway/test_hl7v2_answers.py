@@ -136,8 +136,8 @@ def test_acknowledgements_are_those_asked_for(accept, application, expected, if_
         frames = [asking(text, accept, application).encode() for text in sent]
         return [" ".join(codes(receive(frame, Hl7Feed(**feed), archive))) for frame in frames]
 
-    assert answered() == expected.split(", ")
-    assert answered(always_acknowledge=True) == [if_always + result for result in "AER"]
+    assert answered(always_acknowledge=False) == expected.split(", ")
+    assert answered() == [if_always + result for result in "AER"]
 
 
 def test_a_batch_in_one_frame_gets_a_batch_of_answers(tmp_path):
