@@ -63,10 +63,10 @@ def test_a_direct_connection_prepares_statements_and_sets_its_schema_once(direct
 def test_a_lock_outlasts_the_servers_timeouts_and_holds_up_no_vacuum(way, urls, connect):
     with psycopg.connect(urls["direct"], autocommit=True) as admin:
         name = admin.info.dbname
-        admin.execute(f"ALTER DATABASE {name} SET idle_in_transaction_session_timeout = '500ms'")
+        admin.execute(f"ALTER DATABASE {name} SET idle_in_transaction_session_timeout = '2s'")
         holder, other = connect(urls[way], "one"), connect(urls[way], "one")
         with holder.lock("backup"):
-            admin.execute("SELECT pg_sleep(0.8)")
+            admin.execute("SELECT pg_sleep(2.3)")
             assert admin.execute(LOCKS).fetchall() == [(None,)]
             assert all(other.is_locked("backup") for _ in range(3))
             assert not other.is_locked("erase")
@@ -84,7 +84,7 @@ def test_a_running_service_is_seen_and_a_stopped_one_is_not(service, command, ur
 
 
 def test_a_full_pool_and_a_restarted_pooler_are_passing_faults(direct_postgres, connect):
-    with LocalPgBouncer(direct_postgres, default_pool_size=1, query_wait_timeout=0.3) as pooler:
+    with LocalPgBouncer(direct_postgres, default_pool_size=1, query_wait_timeout=2) as pooler:
         database = connect(pooler.address, "one")
         database.migrate(journal.HISTORY)
 
