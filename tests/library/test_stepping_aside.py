@@ -99,7 +99,7 @@ def test_an_event_that_kafka_refuses_steps_aside_and_goes_once_it_can(tmp_path, 
 
     prefix = f"{uuid.uuid4().hex}."
     where = {"kafka": kafka, "kafka_prefix": prefix, "kafka_partitions": 1}
-    wordy = gangrene("wordy") | {"note": [{"text": "a" * 200_000}]}
+    wordy = gangrene("wordy") | {"identifier": [{"value": "a" * 200_000}]}
     named = Assessment(patient=to_key("ehr|Patient/named"), service="survival")
     named.demographics.name = "a" * 200_000
     named.findings.append(found("limb_threat"))
