@@ -73,7 +73,10 @@ class Intake:
                 if not import_id:
                     self.related.of_revised(source, batch)
                 self._archive.append(source, batch, import_id, only_new=only_new)
-                self.related.of_new(source, [i.fact for i in batch if i.fact], import_id)
+                facts = [item.fact for item in batch if item.fact]
+                self.related.of_new(source, facts, import_id)
+                if merged := self.related.merged_with_followed(source, facts):
+                    self.follow(source, merged)
                 if any(item.links or item.is_target for item in batch):
                     self.on_links()
                 batch = []

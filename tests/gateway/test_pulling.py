@@ -191,6 +191,63 @@ def test_a_type_that_fails_holds_up_no_other_and_is_tried_again(status, tmp_path
         assert served.service.archive.newest("ehr", "Observation/past").import_id
 
 
+def polled(ehr, *patients):
+    members = [{"entity": {"reference": f"Patient/{id}"}} for id in patients]
+    ehr.save({"resourceType": "Group", "id": "clinic", "member": members})
+    return ehr.site(types=TYPES[::-1], per_patient=True, roster="Group/clinic")
+
+
+def link(kind, id):
+    return [{"type": kind, "other": {"reference": f"Patient/{id}"}}]
+
+
+def followed(served):
+    return set(served.service.intake.fetch_queue.patients("ehr"))
+
+
+@pytest.mark.parametrize("kind", ["replaced-by", "replaces"])
+def test_whoever_a_polled_patient_is_merged_with_is_polled_too(kind, tmp_path, ehr):
+    others = [patient("p2", link=link(kind, "p3")), patient("p3"), hba1c("past", 5, patient="p3")]
+    for resource in (*diabetic(), *others):
+        ehr.save(resource, 90)
+    with gateway(tmp_path, polled(ehr, "p1")) as served:
+        eventually(lambda: served.held("Patient/p1") and served.idle())
+        served.put(ehr.save(patient("stranger", link=link(kind, "another"))))
+        ehr.save(patient(link=link(kind, "p2")))
+        eventually(lambda: served.post(b"") and served.held("Observation/past"), pause=1)
+        eventually(served.idle)
+        ehr.save(ulcer(0, id="later", patient="p3"))
+        eventually(lambda: served.post(b"") and served.held("Condition/later"), pause=1)
+        assert followed(served) == {"Patient/p1", "Patient/p2", "Patient/p3"}
+
+
+def test_a_merge_does_not_bring_back_somebody_who_was_erased(tmp_path, ehr):
+    for resource in (*diabetic(), *diabetic("p2")):
+        ehr.save(resource, 90)
+    with gateway(tmp_path, site := polled(ehr, "p1", "p2")) as served:
+        eventually(lambda: served.held("Patient/p2") and served.idle())
+    assert footwatch("migrate", "--data", tmp_path / "data").exit_code == 0
+    assert footwatch("erase", "p2", "--yes", "--data", tmp_path / "data").exit_code == 0
+    ehr.save(patient(link=link("replaced-by", "p2")))
+    ehr.requests.clear()
+    with gateway(tmp_path, site) as served:
+        eventually(lambda: "_id=p1" in str(ehr.requests) and served.idle())
+        assert "Patient/p2" not in followed(served) and "=p2" not in str(ehr.requests)
+
+
+def test_a_history_and_a_poll_begin_with_the_patient(tmp_path, ehr):
+    ehr.save(patient(), 90)
+    with stepped(tmp_path, polled(ehr, "p1"), ["gateway"]) as run:
+        run.settle()
+        assert next(path for _, path, _ in ehr.requests if "=p1" in path) == "/r4/Patient?_id=p1"
+        queue = run.services["gateway"].intake.fetch_queue
+        for search in ("Condition", "Patient", "Observation"):
+            queue.poll("ehr", search, 0)
+        assert queue.claim("ehr", ["search"]).name == "Patient/p1 Patient"
+        queue.watch("other", TYPES, None, 0)
+        assert queue.claim("other", ["changes"]).name == "Patient"
+
+
 def test_a_server_with_no_history_of_binaries_has_them_read_again(tmp_path, ehr, monkeypatch):
     def holds(text):
         return served.context.blobs.get(served.held("Binary/b1")["url"]) == text

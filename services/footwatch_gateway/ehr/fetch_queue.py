@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from footwatch.runtime.outbox import Row
 from footwatch.store.database import Database
+from footwatch.store.in_list import among
 from footwatch_gateway.archive.ordering import CLOCK_SKEW
 from footwatch_gateway.parsing.documents import Count
 
@@ -30,6 +31,9 @@ LONGEST_BACKOFF_SECONDS = 6 * 3_600
 EXPORT_SECONDS = 3_600
 # Up to this many failures, no back-off is longer than a lease.
 _FEW_FAILURES = 7
+# A resource that a merge has moved can page again if it comes before the merge's link. So searches
+# of Patient go ahead of the rest of their poll, which is queued within this time.
+_HEAD_START_SECONDS = 60
 
 metadata = sa.MetaData()
 # Its rows are jobs. The table keeps the name under which it was released.
@@ -105,20 +109,21 @@ class FetchQueue:
 
         `since` is the mark of those who had no such job. One that is waiting keeps its place.
         """
-        now, history = time.time(), table.alias("history")
+        due = time.time() - (_HEAD_START_SECONDS if search.partition("?")[0] == "Patient" else 0)
+        history = table.alias("history")
         is_read = (history.c.source == source) & (history.c.kind == HISTORY)
         is_read &= history.c.due.is_(None) & history.c.name.startswith("Patient/")
         jobs = sa.select(
             history.c.source,
             sa.literal(SEARCH),
             history.c.name + f" {search}",
-            sa.literal(now),
+            sa.literal(due),
             sa.literal(since),
         )
         columns = ["source", "kind", "name", "due", "mark"]
         adding = self._database.insert(table).from_select(columns, jobs.where(is_read))
         again = {
-            "due": sa.case((table.c.due < now, table.c.due), else_=now),
+            "due": sa.case((table.c.due < due, table.c.due), else_=due),
             "asked": table.c.asked + 1,
             "held_until": sa.case((table.c.failures > 0, 0), else_=table.c.held_until),
         }
@@ -163,7 +168,10 @@ class FetchQueue:
         for kind in kinds:
             ready = table.select().filter_by(source=source, kind=kind)
             ready = ready.where(table.c.due <= now, table.c.held_until <= now)
-            while job := self._first(ready.order_by(table.c.due)):
+            ready = ready.order_by(table.c.due)
+            if kind == CHANGES:
+                ready = ready.order_by(table.c.name != "Patient")
+            while job := self._first(ready):
                 # Another worker may have taken it since, and even finished it.
                 free = (table.c.due <= now) & (table.c.held_until <= now)
                 if self._set(job, free, held_until=now + LEASE_SECONDS):
@@ -204,6 +212,10 @@ class FetchQueue:
         query = sa.select(table.c.name).filter_by(source=source, kind=kind)
         with self._database.read() as connection:
             return list(connection.scalars(query))
+
+    def follows_any(self, source: str, patients: Collection[str]) -> bool:
+        histories = table.select().filter_by(source=source, kind=HISTORY)
+        return self._first(histories.where(among(table.c.name, patients))) is not None
 
     def failing(self, source: str) -> Sequence[Row]:
         query = table.select().filter_by(source=source).where(table.c.failures > 0)

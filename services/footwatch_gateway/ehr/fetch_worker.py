@@ -42,7 +42,9 @@ class FetchWorker:
         self._site, self._source, self._kinds = site, source, kinds
         self._ehr, self._server, self._intake = ehr, ehr.server, intake
         self._queue, self._fetch = intake.fetch_queue, Fetcher(source, ehr, intake)
-        self._searches = {s.name: s for s in searches_of(ehr.server, *ehr.server.types)}
+        # Patient is first, so that a merge's link comes before the resources that it moved.
+        types = sorted(ehr.server.types, key=lambda kind: kind != "Patient")
+        self._searches = {s.name: s for s in searches_of(ehr.server, *types)}
         self._current: tuple[Row, Steps[None]] | None = None
         self._renewed_at = self._waits_until = 0.0
         self._without_history: set[str] = set()

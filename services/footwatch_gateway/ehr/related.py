@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from footwatch.chart.facts import AnyFact, Diagnosis, Photo, Result, Treatment
+from footwatch.chart.facts import AnyFact, Diagnosis, Person, Photo, Result, Treatment
 from footwatch.chart.problems import FOOT_PROBLEMS
 from footwatch.fhir.references import ELSEWHERE
 from footwatch.site import FhirServer, Site
@@ -61,6 +61,18 @@ class RelatedFetches:
             people = {fact.subject for fact in facts if "/hl7v2-" not in fact.subject}
             self._enqueue_once(source, fetch_queue.PATIENT, people)
         self.histories(source, facts, import_id)
+
+    def merged_with_followed(self, source: str, facts: Sequence[AnyFact]) -> set[str]:
+        """The records that a merge joins to a patient who is followed."""
+        found: set[str] = set()
+        for fact in facts if self.can_fetch(source) else ():
+            if not (isinstance(fact, Person) and (fact.replaces or fact.replaced_by)):
+                continue
+            records = {fact.subject, *fact.replaces, *fact.replaced_by}
+            if records & found or self._queue.follows_any(source, {*records, *fact.aliases}):
+                # Of an HL7 v2 merge, the server knows only the number that survives.
+                found.update(fact.replaced_by if "/hl7v2-" in fact.resource else records)
+        return {name for name in found if ELSEWHERE not in name}
 
     def of_revised(self, source: str, batch: Sequence[Admitted]) -> None:
         """A new version of a note or a photo may keep its Binary's id and have other content.
