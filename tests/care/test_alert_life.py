@@ -140,3 +140,36 @@ def test_a_snoozed_alert_that_a_merge_carries_over_still_wakes(care):
     care.finds(ULCER, patient="new", also_known_as=[key("old")])
     care.wait(3 * DAY)
     assert (care.statuses(), care.told()) == (["open"], ["raised", "woken"])
+
+
+@pytest.mark.parametrize("acknowledged", [False, True])
+def test_a_merge_leaves_an_emergency_to_repeat_at_its_usual_time(care, acknowledged):
+    threat = found("limb_threat")
+    care.finds(threat, patient="old")
+    care.wait(2 * HOUR)
+    if acknowledged:
+        care.act("acknowledge")
+    told, usual = care.told(), HOUR if acknowledged else 15 * MINUTE
+    care.wait(MINUTE)
+    care.finds(patient="old", retired=True)
+    care.finds(threat, patient="new", also_known_as=[key("old")])
+    care.wait(usual - MINUTE - 1)
+    assert care.told() == told
+    care.wait(1)
+    assert care.told() == [*told, "overdue" if acknowledged else "escalated"]
+
+
+@pytest.mark.parametrize("kind", ["worsening", "not_healing", "limb_threat", "photo_review"])
+@pytest.mark.parametrize("dismissed", ["old", "new"])
+@pytest.mark.parametrize("id_from", ["old", "new"])
+def test_a_merge_keeps_the_open_alert_whichever_wound_keeps_its_id(care, kind, dismissed, id_from):
+    findings = {id: found(kind, id, foot="left", wound=id) for id in ("old", "new")}
+    care.finds(findings[dismissed], patient=dismissed)
+    care.act("dismiss", reason="Wrong alert")
+    (other,) = findings.keys() - {dismissed}
+    care.finds(findings[other], patient=other)
+    care.finds(patient="old", retired=True)
+    care.finds(findings[id_from], patient="new", also_known_as=[key("old")])
+    care.wait(MINUTE)
+    assert care.statuses() == ["dismissed", "open"]
+    assert care.told().count("raised") == 2

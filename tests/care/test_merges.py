@@ -108,3 +108,21 @@ def test_a_misfiled_emergency_pages_for_the_right_patient_once_no_link_has_come(
     monkeypatch.setattr(moves, "MERGE_SECONDS", 0)
     stack.send(pair.moved(gangrene))
     assert len(pair.emergencies(pair.new)) == 1 and not pair.emergencies(pair.old)
+
+
+@pytest.mark.parametrize("moving", [False, True])
+@pytest.mark.parametrize("action", ["dismiss", "snooze"])
+@pytest.mark.parametrize("handled", ["old", "new"])
+def test_of_two_alerts_for_one_ulcer_the_open_one_survives(stack, moving, action, handled):
+    pair = Pair(stack)
+    stack.send(wound := ulcer(2, patient=pair.old), ulcer(1, patient=pair.new))
+
+    def new_ulcers(id=None):
+        return [alert for alert in pair.alerts(id) if alert.finding.kind == "new_ulcer"]
+
+    (quiet,) = new_ulcers(getattr(pair, handled))
+    pair.care.manager.act(quiet, Action(action, "Ann", "Known", days=3))
+    (unseen,) = [alert.id for alert in new_ulcers() if alert.state == "open"]
+    for resource in [pair.moved(wound), pair.link()] if moving else [pair.link()]:
+        stack.send(resource)
+    assert [(a.id, a.state) for a in new_ulcers(pair.new) if a.active] == [(unseen, "open")]

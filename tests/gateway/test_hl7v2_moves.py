@@ -129,9 +129,16 @@ def test_a_file_is_moved_too(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("event", "action"), [("A43", "acknowledge"), ("A44", "resolve"), ("A45", "dismiss")]
+    ("event", "action", "user"),
+    [
+        ("A43", "acknowledge", "nurse"),
+        ("A43", "resolve", "nurse"),
+        ("A44", "record", "nurse"),
+        ("A45", "dismiss", "nurse"),
+        ("A45", "acknowledge", "nurse (in the EHR)"),
+    ],
 )
-def test_the_alert_goes_with_it_and_pages_again_only_if_it_was_dismissed(tmp_path, event, action):
+def test_the_alert_goes_with_it_unless_the_wrong_patient_was_seen(tmp_path, event, action, user):
     with Receiver() as pager, Receiver() as engine:
         teams = {"pager": {"webhook": pager.url}}
         teams["engine"] = {"webhook": engine.url, "inside_hospital": True}
@@ -147,12 +154,13 @@ def test_the_alert_goes_with_it_and_pages_again_only_if_it_was_dismissed(tmp_pat
                     return [a for a in load_alerts(connection) if a.ended is None]
 
             [before] = send(*stay("100"))
-            before = care.manager.act(before, Action(action, "nurse", "Seen"))
+            before = care.manager.act(before, Action(action, user, "Seen"))
             [after] = send(move(event))
         pages = [notice["event"] for notice in pager.notices() if notice["event"] != "closed"]
         assert after.patient == RIGHT
-        if action == "dismiss":
+        if (action, user) != ("acknowledge", "nurse"):
             assert (pages, after.state) == (["raised", "raised"], "open")
+            assert after.id != before.id  # So its history and its Task are new too.
         else:
             assert (after.id, after.state, after.due_at) == (before.id, before.state, before.due_at)
             assert pages == ["raised"]

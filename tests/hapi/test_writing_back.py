@@ -199,7 +199,7 @@ def test_a_stale_foreign_or_unsigned_task_silences_no_emergency_and_nothing_loop
     assert [note.get("authorString") for note in put_back["note"]] == [None, "Footwatch"]
 
     writes = [body for body in case.door.writes if case.alert().finding.summary.encode() in body]
-    refused(current, "needs a note", note=None)
+    refused(current, "needs a new note in the same save", note=None)
     refused(current, "names nobody", "accepted", who=None)
     refused(current, "only in Footwatch", "cancelled")
     refused(current | {"extension": []}, "new sign", note="Seen")

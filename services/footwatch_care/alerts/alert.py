@@ -24,6 +24,8 @@ LONGEST_SNOOZE = timedelta(days=30)
 CLOSING_SECONDS = 5
 # Replicas' clocks may differ by this much.
 CLOCK_SKEW_SECONDS = 30
+# It follows the name of somebody who acted through the alert's Task.
+IN_THE_EHR = "(in the EHR)"
 _CLOSED = ("resolved", "dismissed")
 _LEVELS = 1_000_000
 _QUIET = "It was found by reading old events again, so nobody was notified."
@@ -232,6 +234,7 @@ class Alert:
     def end(self, ending: Ending, now: float, note: str = "") -> None:
         self._note_lapses(None, now)
         if self.active:
+            self.seen.resume_at = self.check_at
             self.closed_at, self.check_at = now, now + CLOSING_SECONDS
             # A record that is retired may yet turn out to be merged.
             if ending != "retired":
@@ -301,6 +304,7 @@ class Alert:
         """Call it before any change. If our clock ran ahead and was put back, so are its times."""
         if (ahead := (self.changed_at or now) - now) > CLOCK_SKEW_SECONDS:
             self.check_at = self.check_at and self.check_at - ahead
+            self.seen.resume_at = self.seen.resume_at and self.seen.resume_at - ahead
             self.snoozed_until = self.snoozed_until and self.snoozed_until - ahead
             self.due_at = min(self.due_at, now + _time_limit(self.finding))
             self.raised_at, self.opened_at = min(self.raised_at, now), min(self.opened_at, now)
@@ -334,11 +338,13 @@ class Alert:
         was_over = self.ended not in (None, "lapsed")
         self.ended = None
         if was_over and self.active:
-            if self.check_at is None:
+            if reported := self.check_at is None:
                 self.log(now, "returned")
             # Its clock was set to report the ending, so it is set again.
             self.closed_at = None
-            if self.state == "open":
+            if self.seen.resume_at is not None and not (reported and self.state == "open"):
+                self.check_at = self.seen.resume_at
+            elif self.state == "open":
                 self.check_at = now if self.emergency else None
             elif self.state == "snoozed":
                 self.check_at = self.snoozed_until or self.due_at

@@ -17,7 +17,7 @@ from footwatch_care.alerts.actions import Action, apply
 from footwatch_care.alerts.alert import CLOCK_SKEW_SECONDS, Alert, Event, Step
 from footwatch_care.alerts.goals import may_be_suppressed, unsuppressed
 from footwatch_care.alerts.matching import Changes, new_emergencies, reconcile
-from footwatch_care.alerts.moves import follow, follows
+from footwatch_care.alerts.moves import follow, follows, stays_behind
 from footwatch_care.delivery.courier import Lane, write_back_row
 from footwatch_care.delivery.notices import NO_TRACES, Notices, Traces
 from footwatch_care.settings import CareSettings
@@ -217,8 +217,9 @@ class AlertManager:
             if stored and stored.revision >= assessment.revision:
                 return
             ids = alerts.c.id.in_([alert.id for alert in found])
+            histories = load_histories(connection, [alert.id for alert in found])
             for alert in self._load(connection, ids, among(alerts.c.patient, patients)):
-                if follows(alert, assessment):
+                if follows(alert, assessment) and not stays_behind(alert, histories[alert.id]):
                     changes.append((alert, follow(alert, assessment, now)))
             self.queue_write_back(connection, patients)
 
@@ -274,6 +275,7 @@ class AlertManager:
                 "retired" if assessment.retired else "resolved",
                 dead=assessment.demographics.deceased,
                 attended=not self._care.silent,
+                wounds=assessment.healing.wounds,
             )
         return changes
 

@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 
 from footwatch.marks import IN_CAST
 from footwatch.v1.common_pb2 import Finding
+from footwatch.v1.healing_pb2 import WoundCourse
 from footwatch_care.alerts.alert import Alert, Ending, Event, is_history
+from footwatch_care.wound_ids import find_wound
 
 # The alerts that changed, each with what to tell the team.
 Changes = list[tuple[Alert, Event | None]]
@@ -19,15 +21,18 @@ def reconcile(
     ending: Ending = "resolved",
     dead: bool = False,
     attended: bool = True,
+    wounds: Sequence[WoundCourse] = (),
 ) -> Changes:
     """`standing` holds the patient's alerts from this service, and those of merged records.
 
     Alerts are `attended` if somebody is expected to act on them, which in silent mode nobody is.
+    `wounds` are the patient's, if the service lists them.
     """
     pairs, new, unmatched = _paired(patient, findings, standing)
     changes: Changes = []
+    heirs = {other.id: _heir(other, pairs, wounds) for other in unmatched}
     for finding, alert in pairs:
-        twins = [other for other in unmatched if _is_twin(other, alert, finding)]
+        twins = [other for other in unmatched if heirs[other.id] is alert]
         unmatched = [other for other in unmatched if other not in twins]
         # One that was dismissed must not swallow one that nobody has seen.
         kept, *absorbed = sorted([alert, *twins], key=_handling)
@@ -100,9 +105,25 @@ def _dealt_with(ending: Alert, finding: Finding) -> bool:
     return acted and lesser and known and ending.finding.foot == finding.foot
 
 
-def _handling(alert: Alert) -> tuple[bool, bool, bool, bool]:
+def _handling(alert: Alert) -> tuple[bool, ...]:
     """Sorts first the alert that people have done least with, but a quiet one after the rest."""
-    return alert.closed, not alert.peak, alert.state != "open", bool(alert.acted_at)
+    taken, snoozed = alert.state != "open", alert.state == "snoozed"
+    return alert.closed, not alert.peak, taken, bool(alert.acted_at), snoozed
+
+
+def _heir(
+    other: Alert, pairs: Sequence[tuple[Finding, Alert]], wounds: Sequence[WoundCourse]
+) -> Alert | None:
+    """For an alert that is left over, the one whose finding has taken in its own."""
+    wound = find_wound(wounds, other.finding.wound)
+    alike = [(finding, alert) for finding, alert in pairs if _alike(other.finding, finding)]
+    heirs = [alert for finding, alert in alike if _is_twin(other, alert, finding)]
+    # Two wounds that become one keep only one id, and its finding may cite only that one's records.
+    if wound:
+        heirs += (alert for finding, alert in alike if finding.wound == wound.id)
+    else:
+        heirs += (alert for _, alert in alike if alert.patient != other.patient)
+    return next(iter(heirs), None)
 
 
 def _is_twin(other: Alert, alert: Alert, finding: Finding) -> bool:
@@ -118,9 +139,11 @@ def _same(old: Finding, new: Finding) -> bool:
 
 def _better_known(old: Finding, new: Finding) -> bool:
     """The same problem, now that a later event has named its foot or its wound differently."""
-    if old.kind != new.kind or (old.foot and new.foot and old.foot != new.foot):
-        return False
-    return _share_evidence(old, new) or not (old.wound and new.wound)
+    return _alike(old, new) and (_share_evidence(old, new) or not (old.wound and new.wound))
+
+
+def _alike(old: Finding, new: Finding) -> bool:
+    return old.kind == new.kind and not (old.foot and new.foot and old.foot != new.foot)
 
 
 def _share_evidence(old: Finding, new: Finding) -> bool:

@@ -1,25 +1,30 @@
 """An alert follows its evidence to the patient whom the EHR has moved it to. No I/O."""
 
+from collections.abc import Sequence
+
 import msgspec
 
 from footwatch.keys import from_key
 from footwatch.v1.assessment_pb2 import Assessment
 from footwatch.v1.common_pb2 import Finding
-from footwatch_care.alerts.alert import Alert, Event
+from footwatch_care.alerts.alert import IN_THE_EHR, Alert, Event, Step
 from footwatch_care.alerts.seen_signs import SeenSigns
 
 
 def follows(alert: Alert, assessment: Assessment) -> bool:
-    """Whether all that the alert rests on now gives this assessment the same kind of finding.
-
-    A dismissed one stays behind: it may have been dismissed for being on the wrong patient.
-    """
-    if alert.service != assessment.service or alert.state == "dismissed":
+    """Whether all that the alert rests on now gives this assessment the same kind of finding."""
+    if alert.service != assessment.service:
         return False
     alike = (f for f in assessment.findings if f.kind == alert.finding.kind)
     arrived = {assessment.moved.get(name) for finding in alike for name in _grounds(finding)}
     grounds = _grounds(alert.finding)
     return bool(grounds) and grounds <= arrived
+
+
+def stays_behind(alert: Alert, history: Sequence[Step]) -> bool:
+    """Whoever closed it, acted on it or wrote in its Task may have seen only the wrong patient."""
+    noted = any(step.note and step.user.endswith(IN_THE_EHR) for step in history)
+    return alert.closed or bool(alert.acted_at) or noted
 
 
 def follow(alert: Alert, assessment: Assessment, now: float) -> Event | None:

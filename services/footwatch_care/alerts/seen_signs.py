@@ -39,6 +39,8 @@ class SeenSigns(Struct, omit_defaults=True):
     overlooked: bool = False
     # The clinicians' marks that a new sign has outdated, which may not close the alert again.
     spent_marks: list[str] = []
+    # The alert's `check_at` when its finding ended, in case a merge or a move takes it up again.
+    resume_at: float | None = None
 
     def news(self, finding: Finding, closed: bool, dismissed: bool) -> list[Sign]:
         """Remembers the finding's signs, and gives those that the team must be told of."""

@@ -10,7 +10,7 @@ from msgspec import Struct
 from footwatch.fhir.references import literal
 from footwatch.report import Json
 from footwatch_care.alerts.actions import LONGEST_NOTE, Action, apply
-from footwatch_care.alerts.alert import Alert, Event, NotAllowed, Step
+from footwatch_care.alerts.alert import IN_THE_EHR, Alert, Event, NotAllowed, Step
 from footwatch_care.store.text import storable
 
 # It says how the alert stood when we wrote the Task, and so what its reader can have seen.
@@ -118,7 +118,7 @@ def apply_task(
         return None
     notes = task.notes_since(earlier)
     person = _person(notes, task)
-    user = f"{person or 'Somebody'} (in the EHR)"
+    user = f"{person or 'Somebody'} {IN_THE_EHR}"
     note = storable(" ".join(each.text.strip() for each in notes), LONGEST_NOTE)
     stamp = task.stamp or _assumed(written, alert)
 
@@ -140,7 +140,7 @@ def apply_task(
         if alert.emergency and name != "reopen" and not person:
             raise NotAllowed("It names nobody as its owner, and this is an emergency.")
         if alert.emergency and name == "resolve" and not note:
-            raise NotAllowed("Closing an emergency needs a note.")
+            raise NotAllowed("Closing an emergency needs a new note in the same save.")
         reason = "Completed in the EHR" if name == "resolve" else ""
         action = Action(name, user, note, reason, version=stamp.version, steps=stamp.steps)
         return apply(action, alert, [s for s in history if s.action not in _REMARKS], now)

@@ -11,7 +11,7 @@ from footwatch.keys import key_reference, key_source
 from footwatch.report import Json
 from footwatch.runtime.service import Context
 from footwatch.site import Source
-from footwatch_care.alerts.alert import Alert, Event, Step
+from footwatch_care.alerts.alert import IN_THE_EHR, Alert, Event, Step
 from footwatch_care.alerts.manager import AlertManager
 from footwatch_care.delivery.channels import Channel, Undelivered
 from footwatch_care.delivery.courier import WRITE_BACK_LANE, Lane, write_back_row
@@ -106,7 +106,7 @@ class WriteBack:
             save_copy(self._database, connection, replace(stored, seen=theirs))
             return apply_task(task, earlier, written, names, alert, history, self._manager.clock())
 
-        self._manager.change(parcels.alerts[copy.resource], act, "(in the EHR)")
+        self._manager.change(parcels.alerts[copy.resource], act, IN_THE_EHR)
         return held._replace(copy=replace(copy, seen=theirs))
 
     def _parcels(self, patient: str) -> Parcels:
