@@ -130,8 +130,9 @@ def test_the_end_of_an_alert_names_a_patient_who_is_no_longer_followed(tmp_path,
             "(unknown key identifier at PID-3)",
         ),
         ("original", ["MSA|AR|\rERR|MSH^1^12^203&No Muñoz"], "(unsupported version id at MSH-12)"),
-        ("original", ["MSA|AA|another"], "does not acknowledge it"),
-        ("original", ["hello"], "does not acknowledge it"),
+        ("original", ["MSA|AA|A-17"], "acknowledge message {id}: MSA-2 has control id A-17"),
+        ("original", ["MSA|AA|No Muñoz"], "MSA-2 has something other than a control id"),
+        ("original", ["hello"], "MSA-2 has no control id, and MSA-1 is neither AA nor CA"),
         ("original", [], "hung up"),
         ("enhanced", ["MSA|CR|{id}"], "refused it, with CR to message"),
         ("enhanced-application", ["MSA|CA|{id}"], "hung up"),
@@ -150,7 +151,7 @@ def test_a_refusal_is_shown_and_the_same_message_is_sent_again(
         engine.answers = lambda: answers
         threatened(care)
         [error] = trouble(care)
-        assert shown in error and "Muñoz" not in error
+        assert shown.format(id=engine.received[0].split("|")[9]) in error and "Muñoz" not in error
         engine.answers = lambda: accepting
         care.wait(MINUTE)
         assert trouble(care) == []

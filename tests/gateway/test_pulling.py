@@ -248,6 +248,35 @@ def test_a_history_and_a_poll_begin_with_the_patient(tmp_path, ehr):
         assert queue.claim("other", ["changes"]).name == "Patient"
 
 
+def test_doctor_names_the_patients_who_cannot_be_read_and_says_what_to_do(tmp_path, ehr):
+    for resource in (*diabetic(), *diabetic("closed")):
+        ehr.save(resource, 90)
+    ehr.interfere = lambda _, path: (403, {}, b"") if "Condition?patient=closed" in path else None
+    site = polled(ehr, "p1", "closed")
+    site["sources"]["ehr"]["hl7v2"] = FEED
+    with gateway(tmp_path, site) as served:
+        with closing(served.mllp()) as connection:
+            exchange(connection, oru(obr(), obx(value=9)))
+        eventually(lambda: len(served.service.intake.fetch_queue.failing("ehr")) == 3)
+        said = served.command("doctor", "gateway").stdout
+    assert "(the server answered 403) for Patient/closed, whose alerts may be missed" in said
+    assert "`footwatch doctor --source ehr --patient ID`" in said
+    assert "histories: 1 failing (the server has no Patient with the identifier) for Pat" in said
+    assert "sources.ehr.hl7v2.authorities" in said
+
+
+def test_doctor_writes_nothing_for_a_patient_who_does_not_exist(tmp_path, ehr):
+    ehr.save(patient())
+    ehr.interfere = lambda _, path: (200, {}, {}) if path.endswith("metadata") else None
+    (site := tmp_path / "site.yaml").write_text(json.dumps(ehr.site(catch_up_minutes=1)))
+    command = ["doctor", "--source", "ehr", "--site", site, "--patient"]
+    run = footwatch(*command, "nobody", "--write")
+    assert run.exit_code == 1 and "the server has no Patient/nobody; give --patient" in run.stdout
+    assert "EHR's team" not in run.stdout and not ehr.transactions
+    run = footwatch(*command, "p1")
+    assert run.exit_code == 0 and "polled for every minute;" in run.stdout
+
+
 def test_a_server_with_no_history_of_binaries_has_them_read_again(tmp_path, ehr, monkeypatch):
     def holds(text):
         return served.context.blobs.get(served.held("Binary/b1")["url"]) == text

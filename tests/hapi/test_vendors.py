@@ -117,7 +117,7 @@ def test_with_no_vendor_named_a_search_is_put_as_the_server_wants_it(rules, tmp_
             failed = verdicts(served.command("doctor", "gateway"), "FAILED")["reads"]
             assert "search MedicationStatement: 1 failing (the server answered 404" in failed
             for name in ("Observation", "Patient", "Coverage", "Appointment", "MedicationRequest"):
-                assert name not in failed
+                assert name not in failed.replace(f"Patient/{id}", "")
 
 
 @pytest.mark.postgres

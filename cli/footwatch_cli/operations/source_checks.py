@@ -44,6 +44,10 @@ class SourceChecks:
         def rest(probes: Probes) -> Iterator[Check]:
             yield self._check("scopes", probes.scopes)
             yield self._check("roster", probes.roster)
+            if patient:
+                yield self._check("patient", partial(probes.patient, patient))
+                if probes.lacks_patient:
+                    return
             for check in probes.reads():
                 yield self._check(check.name, check.run)
             yield self._check("Subscriptions", partial(probes.subscriptions, self._endpoint))

@@ -32,6 +32,8 @@ _CAUSES = {
     "206": "application record locked",
     "207": "application internal error",
 }
+# Anything else in MSA-2 may be the receiver's own words.
+_CONTROL_ID = re.compile(r"(?=.*\d)[\w.:-]{1,64}", re.ASCII)
 _LOCATION = re.compile(r"([A-Z][A-Z0-9]{2})\W\d*\W(\d{1,3})")
 
 
@@ -85,10 +87,21 @@ class Sender:
                     said = f"{code} to message {control_id}{f' ({cause})' if cause else ''}"
                     raise Undelivered(f"the HL7 v2 receiver refused it, with {said}")
                 if code not in ("AA", "CA") or answered != control_id:
-                    raise Undelivered("the HL7 v2 receiver's answer does not acknowledge it")
+                    raise Undelivered(_not_acknowledged(control_id, code, answered))
                 if code == "AA" or committed_will_do:
                     return
         raise Undelivered("the HL7 v2 receiver hung up before it had acknowledged it")
+
+
+def _not_acknowledged(sent: str, code: str, answered: str) -> str:
+    if not answered:
+        given = "no control id"
+    elif _CONTROL_ID.fullmatch(answered):
+        given = f"control id {answered}"
+    else:
+        given = "something other than a control id"
+    text = f"the HL7 v2 receiver's answer does not acknowledge message {sent}: MSA-2 has {given}"
+    return text if code in ("AA", "CA") else f"{text}, and MSA-1 is neither AA nor CA"
 
 
 def _read(frame: bytes) -> _Answer:

@@ -271,9 +271,8 @@ class Ehr:
         if _may_pass(reply.status):
             raise EhrFailed(said)
         moved = str(got.next_request.url) if got.next_request else None
-        raise EhrRefused(
-            f"{said}: {reply.body[:300].decode(errors='replace')}", reply.status, moved
-        )
+        words = reply.body[:300].decode(errors="replace").strip()
+        raise EhrRefused(f"{said}: {words}" if words else said, reply.status, moved)
 
 
 def with_patience(ehr: Ehr, attempt: Callable[[], T]) -> T:

@@ -15,6 +15,8 @@ from footwatch_gateway.intake import Intake
 from footwatch_gateway.parsing.documents import Document, Entry
 from footwatch_gateway.parsing.unpacking import unpack
 
+UNKNOWN_IDENTIFIER = "the server has no Patient with the identifier"
+SHARED_IDENTIFIER = "the server has several Patients with the identifier"
 # How a resource starts, in JSON or XML, whatever type the server gives it.
 _FHIR = re.compile(rb'\W{0,100}(?:\{\s*"|(?:\?xml[^>]*>\s*<)?(?:Binary|OperationOutcome)\s+xmlns)')
 
@@ -42,7 +44,7 @@ class Fetcher:
         reply = yield from self._get(alias.replace("|", "%7C"))
         found = [e for e in unpack(reply.body).entries if e.resource.startswith("Patient/")]
         if len(found) != 1:
-            raise EhrRefused(f"{len(found)} patients have this identifier", 404)
+            raise EhrRefused(SHARED_IDENTIFIER if found else UNKNOWN_IDENTIFIER, 404)
         return found[0]
 
     def search(self, url: str, import_id: str | None = None) -> Steps[float]:

@@ -33,7 +33,7 @@ class Probes:
         self._site, self._source, self.ehr, self._server = site, source, ehr, ehr.server
         self._patients = [name for name in patients if name.startswith("Patient/")][:_SAMPLES]
         self._links: dict[str, str] = {}
-        self.answered = False
+        self.answered = self.lacks_patient = False
 
     def server(self) -> str:
         try:
@@ -46,6 +46,19 @@ class Probes:
             ) from error
         self.answered = True
         return "answers"
+
+    def patient(self, name: str) -> str:
+        try:
+            self.ehr.patiently("GET", quote(name))
+        except REFUSALS as error:
+            if not (isinstance(error, EhrRefused) and error.status in (404, 410)):
+                raise Caution(f"{error}; {self._remedy('Patient', error)}") from error
+            self.lacks_patient = True
+            raise ConfigurationError(
+                f"the server has no {name}; give --patient the id of a Patient resource, which is "
+                "seldom the record number"
+            ) from error
+        return f"the server has {name}"
 
     def scopes(self) -> str:
         if (granted := self.ehr.granted_scopes()) is None:
@@ -108,9 +121,8 @@ class Probes:
 
     def subscriptions(self, endpoint: str | None) -> str:
         minutes = self._server.catch_up_minutes
-        polling = (
-            f"changes are polled for every {minutes:g} minutes" if minutes else "nothing polls"
-        )
+        every = "minute" if minutes == 1 else f"{minutes:g} minutes"
+        polling = f"changes are polled for every {every}" if minutes else "nothing polls"
         if not (self._server.subscriptions and self._server.types):
             return f"not used; {polling}"
         try:
@@ -126,8 +138,9 @@ class Probes:
         stopped = [each for each in held if each.criteria not in active]
         if dead := [each for each in stopped if each.status != "requested"]:
             said = next((f" ({each.error})" for each in dead if each.error), "")
+            names = ", ".join(each.criteria.removesuffix("?") for each in dead)
             raise ConfigurationError(
-                f"off or in error: {', '.join(each.criteria for each in dead)}{said}; check that "
+                f"off or in error: {names}{said}; check that "
                 f"the EHR can reach {dead[0].channel.endpoint}, and run `footwatch subscribe` again"
             )
         if stopped:
@@ -163,7 +176,10 @@ class Probes:
     def _remedy(self, kind: str, error: Exception) -> str:
         status = error.status if isinstance(error, EhrRefused) else None
         if status == 403 or isinstance(error, PermissionError):
-            return f"{_ASK} to let this client read and search {kind} (system/{kind}.read)"
+            return (
+                f"{_ASK} to let this client read and search {kind} (system/{kind}.read), and "
+                "whether the patient's record is restricted"
+            )
         if status == 400:
             return f"{_ASK} which parameters it needs, and set `searches`{self._or_name_vendor}"
         if status:
