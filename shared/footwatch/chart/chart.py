@@ -24,7 +24,7 @@ from footwatch.chart.facts import (
     Result,
     Treatment,
 )
-from footwatch.chart.flowsheets import has_rows, with_rows_joined
+from footwatch.chart.flowsheets import with_rows_joined
 from footwatch.chart.identity import Record
 from footwatch.chart.implied import WOUND_CARE, with_implications, wounds_treated
 from footwatch.chart.late_codes import dated_by_first_record, dated_by_stay
@@ -83,9 +83,7 @@ class Chart:
         dating = Dating(moment.now, moment.horizon, site.timezone)
         standing = with_results_placed(without_superseded(record.facts))
         facts = sorted(dating.dated(standing), key=_in_order)
-        if has_rows(facts):
-            facts = with_rows_joined(facts, terms.wound_measures)
-        facts = with_moves(facts)
+        facts = with_moves(with_rows_joined(facts, terms.wound_measures))
         for fact in facts:
             self._facts[type(fact)].append(fact)
         self._facts[Photo] = [*without_removed(self.facts(Photo), self.facts(PhotoAnalysis))]

@@ -1,7 +1,7 @@
 """A flowsheet's rows come as separate results. Those of one sitting are read together here."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 from functools import reduce
 
@@ -19,26 +19,25 @@ _ONE_SITTING = timedelta(minutes=20)
 _PARTIAL = ROW_SIGNS | {WOUND_SITE}
 
 
-def has_rows(facts: Sequence[AnyFact]) -> bool:
-    return any(said.concepts & _PARTIAL for fact in facts for said in fact.statements)
-
-
 def with_rows_joined(facts: list[AnyFact], wound_measures: Collection[str]) -> list[AnyFact]:
     """The same facts in the same order. What said nothing alone is used up."""
+    begins = {(f.source, f.time) for f in facts for s in f.statements if s.concepts & _PARTIAL}
+    if not begins:
+        return facts
     joined = {
         id(row): new
-        for rows in _sittings([fact for fact in facts if isinstance(fact, Result)])
-        if has_rows(rows)
+        for rows in _sittings([fact for fact in facts if isinstance(fact, Result)], begins)
         for row, new in zip(rows, _joined(rows, wound_measures), strict=True)
     }
     return [joined.get(id(fact), fact) for fact in facts]
 
 
-def _sittings(results: list[Result]) -> list[list[Result]]:
-    """`results` are oldest first. A sitting begins with a row that says nothing alone."""
+def _sittings(
+    results: list[Result], begins: Collection[tuple[str, datetime | None]]
+) -> list[list[Result]]:
+    """`results` are oldest first. `begins` are the moments of the rows that say nothing alone."""
     sittings: list[list[Result]] = []
     by_source: dict[str, list[Result]] = {}
-    begins = {(row.source, row.time) for row in results if has_rows([row])}
     for row in results:
         rows = by_source.get(row.source)
         if rows and rows[0].time and row.time and row.time - rows[0].time <= _ONE_SITTING:

@@ -34,7 +34,8 @@ def observation_statements(
         given = {code for _, code in codes(terms, observation.value_codeable_concept)}
         return tuple(Statement(VERDICTS & given, quote=n.text or "") for n in observation.note)
     places = [observation.body_site, *specimens(observation.contained, [observation.specimen])]
-    found = _culture(terms, observation.code, places)
+    title = title_of(observation.code, places)
+    found = _culture(terms, observation.code, places, title)
     if (
         observation.value_codeable_concept
         and observation.code
@@ -42,7 +43,7 @@ def observation_statements(
     ):
         return reasons(terms, [observation.value_codeable_concept])
     if rows := [*answer_lines(unread), *(note.text for note in observation.note if note.text)]:
-        found += read_rows(rows, title_of(observation.code, places))
+        found += read_rows(rows, title)
     return found
 
 
@@ -51,10 +52,11 @@ def report_statements(
 ) -> tuple[Statement, ...]:
     """Its text is read whole, so that an impression can answer the question above it."""
     places = [*specimens(report.contained, report.specimen), *(r.body_site for r in results)]
-    found = _culture(terms, report.code, places)
+    title = title_of(report.code, places)
+    found = _culture(terms, report.code, places, title)
     lines = [line for result in results for line in answer_lines([result, *result.component])]
     if text := "\n".join([*lines, report.conclusion or ""]).strip():
-        found += read_note(text, title_of(report.code, places))
+        found += read_note(text, title)
     if report.conclusion_code:
         site = body_site(terms, [*places, report.code])
         for said in found:
@@ -98,10 +100,9 @@ def title_of(code: fhir.Concept | None, places: Sequence[fhir.Concept | None]) -
 
 
 def _culture(
-    terms: Terminology, code: fhir.Concept | None, places: Sequence[fhir.Concept | None]
+    terms: Terminology, code: fhir.Concept | None, places: Sequence[fhir.Concept | None], title: str
 ) -> tuple[Statement, ...]:
     """Nobody cultures intact skin, so one from a foot proves a wound, whatever grows."""
-    title = title_of(code, places)
     match = measure_of(terms, code)
     cultured = _CULTURE.search(title) or (match and match.measure == "wound_culture")
     if not cultured or _NOT_OF_A_WOUND.search(title):

@@ -103,10 +103,12 @@ def drop_ended(mentions: list[Mention]) -> list[Mention]:
         return own + [ending for ending in healed if mention.position < ending.position < last]
 
     def is_over(mention: Mention) -> bool:
+        if not (candidates := endings_of(mention)):
+            return False
         around = tags_around(mention)
         fresh = "now" in around or "told" in mention.term.tags
         described = around & {"affirmed", "lasting"}
-        for ending in endings_of(mention):
+        for ending in candidates:
             if not ending.site.could_be(mention.site):
                 continue
             if ending.position > mention.position:
@@ -119,7 +121,7 @@ def drop_ended(mentions: list[Mention]) -> list[Mention]:
                 return True
         return False
 
-    kept = [m for m in mentions if not (m.current and endings_of(m) and is_over(m))]
+    kept = [m for m in mentions if not (m.current and is_over(m))]
     still = _latest(m for m in kept if m.current)
     return [
         m
