@@ -66,10 +66,6 @@ class Bases:
         return match[1] + msgspec.json.encode(f"{kind}/{ELSEWHERE}{name}")
 
 
-def names_a_server(body: bytes) -> bool:
-    return any(match[2] == b"reference" for match in _ABSOLUTE.finditer(body))
-
-
 def not_own(base: str) -> str:
     """The warning that the sender and the operator see."""
     return f"{base} is not the source's server; if it is, add it to base_urls in the site file"
